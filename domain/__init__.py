@@ -1,0 +1,1 @@
+"""The vocabulary: resources, configuration, commands, events and life cycles."""

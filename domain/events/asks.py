@@ -1,0 +1,60 @@
+"""How an ask gets room, and how it ends."""
+
+from typing import Literal
+
+from domain.events.base import AskEvent
+from domain.lifecycle import ReleaseReason
+
+ReservationEnd = Literal[
+    "allocated",
+    "swapped",
+    "ask_ended",
+    "node_removed",
+    "node_cordoned",
+    "node_too_small",
+    "node_required",
+    "timed_out",
+    "displaced",
+    "moved",
+]
+
+
+class AskAllocated(AskEvent):
+    type: Literal["ask_allocated"] = "ask_allocated"
+    node: str
+    recovered: bool  # reported as running there, rather than decided
+
+
+class AskWithdrawn(AskEvent):
+    """A pending ask ended."""
+
+    type: Literal["ask_withdrawn"] = "ask_withdrawn"
+    reason: ReleaseReason
+    announce: bool  # whether the resource manager is told
+
+
+class ReleaseDemanded(AskEvent):
+    """A placeholder must go, with reason TIMEOUT. It stays charged until that is confirmed."""
+
+    type: Literal["release_demanded"] = "release_demanded"
+    node: str
+    why: Literal["placeholder_timeout", "application_completing", "too_small"]
+
+
+class AllocationReleased(AskEvent):
+    type: Literal["allocation_released"] = "allocation_released"
+    node: str
+    reason: ReleaseReason
+    victim: bool  # it had been marked for preemption
+    announce: bool
+
+
+class NodeReserved(AskEvent):
+    type: Literal["node_reserved"] = "node_reserved"
+    node: str
+
+
+class ReservationEnded(AskEvent):
+    type: Literal["reservation_ended"] = "reservation_ended"
+    node: str
+    why: ReservationEnd

@@ -1,0 +1,48 @@
+"""What becomes of partitions, queues and nodes."""
+
+from typing import Literal
+
+from domain.events.base import PartitionEvent, QueueEvent
+from domain.resources import Resources
+from domain.settings import QueueSettings
+
+
+class PartitionRemoved(PartitionEvent):
+    type: Literal["partition_removed"] = "partition_removed"
+
+
+class QueueCreated(QueueEvent):
+    """A dynamic queue. Configured ones come with `configured`."""
+
+    type: Literal["queue_created"] = "queue_created"
+    settings: QueueSettings
+
+
+class QueueQuotaTagged(QueueEvent):
+    """An application's tags changed its dynamic queue."""
+
+    type: Literal["queue_quota_tagged"] = "queue_quota_tagged"
+    max: Resources | None
+    guaranteed: Resources | None
+    max_applications: int
+
+
+class QueueDraining(QueueEvent):
+    type: Literal["queue_draining"] = "queue_draining"
+
+
+class QueueRemoved(QueueEvent):
+    type: Literal["queue_removed"] = "queue_removed"
+
+
+class NodeRemoved(PartitionEvent):
+    type: Literal["node_removed"] = "node_removed"
+    node: str
+    resources: Resources
+
+
+class ForeignReleased(PartitionEvent):
+    type: Literal["foreign_released"] = "foreign_released"
+    key: str
+    node: str
+    resources: Resources
