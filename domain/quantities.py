@@ -32,7 +32,7 @@ def parse_quantity(kind: str, quantity: str | int | float) -> int:
     if not match or match[2] not in _SUFFIXES:
         raise InputError(f"{kind}: {quantity!r:.60} is not a quantity such as 2, 500m or 1.5Gi")
     exact = Fraction(match[1]) * _SUFFIXES[match[2]] * (MILLI if kind == VCORE else 1)
-    amount = math.ceil(abs(exact))
+    amount: int = math.ceil(abs(exact))
     if amount > MAX_AMOUNT:
         raise InputError(f"{kind}: {quantity!r:.60} is too large; amounts must be below 2^63")
     return amount if exact > 0 else -amount

@@ -1,4 +1,4 @@
-"""A configuration after it is resolved: defaults filled in, inheritance done, amounts in base units.
+"""A resolved configuration: defaults filled in, inheritance done, amounts in base units.
 
 These are stored in events, so a field can be added, with a default, but never changed.
 """
