@@ -1,0 +1,93 @@
+"""Who may append. Every append locks the one row of `leader`, so appends also take turns."""
+
+from contextlib import suppress
+
+from sqlalchemy import Connection, select, update
+
+from domain.time import SECOND
+from eventstore.database import LEASE_S, Database
+from eventstore.errors import DamagedLog, LockedLog, NotLeader, StoreError
+from eventstore.tables import leader
+
+_NOBODY = ""
+
+
+class Lease:
+    """Time only decides when to take over. What fences an old leader is the holder's name."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._look = select(leader.c.holder, leader.c.renewed, database.clock)
+        mine = leader.c.holder == database.name
+        self._renew = update(leader).where(mine).values(renewed=database.clock)
+        self._release = update(leader).where(mine).values(holder=_NOBODY)
+        self.standing = False  # for election: it then appends only while it leads
+        self.leading = False  # as far as it last knew
+
+    def try_lead(self) -> bool:
+        self.standing, led = True, self.leading
+        try:
+            with self._database.campaigning() as connection:
+                won = self._claim(connection, lead=True)
+                if won and not led:
+                    self._database.show_life(True)
+        except LockedLog:
+            won = led and self._is_held()
+        if not won:
+            self._database.show_life(False)
+        self.leading = won
+        return won
+
+    def resign(self) -> None:
+        if not self.standing:
+            return
+        self.standing = self.leading = False
+        self._database.show_life(False)
+        with self._database.campaigning() as connection:
+            connection.execute(self._release)
+
+    def was_taken(self) -> bool:
+        """Whether this store believed that it led, and the database says otherwise."""
+        with suppress(StoreError):
+            return self.leading and not self._is_held()
+        return False
+
+    def _is_held(self) -> bool:
+        return self._database.fetch(select(leader.c.holder)) == [(self._database.name,)]
+
+    def enter(self, connection: Connection) -> None:
+        """Lock the log for this transaction, or refuse."""
+        if self.standing:
+            self.renew(connection)
+        elif not self._claim(connection, lead=False):
+            reason = "a server is writing this log; send commands to it"
+            raise NotLeader(reason, self._database.location)
+
+    def renew(self, connection: Connection) -> None:
+        if self.standing and not connection.execute(self._renew).rowcount:
+            raise self.lost()
+
+    def lost(self) -> NotLeader:
+        self.leading = False
+        reason = "not the leader: a server is writing this log; send commands to it"
+        return NotLeader(reason, self._database.location)
+
+    def _claim(self, connection: Connection, *, lead: bool) -> bool:
+        """Take the lease, for this store or for nobody, unless a live leader has it."""
+        database = self._database
+        lease = connection.execute(self._look).first()
+        if lease is None:
+            raise DamagedLog("the table `leader` has lost its row", database.location)
+        holder, renewed, now = lease
+        if holder not in (_NOBODY, database.name) and database.leader_lives(connection, holder):
+            if abs(now - renewed) < LEASE_S * SECOND:  # the clock may have stepped back
+                return False
+            database.expel(connection, holder)
+        unchanged = (leader.c.holder == holder) & (leader.c.renewed == renewed)
+        if not lead:
+            claim = update(leader).where(unchanged | (leader.c.holder == _NOBODY))
+            return bool(connection.execute(claim.values(holder=_NOBODY)).rowcount)
+        free = select(leader.c.id).where(unchanged).with_for_update(skip_locked=True)
+        claim = update(leader).where(leader.c.id.in_(free))
+        won = connection.execute(claim.values(holder=database.name, renewed=database.clock))
+        return bool(won.rowcount)

@@ -1,0 +1,163 @@
+"""The log as the rest of hoofprint sees it."""
+
+import os
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from typing import Self
+
+from sqlalchemy import Connection, delete
+
+from domain.events import Event
+from eventstore import snapshots, tables
+from eventstore.chain import Head, Row, Values, head_of, seal, verify
+from eventstore.database import Database
+from eventstore.errors import LogMoved, StoreError
+from eventstore.files import draft_of, file_errors, publish
+from eventstore.lease import Lease
+from eventstore.opening import migrate, open_database
+from eventstore.reading import LogReader
+from eventstore.snapshots import Snapshot
+from eventstore.sqlite import SQLite, SQLiteFile, SQLiteMemory
+
+_CHUNK = 3000
+
+
+class EventStore(LogReader):
+    """Made by `open_store` or `memory_store`. Threads may share one."""
+
+    def __init__(self, database: Database, *, write: bool) -> None:
+        super().__init__(database)
+        self._write = write
+        self._lease = Lease(database)
+        self._writing = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.resign()
+        self._database.close()
+
+    def append(self, events: Sequence[Event], after: Head) -> Head:
+        """Commit whole batches, provided that the log still ends at `after`."""
+        if not events:
+            return after
+        rows = seal(events, after)
+        with self._appending() as (connection, head):
+            if head != after:
+                reason = f"another writer changed the log after event {after.seq}"
+                raise LogMoved(reason, self.location)
+            return self._insert(connection, rows, head)
+
+    def append_rows(self, rows: Iterable[Row]) -> Head:
+        """Commit rows of another log byte for byte: all of them, or none if the chain breaks."""
+        with self._appending() as (connection, head):
+            return self._insert(connection, verify(rows, head), head)
+
+    def save_snapshot(self, head: Head, version: int, data: bytes) -> None:
+        with self._transaction() as connection:
+            snapshots.save(connection, head, version, data)
+
+    def snapshots(self, version: int, upto: int | None = None) -> Iterator[Snapshot]:
+        """Newest first, each loaded when it is reached. Stale and damaged ones are skipped."""
+        return snapshots.newest_first(self._database, version, upto)
+
+    def snapshot_seqs(self, version: int) -> list[int]:
+        """Oldest first, without the stale ones. Their data is not read, so it may be damaged."""
+        return snapshots.seqs(self._database, version)
+
+    def clear_snapshots(self) -> None:
+        with self._transaction() as connection:
+            connection.execute(delete(tables.snapshots))
+
+    def try_lead(self) -> bool:
+        """Take or renew the lease, without waiting. Call it about twice a second.
+
+        From the first call until `resign`, this store appends only while it holds the lease.
+        """
+        self._require_write()
+        if not self._writing.acquire(blocking=False):
+            return self._lease.leading  # the append in progress renews it
+        try:
+            return self._lease.try_lead()
+        finally:
+            self._writing.release()
+
+    def resign(self) -> None:
+        with self._writing, suppress(StoreError):  # a lease that cannot be returned runs out
+            self._lease.resign()
+
+    def backup(self, path: str | Path) -> None:
+        """Write a consistent copy as one new SQLite file."""
+        target = Path(path)
+        try:
+            with file_errors(str(target)), draft_of(target) as draft:
+                if not os.path.lexists(target):
+                    self._copy_to(draft)
+                    if publish(draft, target):
+                        return
+                raise StoreError("that file already exists")
+        except StoreError as error:
+            raise StoreError(f"cannot copy {self.location} to {target}: {error.reason}") from None
+
+    def _copy_to(self, draft: Path) -> None:
+        if isinstance(self._database, SQLite):
+            self._database.copy_to(draft)
+            return
+        with closing(SQLiteFile(draft, str(draft), "rwc")) as database:
+            migrate(database)
+            copy = EventStore(database, write=True)
+            head = copy.append_rows(self.rows())
+            for version in snapshots.versions(self._database):
+                for seq, data in self.snapshots(version, head.seq):
+                    if row := copy.row(seq):
+                        copy.save_snapshot(head_of(row), version, data)
+
+    def _require_write(self) -> None:
+        if not self._write:
+            raise StoreError("the log was opened for reading only", self.location)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Connection]:
+        self._require_write()
+        with self._writing, self._database.transaction() as connection:
+            yield connection
+
+    @contextmanager
+    def _appending(self) -> Iterator[tuple[Connection, Head]]:
+        committing = False
+        try:
+            with self._transaction() as connection:
+                self._lease.enter(connection)
+                yield connection, self._head(connection)
+                self._lease.renew(connection)  # a long append must not end with a lease run out
+                committing = True
+        except StoreError:
+            # Being expelled looks like a lost connection. But a commit may have gone through.
+            if not committing and self._lease.was_taken():
+                raise self._lease.lost() from None
+            raise
+
+    def _insert(self, connection: Connection, rows: Iterable[Values], head: Head) -> Head:
+        remaining = iter(rows)
+        while chunk := list(islice(remaining, _CHUNK)):
+            self._database.insert(connection, chunk)
+            head = head_of(chunk[-1])
+        return head
+
+
+def open_store(location: str | Path, *, write: bool = False, create: bool = True) -> EventStore:
+    """Open the log at a path or URL. Only a writer creates or migrates one."""
+    return EventStore(open_database(location, write=write, create=write and create), write=write)
+
+
+def memory_store() -> EventStore:
+    database = SQLiteMemory()
+    migrate(database)
+    return EventStore(database, write=True)
