@@ -1,0 +1,1 @@
+"""Pure reducers `(view, event) -> view`, and the invariants that their views keep."""

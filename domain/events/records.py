@@ -6,7 +6,7 @@ from pydantic import JsonValue
 
 from domain.events.base import AppEvent, AskEvent, CommandRecord, Fact, PartitionEvent
 from domain.lifecycle import AskState, GangStyle, ReleaseReason
-from domain.resources import Resources
+from domain.resources import Resources, subtract
 from domain.settings import PartitionSettings
 
 
@@ -40,6 +40,10 @@ class NodeUpdated(CommandRecord, PartitionEvent):
     resources: Resources | None  # None leaves it as it is
     schedulable: bool | None
     previous: Resources
+
+    @property
+    def growth(self) -> Resources:
+        return {} if self.resources is None else subtract(self.resources, self.previous)
 
 
 class NodeRemovalRequested(CommandRecord, PartitionEvent):
@@ -90,6 +94,10 @@ class AskResized(CommandRecord, AskEvent):
     node: str | None  # the node that is charged for it
     victim: bool
     reported_node: str | None
+
+    @property
+    def growth(self) -> Resources:
+        return subtract(self.resources, self.previous)
 
 
 class ForeignAllocated(CommandRecord, PartitionEvent):

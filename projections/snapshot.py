@@ -1,0 +1,33 @@
+"""A state as bytes. Snapshots are caches: losing one costs only time."""
+
+import zlib
+from typing import Any, get_args
+
+import msgspec
+from immutables import Map
+
+from projections.state import State
+
+SNAPSHOT_VERSION = 1
+"""Raise this when a record or a reducer changes; older snapshots are then ignored."""
+
+
+def dump_state(state: State) -> bytes:
+    return zlib.compress(msgspec.json.encode(state, enc_hook=_from_map), level=1)
+
+
+def load_state(data: bytes) -> State | None:
+    """None if the bytes are not a state."""
+    try:
+        return msgspec.json.decode(zlib.decompress(data), type=State, dec_hook=_to_map)
+    except (zlib.error, msgspec.DecodeError):
+        return None
+
+
+def _from_map(entries: Map[str, Any]) -> dict[str, Any]:
+    return dict(entries.items())
+
+
+def _to_map(kind: type, entries: Any) -> Map[str, Any]:
+    values = get_args(kind)[1]
+    return Map(msgspec.convert(entries, dict[str, values], dec_hook=_to_map))  # type: ignore[valid-type]

@@ -1,0 +1,109 @@
+"""All projections side by side, for every partition."""
+
+from collections.abc import Iterable
+from functools import cache, reduce
+from typing import Any
+
+from immutables import Map
+
+from domain.events import Configured, Event, PartitionEvent, PartitionRemoved
+from domain.settings import PartitionSettings
+from projections import applications, nodes, partition, queues, trackers
+from projections.reducer import Handler, Record, Reducer
+from projections.workload import App, Ask, Workload
+
+REDUCERS: dict[str, Reducer[Any]] = {
+    "partition": partition.reducer,
+    "queues": queues.reducer,
+    "nodes": nodes.reducer,
+    "workload": applications.reducer,
+    "trackers": trackers.reducer,
+}
+"""By the field of `Cluster` that each one fills."""
+
+
+class Cluster(Record, frozen=True):
+    """One partition, in five books that are kept independently."""
+
+    partition: partition.Partition
+    queues: queues.Queues
+    nodes: nodes.Nodes
+    workload: Workload
+    trackers: trackers.Trackers
+
+    @property
+    def apps(self) -> Map[str, App]:
+        return self.workload.apps
+
+    @property
+    def asks(self) -> Map[str, Ask]:
+        return self.workload.asks
+
+
+class Configuration(Record, frozen=True):
+    seq: int
+    at: int
+    actor: str
+    text: str
+
+
+class State(Record, frozen=True):
+    """Everything that is true after event `seq`."""
+
+    seq: int
+    at: int
+    partitions: dict[str, Cluster]
+    configuration: Configuration | None
+
+
+INITIAL = State(0, 0, {}, None)
+
+
+def evolve(state: State, event: Event) -> State:
+    partitions, configuration = state.partitions, state.configuration
+    if _handlers(type(event)):
+        name: str = event.partition  # type: ignore[attr-defined]
+        partitions = {**partitions, name: evolve_cluster(partitions[name], event)}
+    elif type(event) is Configured:
+        configuration = Configuration(event.seq, event.at, event.actor, event.text)
+        partitions = partitions | {
+            name: _configure(partitions.get(name), settings)
+            for name, settings in event.partitions.items()
+        }
+    elif type(event) is PartitionRemoved:
+        partitions = {name: c for name, c in partitions.items() if name != event.partition}
+    return State(event.seq, event.at, partitions, configuration)
+
+
+def fold(events: Iterable[Event], state: State = INITIAL) -> State:
+    return reduce(evolve, events, state)
+
+
+def evolve_cluster(cluster: Cluster, event: Event) -> Cluster:
+    handlers = _handlers(type(event))
+    if not handlers:
+        return cluster
+    on_partition, on_queues, on_nodes, on_workload, on_trackers = handlers
+    return Cluster(
+        on_partition(cluster.partition, event) if on_partition else cluster.partition,
+        on_queues(cluster.queues, event) if on_queues else cluster.queues,
+        on_nodes(cluster.nodes, event) if on_nodes else cluster.nodes,
+        on_workload(cluster.workload, event) if on_workload else cluster.workload,
+        on_trackers(cluster.trackers, event) if on_trackers else cluster.trackers,
+    )
+
+
+@cache
+def _handlers(kind: type[Event]) -> tuple[Handler[Any] | None, ...]:
+    """One for each projection, or none at all if no projection cares."""
+    handlers = tuple(reducer.handlers.get(kind) for reducer in REDUCERS.values())
+    assert issubclass(kind, PartitionEvent) or not any(handlers)
+    return handlers if any(handlers) else ()
+
+
+def _configure(cluster: Cluster | None, settings: PartitionSettings) -> Cluster:
+    views = {
+        name: reducer.configure(getattr(cluster, name, reducer.empty), settings)
+        for name, reducer in REDUCERS.items()
+    }
+    return Cluster(**views)

@@ -1,0 +1,102 @@
+"""The records of the application projection."""
+
+from immutables import Map
+
+from domain.lifecycle import ENDED, AppState, AskState, GangStyle, ReleaseReason
+from domain.resources import Resources, subtract
+from projections.reducer import EMPTY, Names, Record
+
+
+class Timer(Record, frozen=True):
+    seq: int  # of the event that started it
+    deadline: int
+
+
+class Series(Record, frozen=True):
+    """A failed try that repeats every `period`. Only its start and its end are events."""
+
+    since: int
+    period: int
+
+    def next_after(self, instant: int) -> int:
+        return self.since + ((instant - self.since) // self.period + 1) * self.period
+
+
+class Reservation(Record, frozen=True):
+    seq: int
+    at: int
+    node: str
+
+
+class Ask(Record, frozen=True):
+    key: str
+    app: str
+    seq: int  # of its arrival: its age, and the identity of this life of the key
+    at: int
+    resources: Resources
+    priority: int = 0
+    task_group: str | None = None
+    placeholder: bool = False
+    required_node: str | None = None
+    node_selector: dict[str, tuple[str, ...]] | None = None
+    allow_preempt_self: bool = True
+    allow_preempt_other: bool = True
+    originator: bool = False
+    state: AskState = "pending"
+    node: str | None = None
+    allocated_at: int | None = None
+    reservation: Reservation | None = None
+    releasing: ReleaseReason | None = None
+    partner: str | None = None  # the other end of a swap in flight
+    victims: tuple[str, ...] = ()  # those that it has preempted, gone or not
+    preempted_by: str | None = None
+    attempts: Series | None = None  # at preemption
+    next_attempt: int = 0  # the earliest, while there is no series
+
+    @property
+    def victim(self) -> bool:
+        return self.releasing == "PREEMPTED_BY_SCHEDULER"
+
+
+class App(Record, frozen=True):
+    name: str
+    seq: int  # of its submission: its age, and the identity of this life of the name
+    at: int
+    user: str
+    queue: str  # empty if it was rejected
+    state: AppState
+    pending: Resources
+    allocated: Resources  # placeholders included
+    in_placeholders: Resources
+    peak: Resources  # of `allocated`, type by type
+    gang_total: Resources
+    placeholders: dict[str, int]  # how many each task group has, pending or held
+    gang_style: GangStyle = "Soft"
+    placeholder_timeout: int = 0
+    groups: tuple[str, ...] = ()
+    group: str | None = None  # the one that is charged, while `group_is_fixed`
+    listed: bool = False  # in the trackers
+    asks: Names = EMPTY
+    replacing: int = 0
+    state_timer: Timer | None = None
+    placeholder_timer: Timer | None = None
+    backoff: Series | None = None
+    rejection: str | None = None
+
+    @property
+    def live(self) -> bool:
+        return self.state not in ENDED
+
+    @property
+    def group_is_fixed(self) -> bool:
+        return self.listed or bool(self.allocated)
+
+    @property
+    def real_allocated(self) -> Resources:
+        return subtract(self.allocated, self.in_placeholders)
+
+
+class Workload(Record, frozen=True):
+    apps: Map[str, App] = EMPTY
+    asks: Map[str, Ask] = EMPTY
+    unconfirmed: Map[str, int] = EMPTY  # releases that were asked for, and the `seq` of each demand
