@@ -25,17 +25,21 @@ class Lease:
         self.leading = False  # as far as it last knew
 
     def try_lead(self) -> bool:
-        self.standing, led = True, self.leading
+        self.standing = True
+        # A standby only looks, so that it never holds a lock which the leader needs.
+        worth_trying = self.leading or self._database.read(self._open_lease) is not None
+        self.leading = worth_trying and self._campaign()
+        if not self.leading:
+            self._database.show_life(False)
+        return self.leading
+
+    def _campaign(self) -> bool:
         try:
             with self._database.campaigning() as connection:
-                won = self._claim(connection, lead=True)
-                if won and not led:
+                if won := self._claim(connection, lead=True):
                     self._database.show_life(True)
         except LockedLog:
-            won = led and self._is_held()
-        if not won:
-            self._database.show_life(False)
-        self.leading = won
+            return self.leading and self._is_held()
         return won
 
     def resign(self) -> None:
@@ -72,16 +76,28 @@ class Lease:
         reason = "not the leader: a server is writing this log; send commands to it"
         return NotLeader(reason, self._database.location)
 
-    def _claim(self, connection: Connection, *, lead: bool) -> bool:
-        """Take the lease, for this store or for nobody, unless a live leader has it."""
+    def _open_lease(self, connection: Connection) -> tuple[str, int] | None:
+        """The lease's holder and time of renewal, or None if another live leader has it."""
         database = self._database
         lease = connection.execute(self._look).first()
         if lease is None:
             raise DamagedLog("the table `leader` has lost its row", database.location)
         holder, renewed, now = lease
-        if holder not in (_NOBODY, database.name) and database.leader_lives(connection, holder):
-            if abs(now - renewed) < LEASE_S * SECOND:  # the clock may have stepped back
-                return False
+        fresh = abs(now - renewed) < LEASE_S * SECOND  # the clock may have stepped back
+        if fresh and self._is_rival(holder) and database.leader_lives(connection, holder):
+            return None
+        return holder, renewed
+
+    def _is_rival(self, holder: str) -> bool:
+        return holder not in (_NOBODY, self._database.name)
+
+    def _claim(self, connection: Connection, *, lead: bool) -> bool:
+        """Take the lease, for this store or for nobody, unless a live leader has it."""
+        database = self._database
+        if (lease := self._open_lease(connection)) is None:
+            return False
+        holder, renewed = lease
+        if self._is_rival(holder):
             database.expel(connection, holder)
         unchanged = (leader.c.holder == holder) & (leader.c.renewed == renewed)
         if not lead:

@@ -28,10 +28,10 @@ def open_database(location: str | Path, *, write: bool, create: bool) -> Databas
     with ExitStack() as on_failure:
         on_failure.callback(database.close)
         revision = database.read(lambda connection: _revision(database, connection))
-        if revision is None and not create:
-            raise StoreError(f"{_NO_LOG}: the database is empty", database.location)
         if isinstance(database, SQLiteFile):
             database.check_length()
+        if revision is None and not create:
+            raise StoreError(f"{_NO_LOG}: the database is empty", database.location)
         if revision != migrations.REVISIONS[-1]:
             if not write:
                 reason = "this log is from an older hoofprint; any command that writes upgrades it"

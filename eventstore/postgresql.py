@@ -6,6 +6,8 @@ from typing import Any
 
 import psycopg
 from psycopg import errors
+from psycopg.abc import Buffer
+from psycopg.adapt import Loader
 from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import (
     BigInteger,
@@ -52,6 +54,11 @@ class _ImpatientConnection(psycopg.Connection[Any]):
             raise
 
 
+class _ForgivingText(Loader):
+    def load(self, data: Buffer) -> str:
+        return str(data, errors="replace")
+
+
 class PostgreSQL(Database):
     driver_error = psycopg.Error
     begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
@@ -96,6 +103,11 @@ class PostgreSQL(Database):
             SELECT set_config('synchronous_commit', 'on', false)
             WHERE current_setting('synchronous_commit') = 'off'
         """)
+        if connection.info.parameter_status("server_encoding") == "SQL_ASCII":
+            # Such a database can hold invalid UTF-8, and would refuse to send it to an audit.
+            connection.execute("SET client_encoding = SQL_ASCII")
+            for kind in ("text", "name", "varchar"):
+                connection.adapters.register_loader(kind, _ForgivingText)
         if not self._write:
             connection.execute("SET default_transaction_read_only = on")
         return connection

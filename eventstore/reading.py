@@ -141,7 +141,7 @@ class LogReader:
         return low, last if upto is None else min(clamp(upto), last)
 
     def _pages(
-        self, query: Select[Any], span: tuple[int, int], reverse: bool
+        self, query: "Select[*tuple[Any, ...]]", span: tuple[int, int], reverse: bool
     ) -> Iterator[Sequence[Any]]:
         seq = self._database.seq
         query = query.where(self._in_range).order_by(seq.desc() if reverse else seq)

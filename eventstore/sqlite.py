@@ -5,7 +5,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -43,7 +43,7 @@ _WRITER_SETTINGS = """
 
 
 def _engine(uri: str, settings: str = "", *, pooled: bool = True) -> Engine:
-    def connect() -> sqlite3.Connection:
+    def connect() -> Any:
         connection = sqlite3.connect(
             uri, database.LOCK_WAIT_S, isolation_level=None, check_same_thread=False, uri=True
         )
@@ -168,6 +168,7 @@ class SQLiteFile(SQLite):
         self.path = Path(os.path.realpath(path))
         settings = "" if mode == "ro" else _WRITER_SETTINGS
         self.engine = _engine(f"{self.path.as_uri()}?mode={mode}", settings)
+        self._sign = sidecar(self.path, "leader")
         self._life: BinaryIO | None = None
 
     def use_wal(self) -> None:
@@ -191,19 +192,18 @@ class SQLiteFile(SQLite):
     # A leader keeps a shared lock on a file beside the log, which the kernel drops when it dies.
 
     def leader_lives(self, connection: Connection, holder: str) -> bool:
-        with file_errors(self.location), suppress(FileNotFoundError):
-            with sidecar(self.path, "leader").open("rb") as file:
-                return not try_lock(file.fileno(), fcntl.LOCK_EX)
+        with file_errors(self.location), suppress(FileNotFoundError), self._sign.open("rb") as file:
+            return not try_lock(file.fileno(), fcntl.LOCK_EX)
         return False
 
     def show_life(self, leading: bool) -> None:
-        if self._life:
-            self._life.close()
-            self._life = None
-        if leading:
-            with file_errors(self.location):
-                self._life = sidecar(self.path, "leader").open("ab")
+        earlier, self._life = self._life, None
+        with file_errors(self.location), earlier or nullcontext():
+            if leading:
+                self._life = self._sign.open("ab")
                 try_lock(self._life.fileno(), fcntl.LOCK_SH)
+            elif earlier and try_lock(earlier.fileno(), fcntl.LOCK_EX):  # no successor uses it
+                self._sign.unlink(missing_ok=True)
 
 
 class SQLiteReader(SQLiteFile):

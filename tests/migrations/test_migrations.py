@@ -1,0 +1,106 @@
+import shutil
+import signal
+from contextlib import ExitStack
+from importlib.resources import files
+
+import pytest
+from alembic.script import ScriptDirectory
+
+import migrations
+from eventstore import StoreError, open_store
+from tests.eventstore.logs import grow, running, sql
+
+NEXT_REVISION = """
+from alembic import op
+revision, down_revision = "next", {previous!r}
+def upgrade():
+    op.execute("CREATE TABLE added (n int)")
+    op.execute({then!r})
+"""
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def location(request, tmp_path):
+    if request.param == "postgresql":
+        return request.getfixturevalue("postgres_url")
+    return str(tmp_path / "log.db")
+
+
+def test_the_listed_revisions_are_alembics():
+    scripts = ScriptDirectory(str(files("migrations"))).walk_revisions()
+    assert tuple(script.revision for script in scripts)[::-1] == migrations.REVISIONS
+
+
+def test_a_sqlite_log_is_in_wal_mode_with_full_sync_and_one_index(tmp_path):
+    path = tmp_path / "log.db"
+    path.touch()  # as `mktemp` leaves it
+    with open_store(path, write=True) as store, store._database.connect() as connection:
+        assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2
+    assert sql(path, "PRAGMA journal_mode") == [("wal",)]
+    assert sql(path, "SELECT name FROM pragma_index_list('events')") == [("events_command_id",)]
+
+
+def test_an_existing_log_needs_neither_alembic_nor_psycopg(tmp_path):
+    open_store(tmp_path / "log.db", write=True).close()
+    code = (
+        "grow(open_store(location, write=True), 1); print({'alembic', 'psycopg'} & {*sys.modules})"
+    )
+    with running(code, tmp_path / "log.db") as process:
+        assert process.stdout.read() == "set()\n"
+
+
+def test_racing_creators_share_one_log(location):
+    code = """
+        import alembic.command
+        print(flush=True), input()
+        store = open_store(location, write=True)
+        while True:
+            try:
+                sys.exit(not grow(store, 1))
+            except LogMoved:
+                pass
+    """
+    with ExitStack() as stack:
+        creators = [stack.enter_context(running(code, location)) for _ in range(3)]
+        for creator in creators:
+            creator.stdout.readline()
+        for creator in creators:
+            print(file=creator.stdin)
+        assert [creator.wait() for creator in creators] == [0, 0, 0]
+    assert sql(location, "SELECT count(*) FROM events") == [(3,)]
+
+
+def test_a_killed_creator_leaves_no_log(location):
+    code = """
+        from alembic import op
+        op.execute = lambda statement: os.kill(os.getpid(), signal.SIGKILL)
+        open_store(location, write=True)
+    """
+    with running(code, location) as creator:
+        assert creator.wait() == -signal.SIGKILL
+    with pytest.raises(StoreError, match="there is no log here"):
+        open_store(location)
+    with open_store(location, write=True) as store:
+        assert grow(store, 1).seq == 1
+
+
+def test_a_writer_upgrades_an_older_log_whole_or_not_at_all(location, tmp_path, monkeypatch):
+    with open_store(location, write=True) as store:
+        head = grow(store, 3)
+    scripts = shutil.copytree(files("migrations"), tmp_path / "100% newer")
+    previous = migrations.REVISIONS[-1]
+    monkeypatch.setattr(migrations, "files", lambda package: scripts)
+    monkeypatch.setattr(migrations, "REVISIONS", (*migrations.REVISIONS, "next"))
+    script = scripts / "versions" / "next.py"
+
+    script.write_text(NEXT_REVISION.format(previous=previous, then="DELETE FROM events"))
+    with pytest.raises(StoreError, match="append-only"):
+        open_store(location, write=True)
+    with pytest.raises(StoreError, match="older hoofprint"):
+        open_store(location)
+
+    script.write_text(NEXT_REVISION.format(previous=previous, then="SELECT 1"))
+    open_store(location, write=True).close()
+    with open_store(location) as reader:
+        assert reader.head() == head
+    assert sql(location, "SELECT * FROM added") == []
