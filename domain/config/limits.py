@@ -58,8 +58,9 @@ class QueueLimits:
         size = _ENTRY_SIZE + sum(_ENTRY_SIZE + len(kind) for kind in limit.resources)
         listed: dict[Who, list[Scalar] | None] = {"user": entry.users, "group": entry.groups}
         for who, names in listed.items():
+            total = sum(size + len(name) for name in names or ())
+            self.findings.spend(RESOLVED_SIZE, total, entry.line)
             for name in names or ():
-                self.findings.spend(RESOLVED_SIZE, size + len(name), name.line)
                 self._check_name(who, name)
                 self._check_against_ancestors(who, name, entry, limit)
                 self._keep(who, str(name), limit)

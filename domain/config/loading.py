@@ -1,13 +1,14 @@
 """The two ways in: a bare queues.yaml, and whichever file a user keeps it in."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, islice
 
 from domain.commands import MAX_CONFIG_LENGTH
 from domain.config.document import Document
 from domain.config.partitions import read_partitions
-from domain.config.problems import ConfigError, Findings, Problem, nearest
+from domain.config.problems import ConfigError, Findings, Problem, TooManyProblems, nearest
 from domain.config.tree import Mapping, Node, Relocate, documents, is_null
 from domain.config.wrappers import embedded_config, relocation
 from domain.settings import PartitionSettings
@@ -18,6 +19,7 @@ partitions:
     queues: [{name: root, submitacl: "*"}]
 """
 _BYTE_ORDER_MARK = "\ufeff"
+_KEYS_TO_SEARCH = 100  # for a mistyped `partitions`
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,8 @@ def load_config_file(text: str) -> LoadedConfig:
         return _resolve(text, first, later, findings)
     inner = embedded_config(chain([first], later), findings)
     if inner is None:
-        if isinstance(first, Mapping) and any(nearest(key, ["partitions"]) for key in first):
+        keys = islice(first, _KEYS_TO_SEARCH) if isinstance(first, Mapping) else ()
+        if any(nearest(key, ["partitions"]) for key in keys):
             return load_config(text)
         findings.stop(
             first.line,
@@ -80,7 +83,8 @@ def _resolve(
 ) -> LoadedConfig:
     if not isinstance(first, Mapping):
         findings.stop(start, "the file has no partition: it must be a mapping with 'partitions'")
-    partitions = read_partitions(Document.model_validate(first, context=findings), findings)
+    with suppress(TooManyProblems):
+        partitions = read_partitions(Document.model_validate(first, context=findings), findings)
     if findings.problems:
         raise ConfigError(findings.problems)
     if (line := _next_content(later)) is not None:

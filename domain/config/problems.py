@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple, NoReturn
 
 from domain.errors import InputError
@@ -35,6 +36,10 @@ class ConfigError(InputError):
         return "\n".join(lines)
 
 
+class TooManyProblems(Exception):
+    """Ends the checking. It is no `ValueError`, because pydantic catches those and carries on."""
+
+
 class Allowance(NamedTuple):
     """A limit on something that adds up over the whole file."""
 
@@ -55,12 +60,15 @@ class Findings:
     def __init__(self) -> None:
         self.problems: set[Problem] = set()
         self.warnings: set[Problem] = set()
+        self._errors = 0  # repeats too
         self._spent: Counter[Allowance] = Counter()
 
     def error(self, line: int, message: str) -> None:
         self.problems.add(Problem(line, message))
-        if len(self.problems) >= MAX_FINDINGS:
-            self.stop(line, f"checking stopped here, after {MAX_FINDINGS} problems")
+        self._errors += 1
+        if self._errors >= MAX_FINDINGS:
+            self.problems.add(Problem(line, f"checking stopped after {MAX_FINDINGS:,} problems"))
+            raise TooManyProblems
 
     @property
     def takes_warnings(self) -> bool:
@@ -90,12 +98,16 @@ def quoted(text: str) -> str:
     return f"'{shown(text)}'"
 
 
-def nearest(word: str, choices: Iterable[str]) -> str | None:
-    """The choice that `word` is probably a slip for."""
+@lru_cache(maxsize=MAX_FINDINGS)
+def _closest(word: str, choices: tuple[str, ...]) -> str | None:
     from difflib import get_close_matches
 
-    matches = get_close_matches(word[:_LONGEST_QUOTE].lower(), list(choices), n=1, cutoff=0.7)
-    return matches[0] if matches else None
+    return next(iter(get_close_matches(word, choices, n=1, cutoff=0.7)), None)
+
+
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that `word` is probably a slip for."""
+    return _closest(word[:_LONGEST_QUOTE].lower(), tuple(choices))
 
 
 def suggestion(match: str | None) -> str:

@@ -3,6 +3,7 @@
 import math
 import re
 from fractions import Fraction
+from functools import lru_cache
 
 from domain.config.tree import Scalar
 from domain.quantities import MILLI, MULTIPLES, VCORE
@@ -76,7 +77,12 @@ def read_quantity(kind: str, text: str) -> int | None:
 
 def read_duration(text: str) -> int | None:
     """A Go duration that is not negative, in microseconds, rounded up."""
-    if len(text) > _LONGEST_NUMBER or not _DURATION.fullmatch(text):
+    return _duration(text) if len(text) <= _LONGEST_NUMBER else None
+
+
+@lru_cache(maxsize=1024)  # every queue below reads an inherited one again
+def _duration(text: str) -> int | None:
+    if not _DURATION.fullmatch(text):
         return None
     terms = (Fraction(number) * _UNITS[unit] for number, unit in _TERM.findall(text))
     nanoseconds = sum(math.floor(term * _NANOSECONDS) for term in terms)

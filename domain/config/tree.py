@@ -16,7 +16,7 @@ from domain.config.problems import Allowance, Findings, shown
 from domain.names import MAX_QUEUE_DEPTH
 
 MAX_NESTING = 2 * MAX_QUEUE_DEPTH + 32  # a level of queues is a list and a mapping
-VALUES = Allowance(500_000, "the file has more than {} keys and values, with aliases written out")
+VALUES = Allowance(250_000, "the file has more than {} keys and values, with aliases written out")
 CHARACTERS = Allowance(
     2 * MAX_CONFIG_LENGTH, "the file has more than {} characters, with aliases written out"
 )
@@ -27,7 +27,9 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _TYPED_TAGS = frozenset(f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float"))
+_TOO_DEEP = f"it is nested more than {MAX_NESTING} levels deep"
 _SYNTAX_HINTS = (
+    (rf"(?:[\[{{] ?){{{MAX_NESTING}}}", _TOO_DEEP),  # libyaml looks ahead, and may give up first
     (r"^[ -]*\t", "indent with spaces, not tabs"),
     (r"\{\{", "if this is a Helm template, render it first"),
     (r"[\[,:-] *\*(?![\w-])", "write * in quotes, as '*'"),
@@ -83,14 +85,21 @@ def documents(text: str, findings: Findings, relocate: Relocate | None = None) -
         line = relocate(len(LINE_BREAK.findall(text, 0, found.start())))
         findings.stop(line, f"YAML does not allow the character {shown(found[0])}; save as UTF-8")
     builder = _Builder(findings)
+    for event, line in _events(text, findings, relocate):
+        if (document := builder.take(event, line)) is not None:
+            yield document
+
+
+def _events(text: str, findings: Findings, relocate: Relocate) -> Iterator[tuple[yaml.Event, int]]:
+    line = relocate(0)
+    event: Any
     try:
-        event: Any
         for event in yaml.parse(text, _LOADER):
-            line = relocate(event.start_mark.line)
-            if (document := builder.take(event, line)) is not None:
-                yield document
+            yield event, (line := relocate(event.start_mark.line))
     except yaml.MarkedYAMLError as error:
         findings.stop(*_syntax_problem(error, text, relocate))
+    except (ValueError, OverflowError):  # PyYAML lets these through, with no position
+        findings.stop(line, "this YAML cannot be read: an escape after this is not a character")
 
 
 def _syntax_problem(error: yaml.MarkedYAMLError, text: str, relocate: Relocate) -> tuple[int, str]:
@@ -100,7 +109,7 @@ def _syntax_problem(error: yaml.MarkedYAMLError, text: str, relocate: Relocate) 
     if error.context_mark and (start := relocate(error.context_mark.line)) < relocate(at):
         advice += f" from line {start} to here"
     hints = (hint for pattern, hint in _SYNTAX_HINTS if re.search(pattern, lines[at]))
-    return relocate(at), f"this is not valid YAML: {next(hints, advice)}"
+    return relocate(at), f"this YAML cannot be read: {next(hints, advice)}"
 
 
 @dataclass(slots=True)
@@ -154,7 +163,7 @@ class _Builder:
 
     def _admit(self, extent: _Extent, line: int) -> None:
         if len(self._open) + extent.height > MAX_NESTING:
-            self._findings.stop(line, f"the YAML is nested more than {MAX_NESTING} levels deep")
+            self._findings.stop(line, f"this YAML cannot be read: {_TOO_DEEP}")
         self._findings.spend(VALUES, extent.values, line)
         self._findings.spend(CHARACTERS, extent.characters, line)
 
