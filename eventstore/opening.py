@@ -1,6 +1,5 @@
 """Opening a database as a log: recognise it, and create or migrate it for a writer."""
 
-import importlib
 import os
 import stat
 from contextlib import ExitStack, closing
@@ -93,7 +92,7 @@ def _file(path: Path, *, write: bool, create: bool) -> Database:
 
 def _create(path: Path, location: str) -> None:
     with draft_of(path) as draft:
-        importlib.import_module("alembic")  # slow, and a kill meanwhile should leave no draft
+        migrations.load_alembic()  # slow, and a kill meanwhile should leave no draft
         with closing(SQLiteFile(draft, location, "rwc")) as database:
             migrate(database)
             database.use_wal()

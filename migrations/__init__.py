@@ -1,5 +1,7 @@
 """Alembic revisions: the only place where the schema changes."""
 
+import sys
+from importlib import import_module
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
@@ -10,8 +12,20 @@ REVISIONS: tuple[str, ...] = ("0001",)
 """Oldest first. Listed here so that opening a log that is up to date needs no Alembic."""
 
 
+def load_alembic() -> None:
+    """Import it without Mako's optional coloured tracebacks, which take a third of the time."""
+    colouring = "mako.ext.pygmentplugin"
+    hidden = sys.modules.setdefault(colouring, None) is None  # type: ignore[arg-type]
+    try:
+        import_module("alembic")
+    finally:
+        if hidden:
+            sys.modules.pop(colouring, None)
+
+
 def upgrade(connection: "Connection") -> None:
     """Bring a database to the newest revision, inside the caller's transaction."""
+    load_alembic()
     from alembic import command
     from alembic.config import Config
 
