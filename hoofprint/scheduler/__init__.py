@@ -1,0 +1,1 @@
+"""Pure decisions: a state and a command, or the passing of time, give events."""

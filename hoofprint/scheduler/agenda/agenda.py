@@ -1,0 +1,233 @@
+"""Follows one partition's events, to know what is worth trying and when."""
+
+from collections.abc import Hashable
+from typing import Any
+
+from domain import events as ev
+from domain.codec import EVENT_TYPES
+from domain.resources import within
+from domain.settings import ROOT, lineage
+from hoofprint.scheduler.agenda.alarms import Alarms, Repeats
+from hoofprint.scheduler.agenda.backlog import Backlog
+from hoofprint.scheduler.agenda.node_index import NodeIndex
+from hoofprint.scheduler.draft import Draft
+from hoofprint.scheduler.fitting import could_hold, has_room_for, is_open
+from hoofprint.scheduler.limits import Blocker
+from hoofprint.scheduler.preemption import attempts
+from hoofprint.scheduler.preemption.guarantee import STALE_AFTER
+from hoofprint.scheduler.preemption.quota_timers import quota_deadlines
+from hoofprint.scheduler.reservations import RESERVATION_DELAY, RESERVATION_TIMEOUT
+from projections.nodes import Node
+from projections.state import Cluster
+from projections.workload import Ask
+
+# Topics, beside those of one queue, user, group, node or application.
+ANYTHING = "anything"
+ROOM = "room on an open node"
+CANDIDATE = "an open node that is large enough"
+HEADROOM = "queue", ROOT
+
+_TOPIC_KINDS = {
+    "queue_max_applications": "queue",
+    "queue_max": "queue",
+    "cluster_full": "queue",
+    "user_max_applications": "user",
+    "user_limit": "user",
+    "group_max_applications": "group",
+    "group_limit": "group",
+    "reserved": "node",
+    "required_node": "node",
+    "backoff": "app",
+}
+
+
+def topic_of(blocker: Blocker) -> Hashable:
+    """What must be stirred before the blocker can be gone."""
+    kind = _TOPIC_KINDS.get(blocker.code)
+    return ANYTHING if kind is None else (kind, blocker.queue if kind == "queue" else blocker.name)
+
+
+def _kinds(*bases: type[ev.Event]) -> frozenset[type[ev.Event]]:
+    return frozenset(kind for kind in EVENT_TYPES.values() if issubclass(kind, bases))
+
+
+_RESIZES_CLUSTER = _kinds(ev.NodeAdded, ev.NodeUpdated, ev.NodeRemoved)
+_FREES_LIMITS = _kinds(ev.AllocationReleased, ev.AskResized, ev.AppStateChanged, ev.AppRemoved)
+_TAKES_ROOM = _kinds(
+    ev.AskAllocated, ev.NodeReserved, ev.SwapStarted, ev.SwapCompleted, ev.VictimMarked
+)
+_FREES_ROOM = _RESIZES_CLUSTER | _kinds(
+    ev.AllocationReleased,
+    ev.AskResized,
+    ev.ReservationEnded,
+    ev.SwapUndone,
+    ev.ForeignAllocated,
+    ev.ForeignReleased,
+)
+_ABOUT_ASK = _kinds(ev.AskEvent)
+_ABOUT_APP = _kinds(ev.AppEvent, ev.AppRejected)
+
+
+class Agenda:
+    def __init__(self, draft: Draft) -> None:
+        cluster = draft.cluster
+        self.settings = cluster.partition.settings
+        self.backlog = Backlog()
+        self.nodes = NodeIndex(self.settings)
+        self.app_timers = Alarms()
+        self.backoffs, self.attempts = Repeats(), Repeats()
+        self._ask_alarms = Alarms()
+        self._last_change = draft.now
+        self._delays: dict[str, int | None] = {}
+        # What `sync` has yet to look at.
+        self._asks: set[str] = set(cluster.asks)
+        self._apps: set[str] = set(cluster.apps)
+        self._nodes: set[str] = set(cluster.nodes)
+        self._freed: set[str] = set()
+        self._topics: set[Hashable] = set()
+        draft.unseen.clear()
+        self.sync(draft)
+
+    def next_deadline(self, cluster: Cluster, now: int) -> int | None:
+        times = [self.app_timers.earliest(), self._ask_alarms.earliest()]
+        times += self.backoffs.worthwhile(now, self._last_change)
+        times += self.attempts.worthwhile(now, self._last_change)
+        if cluster.partition.quota_timers:
+            times += quota_deadlines(cluster).values()
+        return min((time for time in times if time is not None), default=None)
+
+    def ring_alarms(self, draft: Draft) -> None:
+        """Time has moved on, which may have made an ask older, or a repeat due."""
+        if aged := self._ask_alarms.take_due(draft.now):
+            self._last_change = draft.now
+        for key in aged + self.attempts.due(draft.now):
+            self.reconsider(draft.cluster.workload.asks[key])
+        self._topics.update(("app", name) for name in self.backoffs.due(draft.now))
+
+    def reconsider(self, ask: Ask) -> None:
+        self._asks.add(ask.key)
+        self._apps.add(ask.app)
+
+    def sync(self, draft: Draft) -> None:
+        cluster, backlog = draft.cluster, self.backlog
+        if draft.unseen:
+            self._last_change = draft.now
+            self._topics.add(ANYTHING)
+            for event in draft.unseen:
+                self._notice(event, cluster)
+            draft.unseen.clear()
+        for key in self._asks:
+            self._refile(draft, key)
+        self._asks.clear()
+        for name in self._apps:
+            backlog.line_up(cluster, name, draft.now)
+            self._reset_timers(cluster, name)
+        self._apps.clear()
+        for name in self._nodes:
+            self.nodes.update(name, cluster.nodes.get(name))
+            self._topics.add(("node", name))
+        self._nodes.clear()
+        if self._freed:
+            self._offer(
+                [n for name in self._freed if (n := cluster.nodes.get(name)) and is_open(n)]
+            )
+            self._freed.clear()
+        if self._topics:
+            self._stir(cluster)
+
+    def _notice(self, event: Any, cluster: Cluster) -> None:
+        kind = type(event)
+        if kind in _ABOUT_APP:
+            self._apps.add(event.app)
+        if kind in _ABOUT_ASK:
+            self._asks.add(event.key)
+            self.backlog.order.changed.add(event.queue)
+        if kind in _TAKES_ROOM:
+            self._nodes.add(event.node)
+            if kind is ev.SwapStarted:
+                self._asks.add(event.placeholder_key)
+            elif kind is ev.VictimMarked and event.preemptor:
+                self._asks.add(event.preemptor.key)
+                self._apps.add(event.preemptor.app)
+        elif kind in _FREES_ROOM and event.node is not None:
+            self._nodes.add(event.node)
+            self._freed.add(event.node)
+        if kind in _FREES_LIMITS:
+            self._topics.update((("user", event.user), ("group", event.group)))
+            self._topics.update([("queue", path) for path in lineage(event.queue)])
+        elif kind in _RESIZES_CLUSTER:
+            self._topics.add(HEADROOM)
+            self.backlog.order.rescale()
+        elif kind is ev.QueueRemoved:
+            self._delays.pop(event.queue, None)
+        elif kind is ev.QueueQuotaTagged:
+            self._requeue(cluster, event.queue)
+
+    def _requeue(self, cluster: Cluster, leaf: str) -> None:
+        self._delays.pop(leaf, None)
+        self._topics.add(("queue", leaf))
+        self.backlog.order.rescale()
+        for name in cluster.queues[leaf].apps if leaf in cluster.queues else ():
+            self._apps.add(name)
+            self._asks.update(cluster.apps[name].asks)
+
+    def _refile(self, draft: Draft, key: str) -> None:
+        self.backlog.remove_ask(key)
+        ask = draft.cluster.workload.asks.get(key)
+        self.attempts.set(key, ask.attempts if ask else None)
+        if ask and ask.state == "pending":
+            leaf = draft.cluster.workload.apps[ask.app].queue
+            if leaf not in self._delays:
+                self._delays[leaf] = attempts.preemption_delay(draft.cluster, leaf)
+            delay = self._delays[leaf]
+            self.backlog.add_pending(ask, draft.now, attempts.attempt_is_due(draft, ask, delay))
+            self._ask_alarms.set(key, _next_birthday(ask, delay, draft.now))
+            return
+        self._ask_alarms.set(key, None)
+        if ask and ask.placeholder and not ask.releasing:
+            self.backlog.add_idle_placeholder(ask)
+
+    def _reset_timers(self, cluster: Cluster, name: str) -> None:
+        app = cluster.workload.apps.get(name)
+        self.backoffs.set(name, app.backoff if app else None)
+        deadline = None
+        for timer in (app.state_timer, app.placeholder_timer) if app else ():
+            if timer and (deadline is None or timer.deadline < deadline):
+                deadline = timer.deadline
+        self.app_timers.set(name, deadline)
+
+    def _offer(self, nodes: list[Node]) -> None:
+        if nodes:
+            for lineup in (self.backlog.reservations, self.backlog.normal):
+                lineup.reopen(ROOM, lambda ask: any(has_room_for(node, ask) for node in nodes))
+            self.backlog.normal.reopen(
+                CANDIDATE,
+                lambda ask: any(could_hold(node, ask) for node in nodes),
+            )
+        self._topics.add(ROOM)
+
+    def _stir(self, cluster: Cluster) -> None:
+        backlog = self.backlog
+        for lineup in (backlog.reservations, backlog.swaps, backlog.normal):
+            lineup.wake(self._topics)
+        if HEADROOM in self._topics:
+            root = cluster.queues[ROOT]
+            for lineup in (backlog.reservations, backlog.normal):
+                lineup.reopen(
+                    HEADROOM, lambda ask: within(ask.resources, root.max or {}, root.allocated)
+                )
+        self._topics.clear()
+
+
+def _next_birthday(ask: Ask, preemption_delay: int | None, now: int) -> int | None:
+    """The next time at which the ask's age gives it, or costs it, a right."""
+    if ask.reservation:
+        times = [ask.reservation.at + RESERVATION_TIMEOUT, ask.at + STALE_AFTER]
+    else:
+        times = [ask.at + RESERVATION_DELAY]
+    if preemption_delay is not None and ask.attempts is None:
+        times.append(attempts.earliest_attempt(ask, preemption_delay))
+    for time in sorted(times):
+        if time > now:
+            return time
+    return None

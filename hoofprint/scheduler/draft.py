@@ -1,0 +1,123 @@
+"""A batch in the making. Each event is folded as it is written, so decisions see its effect."""
+
+from collections.abc import Hashable
+from typing import Any, TypeVar
+
+from domain.commands import Command
+from domain.events import AppEvent, AskEvent, Event, PartitionEvent
+from projections.state import Cluster, State, evolve, evolve_cluster
+from projections.workload import App, Ask, Series
+
+E = TypeVar("E", bound=Event)
+P = TypeVar("P", bound=PartitionEvent)
+A = TypeVar("A", bound=AppEvent)
+K = TypeVar("K", bound=AskEvent)
+
+
+class Rejection(Exception):
+    """A command makes no sense in this state. Raise it before writing any event."""
+
+
+class Batch:
+    def __init__(self, state: State, now: int, *, actor: str | None) -> None:
+        """`actor` is for commands that name none. A batch without one fires deadlines."""
+        self.now = now
+        self.actor = actor
+        self.seq = state.seq
+        self.events: list[Event] = []
+        self.drafts: dict[str, Draft] = {}
+        self._adopt(state)
+
+    def signature(self, command: Command) -> dict[str, Any]:
+        """What makes an event the record of this command."""
+        return {"actor": command.actor or self.actor, "id": command.id, "cause": None}
+
+    def write(self, kind: type[E], fields: dict[str, Any]) -> E:
+        self.seq += 1
+        fields["seq"], fields["at"] = self.seq, self.now
+        event: E = kind.__pydantic_validator__.validate_python(fields)
+        self.events.append(event)
+        return event
+
+    def emit(self, kind: type[E], /, **fields: Any) -> E:
+        """Write an event that changes which partitions there are."""
+        before = self.state()
+        event = self.write(kind, fields)
+        self._adopt(evolve(before, event))
+        return event
+
+    def state(self) -> State:
+        clusters = {name: draft.cluster for name, draft in self.drafts.items()}
+        return State(self.seq, self.now, clusters, self._configuration)
+
+    def close(self) -> list[Event]:
+        if self.events:
+            self.events[-1] = self.events[-1].model_copy(update={"last": True})
+        return self.events
+
+    def _adopt(self, state: State) -> None:
+        self._configuration = state.configuration
+        known, self.drafts = self.drafts, {}
+        for name, cluster in state.partitions.items():
+            self.drafts[name] = known.get(name) or Draft(self, name, cluster)
+            self.drafts[name].cluster = cluster
+
+
+class Draft:
+    """One partition's part of a batch."""
+
+    def __init__(self, batch: Batch, name: str, cluster: Cluster) -> None:
+        self.batch = batch
+        self.name = name
+        self.now = batch.now
+        self.cluster = cluster
+        self.cause: int | None = None  # of the events that follow, unless they name their own
+        self.unseen: list[PartitionEvent] = []  # by the agenda
+        self.vacated: set[str] = set()  # queues that may be empty now
+        self.repeated: set[Hashable] = set()  # series that have had their try in this batch
+
+    def emit(self, kind: type[P], /, **fields: Any) -> P:
+        return self._apply(kind, {"partition": self.name, "cause": self.cause, **fields})
+
+    def emit_app(self, kind: type[A], app: App, /, **fields: Any) -> A:
+        about = {
+            "partition": self.name,
+            "cause": self.cause,
+            "app": app.name,
+            "queue": app.queue,
+            "user": app.user,
+            "group": app.group,
+            **fields,
+        }
+        return self._apply(kind, about)
+
+    def emit_ask(self, kind: type[K], ask: Ask, /, **fields: Any) -> K:
+        app = self.cluster.workload.apps[ask.app]
+        about = {
+            "partition": self.name,
+            "cause": self.cause,
+            "app": app.name,
+            "queue": app.queue,
+            "user": app.user,
+            "group": app.group,
+            "key": ask.key,
+            "resources": ask.resources,
+            "placeholder": ask.placeholder,
+            **fields,
+        }
+        return self._apply(kind, about)
+
+    def is_due(self, series: Series, owner: Hashable) -> bool:
+        """Whether the series repeats right now. Repeats fire before the commands of an instant."""
+        return (
+            self.batch.actor is None
+            and self.now > series.since
+            and (self.now - series.since) % series.period == 0
+            and owner not in self.repeated
+        )
+
+    def _apply(self, kind: type[P], fields: dict[str, Any]) -> P:
+        event = self.batch.write(kind, fields)
+        self.cluster = evolve_cluster(self.cluster, event)
+        self.unseen.append(event)
+        return event

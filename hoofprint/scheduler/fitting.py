@@ -1,0 +1,43 @@
+"""Which nodes can take an ask."""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+from domain.resources import fits
+from projections.nodes import Node
+from projections.workload import Ask
+
+
+class NodeSearch(Protocol):
+    """The open nodes, in node order."""
+
+    def __iter__(self) -> Iterator[Node]: ...
+
+    def first_fit(self, ask: Ask) -> Node | None:
+        """The first that `has_room_for` the ask."""
+
+
+def is_open(node: Node) -> bool:
+    return node.schedulable and not node.reservations
+
+
+def matches_selector(node: Node, ask: Ask) -> bool:
+    return not ask.node_selector or all(
+        node.attributes.get(attribute) in values for attribute, values in ask.node_selector.items()
+    )
+
+
+def suits(node: Node, ask: Ask) -> bool:
+    """Whether the ask's constraints allow this node."""
+    if ask.required_node is not None and ask.required_node != node.name:
+        return False
+    return matches_selector(node, ask)
+
+
+def has_room_for(node: Node, ask: Ask) -> bool:
+    return fits(ask.resources, node.available) and suits(node, ask)
+
+
+def could_hold(node: Node, ask: Ask) -> bool:
+    """Whether it would have room if it were empty."""
+    return fits(ask.resources, node.capacity) and suits(node, ask)

@@ -1,0 +1,74 @@
+"""Hands each command to its rule, and tells what came of it."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
+
+from domain import commands as cmd
+from domain import events as ev
+from domain.time import format_instant
+from hoofprint.scheduler import admission, asks, nodes, releases
+from hoofprint.scheduler.draft import Batch, Draft, Rejection
+from hoofprint.scheduler.preemption.quota_timers import clear_needless_timers
+from hoofprint.scheduler.reconfiguration import configure
+
+_RULES: dict[str, Callable[[Draft, Any], None]] = {
+    "add_node": nodes.add_node,
+    "update_node": nodes.update_node,
+    "remove_node": nodes.remove_node,
+    "foreign": nodes.add_foreign,
+    "add_app": admission.add_app,
+    "remove_app": admission.remove_app,
+    "ask": asks.add_ask,
+    "release": releases.release,
+    "confirm": releases.confirm,
+}
+
+
+class Outcome(NamedTuple):
+    """What came of a command."""
+
+    seq: int  # of its record
+    rejection: str | None = None
+    repeated: bool = False  # its `id` was in the log, and this is its first outcome
+
+    @property
+    def accepted(self) -> bool:
+        return self.rejection is None
+
+
+def take(batch: Batch, command: cmd.Command) -> Outcome:
+    seq = batch.seq + 1
+    try:
+        _decide(batch, command)
+    except Rejection as rejection:
+        assert batch.seq < seq, "a rejected command changes nothing"
+        fields = {"command": cmd.dump_command(command), "reason": str(rejection)}
+        batch.write(ev.CommandRejected, fields | batch.signature(command))
+    return Outcome(seq, refusal(batch.events[-1]))
+
+
+def refusal(event: ev.Event) -> str | None:
+    """The reason, if a command ended with this event because it was refused."""
+    if event.type in ("command_rejected", "app_rejected"):
+        return cast(ev.CommandRejected | ev.AppRejected, event).reason
+    return None
+
+
+def _decide(batch: Batch, command: cmd.Command) -> None:
+    if command.at is not None and command.at < batch.now:
+        raise Rejection(
+            f"time cannot go back: it is {format_instant(batch.now)}, "
+            f"and the command is at {format_instant(command.at)}"
+        )
+    if command.op == "tick":
+        batch.write(ev.Ticked, batch.signature(command))
+    elif command.op == "configure":
+        configure(batch, command)
+    elif draft := batch.drafts.get(command.partition):
+        _RULES[command.op](draft, command)
+        if draft.cluster.partition.quota_timers:
+            clear_needless_timers(draft)
+    elif batch.drafts:
+        raise Rejection(f"there is no partition {command.partition}")
+    else:
+        raise Rejection("there is no configuration yet: send `configure` first")

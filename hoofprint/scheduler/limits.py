@@ -1,0 +1,141 @@
+"""What holds an ask back before nodes are considered. `explain` lists these same blockers."""
+
+from collections.abc import Hashable, Iterator
+from typing import Literal, NamedTuple
+
+from domain.resources import Resources, within
+from domain.settings import ROOT, WILDCARD, Limit, QueueSettings, lineage
+from projections.queues import Queues
+from projections.reducer import EMPTY
+from projections.state import Cluster
+from projections.trackers import IDLE, Level
+from projections.workload import App, Ask
+
+
+class Blocker(NamedTuple):
+    code: Literal[
+        "waiting_for_placeholder",
+        "queue_max_applications",
+        "user_max_applications",
+        "group_max_applications",
+        "user_limit",
+        "group_limit",
+        "queue_max",
+        "cluster_full",
+        "reserved",
+        "required_node",
+        "no_node_fits",
+        "backoff",
+    ]
+    queue: str = ""  # where the maximum or limit is set
+    name: str = ""  # of the user, group or node concerned
+
+
+def choose_group(queues: Queues, app: App) -> str | None:
+    for path in lineage(app.queue):
+        if limits := queues[path].settings.group_limits:
+            # The wildcard is always last in a valid file.
+            for group in limits:
+                if group == WILDCARD or group in app.groups:
+                    return group
+    return None
+
+
+def group_of(cluster: Cluster, app: App) -> str | None:
+    """The group that the application is charged to, or would be."""
+    return app.group if app.group_is_fixed else choose_group(cluster.queues, app)
+
+
+def user_limit(settings: QueueSettings, user: str) -> Limit | None:
+    return settings.user_limits.get(user) or settings.user_limits.get(WILDCARD)
+
+
+class Allowance(NamedTuple):
+    """A limit that binds an application, beside what its owner has there."""
+
+    kind: Literal["user", "group"]
+    name: str
+    queue: str
+    limit: Limit
+    level: Level
+
+
+def allowances(cluster: Cluster, app: App) -> list[Allowance]:
+    """The user's, then the group's; each from the leaf up."""
+    of_user, of_group = [], []
+    for path in lineage(app.queue):
+        settings = cluster.queues[path].settings
+        if settings.user_limits and (limit := user_limit(settings, app.user)):
+            level = cluster.trackers.users.get(app.user, EMPTY).get(path, IDLE)
+            of_user.append(Allowance("user", app.user, path, limit, level))
+        if settings.group_limits and (group := group_of(cluster, app)) in settings.group_limits:
+            level = cluster.trackers.groups.get(group, EMPTY).get(path, IDLE)
+            of_group.append(Allowance("group", group, path, settings.group_limits[group], level))
+    return of_user + of_group
+
+
+def needs_queue_slot(cluster: Cluster, app: App) -> bool:
+    return app.state == "Accepted" and not cluster.queues[app.queue].apps[app.name]
+
+
+def needs_listing(app: App) -> bool:
+    return app.state == "Accepted" and not app.listed
+
+
+def standing_of(cluster: Cluster, app: App) -> Hashable:
+    """Applications of one leaf and one standing meet the same blockers."""
+    user = group = None
+    for path in lineage(app.queue):
+        settings = cluster.queues[path].settings
+        if settings.user_limits:
+            user = app.user
+        if settings.group_limits:
+            group = group_of(cluster, app)
+    return user, group, needs_queue_slot(cluster, app), needs_listing(app)
+
+
+def slot_blockers(cluster: Cluster, app: App) -> Iterator[Blocker]:
+    """Each `maxapplications` that keeps the application from starting."""
+    if needs_queue_slot(cluster, app):
+        for path in lineage(app.queue):
+            queue = cluster.queues[path]
+            if 0 < queue.settings.max_applications <= queue.slots:
+                yield Blocker("queue_max_applications", path)
+    if needs_listing(app):
+        for kind, name, path, limit, level in allowances(cluster, app):
+            if 0 < limit.applications <= len(level.applications):
+                yield Blocker(_SLOT_CODES[kind], path, name)
+
+
+def headroom_blockers(cluster: Cluster, app: App, amount: Resources) -> Iterator[Blocker]:
+    """Each user limit, group limit and maximum, in that order, that `amount` more would exceed."""
+    for kind, name, path, limit, level in allowances(cluster, app):
+        if not within(amount, limit.resources, level.usage):
+            yield Blocker(_LIMIT_CODES[kind], path, name)
+    for path in lineage(app.queue):
+        queue = cluster.queues[path]
+        if queue.max and not within(amount, queue.max, queue.allocated):
+            yield Blocker("cluster_full" if path == ROOT else "queue_max", path)
+
+
+def slot_blocker(cluster: Cluster, app: App) -> Blocker | None:
+    return next(slot_blockers(cluster, app), None) if app.state == "Accepted" else None
+
+
+def headroom_blocker(cluster: Cluster, app: App, ask: Ask) -> Blocker | None:
+    return next(headroom_blockers(cluster, app, ask.resources), None)
+
+
+def waits_for_placeholder(app: App, ask: Ask) -> bool:
+    return not ask.placeholder and ask.task_group in app.placeholders
+
+
+QUEUE_CODES = ("queue_max", "cluster_full")
+_SLOT_CODES: dict[str, Literal["user_max_applications", "group_max_applications"]] = {
+    "user": "user_max_applications",
+    "group": "group_max_applications",
+}
+_LIMIT_CODES: dict[str, Literal["user_limit", "group_limit"]] = {
+    "user": "user_limit",
+    "group": "group_limit",
+}

@@ -1,0 +1,100 @@
+"""What the three kinds of preemption share."""
+
+from collections.abc import Iterable, Iterator
+
+from domain import events as ev
+from domain.resources import Resources, add, canonical, subtract
+from hoofprint.scheduler.draft import Draft
+from projections.nodes import Node
+from projections.queues import Queue
+from projections.state import Cluster
+from projections.workload import Ask
+
+
+def may_be_victim(ask: Ask) -> bool:
+    return ask.state == "allocated" and ask.required_node is None and not ask.releasing
+
+
+def possible_victims(cluster: Cluster, leaf: Queue) -> Iterator[Ask]:
+    """In no particular order."""
+    asks, apps = cluster.asks, cluster.apps
+    for name in leaf.apps:
+        if (app := apps[name]).allocated:
+            yield from filter(may_be_victim, (asks[key] for key in app.asks))
+
+
+def reluctance(ask: Ask) -> tuple[bool, bool]:
+    """Sorts plain, originator, opted out, both."""
+    return not ask.allow_preempt_self, ask.originator
+
+
+def unmarked_usage(queue: Queue) -> Resources:
+    return subtract(queue.allocated, queue.preempting)
+
+
+def claims_on(cluster: Cluster, node: Node) -> Iterator[Ask]:
+    """The asks that have preempted and wait for this node."""
+    return (ask for key in node.reservations if (ask := cluster.asks[key]).victims)
+
+
+def settled_room(cluster: Cluster, node: Node) -> Resources:
+    """As if every marked victim had left, and every ask that waits for one were running."""
+    room = node.available
+    for key in node.asks:
+        if (ask := cluster.asks[key]).victim:
+            room = add(room, ask.resources)
+    for ask in claims_on(cluster, node):
+        room = subtract(room, ask.resources)
+    return room
+
+
+def lacking(amount: Resources, room: Resources) -> set[str]:
+    return {kind for kind, quantity in amount.items() if quantity > room.get(kind, 0)}
+
+
+def mark_for_ask(draft: Draft, ask: Ask, victims: Iterable[Ask], kind: ev.PreemptionKind) -> None:
+    app = draft.cluster.apps[ask.app]
+    preemptor = ev.Preemptor(
+        key=ask.key,
+        app=app.name,
+        user=app.user,
+        queue=app.queue,
+        priority=ask.priority,
+        resources=ask.resources,
+    )
+    draft.cause = ask.seq
+    mark(draft, victims, kind, app.queue, preemptor=preemptor)
+
+
+def mark(
+    draft: Draft,
+    victims: Iterable[Ask],
+    kind: ev.PreemptionKind,
+    claimant: str,
+    *,
+    preemptor: ev.Preemptor | None = None,
+    quota_change: int | None = None,
+) -> None:
+    before = draft.cluster
+    for victim in victims:
+        draft.emit_ask(
+            ev.VictimMarked,
+            victim,
+            node=victim.node,
+            priority=victim.priority,
+            kind=kind,
+            preemptor=preemptor,
+            quota_change=quota_change,
+            claimant=_figures(before.queues[claimant]),
+            donor=_figures(before.queues[before.apps[victim.app].queue]),
+        )
+
+
+def _figures(queue: Queue) -> ev.QueueFigures:
+    return ev.QueueFigures(
+        queue=queue.path,
+        allocated=canonical(queue.allocated),
+        preempting=canonical(queue.preempting),
+        guaranteed=queue.settings.guaranteed,
+        max=queue.max,
+    )

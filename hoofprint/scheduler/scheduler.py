@@ -1,0 +1,106 @@
+"""Turns commands, and the passing of time, into whole batches of events."""
+
+from collections.abc import Iterable, Iterator
+
+from domain.commands import Command
+from domain.events import Event
+from hoofprint.scheduler.agenda.agenda import Agenda
+from hoofprint.scheduler.draft import Batch, Draft
+from hoofprint.scheduler.intake import Outcome, take
+from hoofprint.scheduler.normal_pass import end_lapsed_backoff
+from hoofprint.scheduler.ordering import oldest_first
+from hoofprint.scheduler.preemption.attempts import end_lapsed_attempts
+from hoofprint.scheduler.preemption.quota import fire_quota_timers
+from hoofprint.scheduler.queues import remove_empty_queues
+from hoofprint.scheduler.step import step
+from hoofprint.scheduler.timers import fire_app_timers
+from projections.state import State
+
+
+class Scheduler:
+    """Every batch follows from `state`, which must be that at the end of a batch, and its input.
+
+    The agendas are caches, so a new scheduler on the same state decides the same.
+    """
+
+    def __init__(self, state: State) -> None:
+        self.state = state
+        self._agendas: dict[str, Agenda] = {}
+        self._now = state.at  # of the agendas; fruitless wake-ups move it past the log's time
+
+    def next_deadline(self) -> int | None:
+        """When time alone may next change something. None if only fruitless repeats remain."""
+        self._prepare(self._now)
+        earliest = None
+        for name, agenda in self._agendas.items():
+            time = agenda.next_deadline(self.state.partitions[name], self._now)
+            if time is not None and (earliest is None or time < earliest):
+                earliest = time
+        return earliest
+
+    def advance(self, to: int) -> Iterator[list[Event]]:
+        """Fire the deadlines up to and including `to`; yield the batch of each that mattered."""
+        self._prepare(to)
+        while (now := self.next_deadline()) is not None and now <= to:
+            if events := self._finish(Batch(self.state, now, actor=None)):
+                yield events
+
+    def decide(
+        self, commands: Iterable[Command], now: int, actor: str
+    ) -> tuple[list[Event], list[Outcome]]:
+        """One batch of commands, after `advance(now)`. `actor` is for those that name none."""
+        assert now >= self.state.at
+        self._prepare(now)
+        batch = Batch(self.state, now, actor=actor)
+        outcomes = [take(batch, command) for command in commands]
+        return self._finish(batch), outcomes
+
+    def _prepare(self, now: int) -> None:
+        if now < self._now or len(self._agendas) != len(self.state.partitions):
+            self._now = self.state.at
+            drafts = Batch(self.state, self._now, actor="").drafts
+            self._agendas = {name: Agenda(draft) for name, draft in drafts.items()}
+
+    def _finish(self, batch: Batch) -> list[Event]:
+        known, self._agendas = self._agendas, {}
+        for name, draft in batch.drafts.items():
+            agenda = known.get(name)
+            if agenda is None or agenda.settings is not draft.cluster.partition.settings:
+                agenda = Agenda(draft)
+            _settle(draft, agenda)
+            self._agendas[name] = agenda
+        self._now = batch.now
+        if batch.events:
+            self.state = batch.state()
+        return batch.close()
+
+
+def _settle(draft: Draft, agenda: Agenda) -> None:
+    batch = draft.batch
+    fires_deadlines = batch.actor is None
+    if fires_deadlines:
+        agenda.ring_alarms(draft)
+        apps = draft.cluster.workload.apps
+        for name in sorted(agenda.app_timers.take_due(draft.now), key=lambda name: apps[name].seq):
+            fire_app_timers(draft, name)
+    if draft.cluster.partition.quota_timers:
+        fire_quota_timers(draft)
+    while True:
+        agenda.sync(draft)
+        seq = batch.seq
+        if not draft.cluster.nodes or not (step(draft, agenda) or batch.seq > seq):
+            break
+    if fires_deadlines:
+        _end_lapsed_series(draft, agenda)
+    if draft.vacated:
+        remove_empty_queues(draft)
+    agenda.sync(draft)
+
+
+def _end_lapsed_series(draft: Draft, agenda: Agenda) -> None:
+    for ask in oldest_first(draft.cluster, agenda.attempts.due(draft.now)):
+        end_lapsed_attempts(draft, ask)
+        agenda.reconsider(ask)
+    apps = draft.cluster.workload.apps
+    for name in sorted(agenda.backoffs.due(draft.now), key=lambda name: apps[name].seq):
+        end_lapsed_backoff(draft, apps[name])

@@ -1,0 +1,18 @@
+import pytest
+
+from domain.time import parse_instant
+from hoofprint.scheduler.scheduler import Scheduler
+from projections.state import INITIAL, fold
+from tests import scenarios
+from tests.scheduler.driving import run
+
+
+@pytest.mark.parametrize("path", scenarios.FILES, ids=scenarios.name_of)
+def test_scenario(path):
+    commands, checkpoints = scenarios.load(path)
+    events = run(Scheduler(INITIAL), commands)
+    state = INITIAL
+    for at, expected in scenarios.expectations(checkpoints):
+        state = fold((e for e in events[state.seq :] if e.at <= parse_instant(at)), state)
+        seen = scenarios.observe(state.partitions["default"], expected.get("applications", {}))
+        assert {section: seen[section] for section in expected} == expected, f"at {at}"
