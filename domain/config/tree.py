@@ -31,6 +31,8 @@ _TOO_DEEP = f"it is nested more than {MAX_NESTING} levels deep"
 _SYNTAX_HINTS = (
     (rf"(?:[\[{{] ?){{{MAX_NESTING}}}", _TOO_DEEP),  # libyaml looks ahead, and may give up first
     (r"^[ -]*\t", "indent with spaces, not tabs"),
+    ("\xa0", "replace the non-breaking space on or above this line with a plain one"),
+    ("^```", "remove the Markdown fence"),
     (r"\{\{", "if this is a Helm template, render it first"),
     (r"[\[,:-] *\*(?![\w-])", "write * in quotes, as '*'"),
 )
@@ -108,7 +110,8 @@ def _syntax_problem(error: yaml.MarkedYAMLError, text: str, relocate: Relocate) 
     advice = "check the indentation, colons, quotes and brackets"
     if error.context_mark and (start := relocate(error.context_mark.line)) < relocate(at):
         advice += f" from line {start} to here"
-    hints = (hint for pattern, hint in _SYNTAX_HINTS if re.search(pattern, lines[at]))
+    near = "\n".join(lines[max(at - 1, 0) : at + 1])  # a fault often shows only on the next line
+    hints = (hint for pattern, hint in _SYNTAX_HINTS if re.search(pattern, near, re.MULTILINE))
     return relocate(at), f"this YAML cannot be read: {next(hints, advice)}"
 
 

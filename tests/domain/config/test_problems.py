@@ -41,6 +41,8 @@ REFUSED = [
     ("partitions: {{ .Values.queues }}", "Helm template"),
     ("partitions: !%ed%a0%80 []", "cannot be read"),
     ('partitions: "\\U99999999"', "cannot be read"),
+    ("partitions:\n- name:\xa0a\n  queues: []", "non-breaking space"),
+    ("```yaml\npartitions: []\n```", "Markdown fence"),
     ("partitions: *nowhere", "no anchor &nowhere"),
     ("partitions: &loop [*loop]", "no anchor &loop"),
     ("partitions: \x00", "character \\x00"),
