@@ -1,0 +1,66 @@
+"""The `hoofprint` command. Each subcommand imports what it needs only when it runs."""
+
+import gc
+import signal
+import sys
+
+import click
+
+from domain.errors import HoofprintError
+from hoofprint.commandline import (
+    accounting,
+    applying,
+    archiving,
+    auditing,
+    configuring,
+    debugging,
+    reading,
+    serving,
+    simulating,
+)
+from hoofprint.commandline.common import BAD_INPUT
+from hoofprint.views.text import plain
+
+_AREAS = (
+    applying,
+    configuring,
+    simulating,
+    serving,
+    reading,
+    debugging,
+    accounting,
+    auditing,
+    archiving,
+)
+
+
+@click.group(
+    commands=[command for area in _AREAS for command in area.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="hoofprint")
+def hoofprint() -> None:
+    """A cluster scheduler that decides as Apache YuniKorn does, and never forgets.
+
+    New here? Run `hoofprint demo`.
+    """
+
+
+def main() -> None:
+    # States are large and hold no cycles: at the default, collecting takes a third of the time.
+    gc.set_threshold(200_000, 20, 100)
+    try:
+        sys.exit(hoofprint.main(prog_name="hoofprint", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(BAD_INPUT)
+    except click.Abort:
+        click.echo("Interrupted.", err=True)
+        sys.exit(128 + signal.SIGINT)
+    except (HoofprintError, OSError) as error:
+        click.echo(f"Error: {plain(str(error), keep_lines=True)}", err=True)
+        sys.exit(BAD_INPUT)
+
+
+if __name__ == "__main__":
+    main()

@@ -57,6 +57,7 @@ class State(Record, frozen=True):
 
 
 INITIAL = State(0, 0, {}, None)
+EMPTY_CLUSTER = Cluster(**{name: reducer.empty for name, reducer in REDUCERS.items()})
 
 
 def evolve(state: State, event: Event) -> State:
@@ -67,7 +68,7 @@ def evolve(state: State, event: Event) -> State:
     elif type(event) is Configured:
         configuration = Configuration(event.seq, event.at, event.actor, event.text)
         partitions = partitions | {
-            name: _configure(partitions.get(name), settings)
+            name: _configure(partitions.get(name, EMPTY_CLUSTER), settings)
             for name, settings in event.partitions.items()
         }
     elif type(event) is PartitionRemoved:
@@ -101,9 +102,9 @@ def _handlers(kind: type[Event]) -> tuple[Handler[Any] | None, ...]:
     return handlers if any(handlers) else ()
 
 
-def _configure(cluster: Cluster | None, settings: PartitionSettings) -> Cluster:
+def _configure(cluster: Cluster, settings: PartitionSettings) -> Cluster:
     views = {
-        name: reducer.configure(getattr(cluster, name, reducer.empty), settings)
+        name: reducer.configure(getattr(cluster, name), settings)
         for name, reducer in REDUCERS.items()
     }
     return Cluster(**views)

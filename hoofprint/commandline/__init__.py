@@ -1,0 +1,1 @@
+"""Click wiring, a module for each area: parse, call one function, print."""

@@ -1,0 +1,1 @@
+"""How things are shown: JSON documents, terminal tables and the HTML report."""
