@@ -15,7 +15,7 @@ db_option = click.option(
     metavar="PATH_OR_URL",
     envvar="HOOFPRINT_DB",
     default="hoofprint.db",
-    help="The log: a SQLite file or a postgresql:// URL.  [default: $HOOFPRINT_DB, or hoofprint.db]",
+    help="The log: a SQLite file or postgresql:// URL.  [default: $HOOFPRINT_DB, or hoofprint.db]",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 partition_option = click.option("--partition", help="Which one, where the log has several.")
