@@ -1,0 +1,58 @@
+"""The part of a log that an account covers: one partition, in one period."""
+
+from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple, cast
+
+from msgspec.structs import replace
+
+from domain.events import Configured, Event
+from eventstore import EventStore
+from hoofprint.history.moments import Period, find_period
+from hoofprint.history.names import find_partition
+from projections.state import EMPTY_CLUSTER, INITIAL
+
+_EVENTS_PER_REPORT = 2000
+
+
+class Scope(NamedTuple):
+    store: EventStore
+    period: Period
+    partition: str
+    others: list[str]  # the partitions that it leaves out
+    horizon: int  # the last event that may be read
+    progress: Callable[[int], None] = lambda _: None  # is told the `seq` that has been reached
+
+    def events(
+        self, after: int, upto: int, types: Collection[str], containing: Collection[str] = ()
+    ) -> Iterator[Event]:
+        """Those of this partition, and those of none."""
+        found = self.store.events(after, upto, types=types, containing=containing)
+        for number, event in enumerate(found):
+            if not number % _EVENTS_PER_REPORT:
+                self.progress(event.seq)
+            if event.__dict__.get("partition", self.partition) == self.partition:
+                yield event
+
+
+def find_scope(
+    store: EventStore,
+    start: str | None = None,
+    end: str | None = None,
+    partition: str | None = None,
+    horizon: int | None = None,
+) -> Scope:
+    """A partition that has been removed can still be named. Nothing past `horizon` is read."""
+    period = find_period(store, start, end)
+    if horizon is None:
+        horizon = store.head().seq
+    elif horizon < period.upto:
+        last = store.row(horizon)
+        until = min(last.at if last else 0, period.end)
+        period = Period(min(period.after, horizon), horizon, min(period.start, until), until)
+    partitions = {
+        name: EMPTY_CLUSTER
+        for event in store.events(0, horizon, types=["configured"])
+        for name in cast(Configured, event).partitions
+    }
+    chosen, _ = find_partition(replace(INITIAL, partitions=partitions), partition)
+    return Scope(store, period, chosen, sorted(partitions.keys() - {chosen}), horizon)

@@ -1,0 +1,82 @@
+"""Who used how much in a period."""
+
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+from domain.resources import add, canonical, total_of
+from domain.time import SECOND, format_instant
+from hoofprint.history.meter import Consumption, Holding, Meter
+from hoofprint.history.scope import Scope
+from hoofprint.replay import state_at
+from projections.state import EMPTY_CLUSTER
+
+Rows = dict[str, Consumption]
+
+
+@dataclass
+class Usage:
+    by: str  # user, group, queue or app
+    scope: Scope
+    real: Rows = field(default_factory=dict)
+    preempted: Rows = field(default_factory=dict)  # a part of `real`
+    placeholder: Rows = field(default_factory=dict)
+
+    @property
+    def total(self) -> Consumption:
+        return total_of(self.real.values())
+
+    def charge(self, holding: Holding) -> None:
+        books = [self.placeholder if holding.placeholder else self.real]
+        if holding.victim and not holding.placeholder:
+            books.append(self.preempted)
+        for group, consumed in holding.consumed.items():
+            name = (group or "") if self.by == "group" else getattr(holding, self.by)
+            for book in books:
+                book[name] = add(book.get(name, {}), consumed)
+
+    def document(self) -> dict[str, Any]:
+        """In base units times seconds."""
+        return {
+            "by": self.by,
+            "partition": self.scope.partition,
+            "from": format_instant(self.scope.period.start),
+            "to": format_instant(self.scope.period.end),
+            **_book(self.real),
+            "preempted": _book(self.preempted),
+            "placeholder": _book(self.placeholder),
+        }
+
+
+def measure_usage(scope: Scope, by: str) -> Usage:
+    period, usage = scope.period, Usage(by, scope)
+    meter = Meter(period.start, period.end, usage.charge)
+    before = state_at(scope.store, period.after)
+    meter.resume(before.partitions.get(scope.partition, EMPTY_CLUSTER))
+    types = Meter.TYPES + (Meter.GROUP_TYPES if by == "group" else ())
+    for event in scope.events(period.after, period.upto, types):
+        meter.read(event)
+    # What is preempted later was lost in this period too, or two halves would not make the whole.
+    for event in scope.events(period.upto, scope.horizon, ["victim_marked", "allocation_released"]):
+        if not meter.running:
+            break
+        meter.read(event)
+    meter.stop()
+    return usage
+
+
+def in_seconds(microseconds: int) -> int | Decimal:
+    """Exact at any size: an integer if it is whole, or else up to six decimal places."""
+    whole, fraction = divmod(microseconds, SECOND)
+    return Decimal(f"{whole}.{fraction:06}".rstrip("0")) if fraction else whole
+
+
+def unit_seconds(consumed: Consumption) -> dict[str, int | Decimal]:
+    return {kind: in_seconds(amount) for kind, amount in canonical(consumed).items()}
+
+
+def _book(rows: Rows) -> dict[str, Any]:
+    return {
+        "rows": {name: unit_seconds(rows[name]) for name in sorted(rows)},
+        "total": unit_seconds(total_of(rows.values())),
+    }

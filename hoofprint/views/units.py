@@ -1,0 +1,55 @@
+"""Amounts in the units that people read: cores, GiB, hours."""
+
+import math
+from typing import NamedTuple
+
+from domain.quantities import MILLI, MULTIPLES, VCORE
+from domain.time import HOUR, SECOND, to_datetime
+
+
+class Unit(NamedTuple):
+    name: str
+    size: int  # in base units, or in base units times microseconds
+
+
+def amount_unit(kind: str) -> Unit:
+    if kind == VCORE:
+        return Unit("cores", MILLI)
+    if "memory" in kind or "storage" in kind or kind.startswith("hugepages"):
+        return Unit("GiB" if kind == "memory" else f"{kind} GiB", MULTIPLES["Gi"])
+    return Unit(kind, 1)
+
+
+def consumption_unit(kind: str, total: int) -> Unit:
+    """Hours, unless even the total is less than one."""
+    unit = amount_unit(kind)
+    name = "core" if kind == VCORE else unit.name
+    if total >= unit.size * HOUR:
+        return Unit(f"{name}-hours", unit.size * HOUR)
+    return Unit(f"{name}-seconds", unit.size * SECOND)
+
+
+def in_type_order(kinds: set[str]) -> list[str]:
+    return sorted(kinds, key=lambda kind: (kind != VCORE, kind != "memory", kind))
+
+
+def fixed(value: float, places: int = 2) -> str:
+    """For a column. Something is never shown as nothing."""
+    least = 10**-places
+    return f"<{least:.{places}f}" if 0 < value < least / 2 else f"{value:,.{places}f}"
+
+
+def brief(value: float) -> str:
+    """Three significant digits, or all those before the point."""
+    if not value or value >= 100:
+        return f"{value:,.0f}"
+    return f"{value:.{2 - math.floor(math.log10(value))}f}".rstrip("0").rstrip(".")
+
+
+def percent(part: float, whole: float) -> str:
+    return f"{fixed(100 * part / whole, 1)}%" if whole else "-"
+
+
+def clock(instant: int) -> str:
+    """To the second. The caller says that it is UTC."""
+    return f"{to_datetime(instant):%Y-%m-%d %H:%M:%S}"
