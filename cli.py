@@ -60,6 +60,8 @@ def main() -> None:
     except (HoofprintError, OSError) as error:
         click.echo(f"Error: {plain(str(error), keep_lines=True)}", err=True)
         sys.exit(BAD_INPUT)
+    finally:
+        gc.freeze()  # spares the collections that Python makes on its way out
 
 
 if __name__ == "__main__":

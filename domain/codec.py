@@ -1,11 +1,15 @@
 """Events to and from the JSON that is stored and hashed."""
 
 from collections.abc import Iterator
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from domain.errors import HoofprintError
 from domain.events import Event
+
+
+E = TypeVar("E", bound=Event)
 
 
 class UnreadableEvent(HoofprintError):
@@ -22,8 +26,35 @@ def _named_kinds(base: type[Event]) -> Iterator[tuple[str, type[Event]]]:
 EVENT_TYPES: dict[str, type[Event]] = dict(sorted(dict(_named_kinds(Event)).items()))
 
 
+_BLANKS = {
+    kind: {name: field.default for name, field in kind.model_fields.items()}
+    for kind in EVENT_TYPES.values()
+}
+_FIELD_NAMES = {kind: set(fields) for kind, fields in _BLANKS.items()}
+_set = object.__setattr__
+
+
+def blank(kind: type[Event]) -> dict[str, Any]:
+    """The fields of a new event in their order, with the defaults filled in."""
+    return _BLANKS[kind].copy()
+
+
+def assemble(kind: type[E], fields: dict[str, Any]) -> E:
+    """An event from a filled-in `blank`, which it keeps.
+
+    Only for the scheduler's own values, as nothing is validated. This is `model_construct` without
+    the per-field work and the set that it makes for each event.
+    """
+    event = object.__new__(kind)
+    _set(event, "__dict__", fields)
+    _set(event, "__pydantic_fields_set__", _FIELD_NAMES[kind])
+    _set(event, "__pydantic_extra__", None)
+    _set(event, "__pydantic_private__", None)
+    return event
+
+
 def encode(event: Event) -> bytes:
-    return event.__pydantic_serializer__.to_json(event)
+    return event.__pydantic_serializer__.to_json(event, warnings="error")
 
 
 def decode(type_name: str, payload: str | bytes) -> Event:

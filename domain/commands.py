@@ -57,6 +57,11 @@ def _scalar(parse: Callable[[_Scalar], int]) -> PlainValidator:
     )
 
 
+def _as_label(value: object) -> object:
+    """`true` and whole numbers have one spelling. Fractions do not (1.10), and need quotes."""
+    return str(value).lower() if isinstance(value, int) else value
+
+
 def _in_key_order(mapping: dict[str, Any]) -> dict[str, Any]:
     return dict(sorted(mapping.items()))
 
@@ -71,17 +76,16 @@ Quantities = Annotated[
 ]
 Instant = Annotated[int, _scalar(parse_instant), PlainSerializer(format_instant)]
 Seconds = Annotated[int, _scalar(parse_seconds), PlainSerializer(as_seconds)]
-Labels = Annotated[dict[Name, Text], _Bounded, AfterValidator(_in_key_order)]
+Label = Annotated[Text, BeforeValidator(_as_label)]
+Labels = Annotated[dict[Name, Label], _Bounded, AfterValidator(_in_key_order)]
 Selector = Annotated[
-    dict[Name, Text | Annotated[list[Text], _Bounded]], _Bounded, AfterValidator(_in_key_order)
+    dict[Name, Label | Annotated[list[Label], _Bounded]], _Bounded, AfterValidator(_in_key_order)
 ]
-Priority = Annotated[int, Field(ge=-(2**31), lt=2**31)]
+Priority = Annotated[int, Field(strict=True, ge=-(2**31), lt=2**31)]
 
 
 class _Input(BaseModel):
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", defer_build=True, coerce_numbers_to_str=True
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 class _Command(_Input):

@@ -21,7 +21,7 @@ _SUFFIXES = {
     **{suffix: Fraction(1, 1000**power) for power, suffix in enumerate("mun", start=1)},
 }
 _QUANTITY = re.compile(
-    r"([+-]?(?:\d{1,40}\.?\d{0,40}|\.\d{1,40})(?:[eE][+-]?\d{1,2})?) *([A-Za-z]{0,2})", re.ASCII
+    r"([+-]?(?:\d{1,40}\.?\d{0,40}|\.\d{1,40})(?:[eE][+-]?\d{1,2}$)?) *([A-Za-z]{0,2})", re.ASCII
 )
 
 

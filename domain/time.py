@@ -74,7 +74,7 @@ def format_instant(instant: int) -> str:
 def format_duration(duration: int) -> str:
     """For people: `45s`, `2m30s`, `3d4h`; below a minute it keeps the fraction."""
     if abs(duration) < MINUTE:
-        return f"{duration / SECOND:g}s"
+        return f"{duration / SECOND:f}".rstrip("0").removesuffix(".") + "s"
     parts, rest = [], abs(duration)
     for unit, size in (("d", DAY), ("h", HOUR), ("m", MINUTE), ("s", SECOND)):
         count, rest = divmod(rest, size)

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from typing import Any, TypeVar
 
+from domain.codec import assemble, blank
 from domain.commands import Command
 from domain.events import AppEvent, AskEvent, Event, PartitionEvent
 from projections.state import Cluster, State, evolve, evolve_cluster
@@ -32,12 +33,16 @@ class Batch:
         """What makes an event the record of this command."""
         return {"actor": command.actor or self.actor, "id": command.id, "cause": None}
 
-    def write(self, kind: type[E], fields: dict[str, Any]) -> E:
-        self.seq += 1
-        fields["seq"], fields["at"] = self.seq, self.now
-        event: E = kind.__pydantic_validator__.validate_python(fields)
+    def append(self, kind: type[E], values: dict[str, Any]) -> E:
+        self.seq = values["seq"] = self.seq + 1
+        values["at"] = self.now
+        event = assemble(kind, values)
         self.events.append(event)
         return event
+
+    def write(self, kind: type[E], fields: dict[str, Any]) -> E:
+        """Write an event that changes no state."""
+        return self.append(kind, blank(kind) | fields)
 
     def emit(self, kind: type[E], /, **fields: Any) -> E:
         """Write an event that changes which partitions there are."""
@@ -52,7 +57,8 @@ class Batch:
 
     def close(self) -> list[Event]:
         if self.events:
-            self.events[-1] = self.events[-1].model_copy(update={"last": True})
+            last = self.events[-1]
+            self.events[-1] = assemble(type(last), vars(last) | {"last": True})
         return self.events
 
     def _adopt(self, state: State) -> None:
@@ -77,35 +83,17 @@ class Draft:
         self.repeated: set[Hashable] = set()  # series that have had their try in this batch
 
     def emit(self, kind: type[P], /, **fields: Any) -> P:
-        return self._apply(kind, {"partition": self.name, "cause": self.cause, **fields})
+        return self._apply(kind, blank(kind), fields)
 
     def emit_app(self, kind: type[A], app: App, /, **fields: Any) -> A:
-        about = {
-            "partition": self.name,
-            "cause": self.cause,
-            "app": app.name,
-            "queue": app.queue,
-            "user": app.user,
-            "group": app.group,
-            **fields,
-        }
-        return self._apply(kind, about)
+        return self._apply(kind, _about(kind, app), fields)
 
     def emit_ask(self, kind: type[K], ask: Ask, /, **fields: Any) -> K:
-        app = self.cluster.workload.apps[ask.app]
-        about = {
-            "partition": self.name,
-            "cause": self.cause,
-            "app": app.name,
-            "queue": app.queue,
-            "user": app.user,
-            "group": app.group,
-            "key": ask.key,
-            "resources": ask.resources,
-            "placeholder": ask.placeholder,
-            **fields,
-        }
-        return self._apply(kind, about)
+        values = _about(kind, self.cluster.workload.apps[ask.app])
+        values["key"] = ask.key
+        values["resources"] = ask.resources
+        values["placeholder"] = ask.placeholder
+        return self._apply(kind, values, fields)
 
     def is_due(self, series: Series, owner: Hashable) -> bool:
         """Whether the series repeats right now. Repeats fire before the commands of an instant."""
@@ -116,8 +104,20 @@ class Draft:
             and owner not in self.repeated
         )
 
-    def _apply(self, kind: type[P], fields: dict[str, Any]) -> P:
-        event = self.batch.write(kind, fields)
+    def _apply(self, kind: type[P], values: dict[str, Any], fields: dict[str, Any]) -> P:
+        values["partition"] = self.name
+        values["cause"] = self.cause
+        values.update(fields)
+        event = self.batch.append(kind, values)
         self.cluster = evolve_cluster(self.cluster, event)
         self.unseen.append(event)
         return event
+
+
+def _about(kind: type[AppEvent], app: App) -> dict[str, Any]:
+    values = blank(kind)
+    values["app"] = app.name
+    values["queue"] = app.queue
+    values["user"] = app.user
+    values["group"] = app.group
+    return values

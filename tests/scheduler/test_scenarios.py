@@ -1,5 +1,6 @@
 import pytest
 
+from domain.codec import decode, encode
 from domain.time import parse_instant
 from hoofprint.scheduler.scheduler import Scheduler
 from projections.state import INITIAL, fold
@@ -11,6 +12,7 @@ from tests.scheduler.driving import run
 def test_scenario(path):
     commands, checkpoints = scenarios.load(path)
     events = run(Scheduler(INITIAL), commands)
+    assert [decode(event.type, encode(event)) for event in events] == events
     state = INITIAL
     for at, expected in scenarios.expectations(checkpoints):
         state = fold((e for e in events[state.seq :] if e.at <= parse_instant(at)), state)
