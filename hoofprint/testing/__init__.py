@@ -1,0 +1,8 @@
+"""Hypothesis strategies and a state machine, to check an invariant against a queues.yaml.
+
+They need the `testing` extra. See docs/tester.md.
+"""
+
+from hoofprint.testing.strategies import configurations, histories
+
+__all__ = ["configurations", "histories"]

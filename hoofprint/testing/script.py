@@ -1,0 +1,117 @@
+"""Writes a history batch by batch, looking at the state that it has led to."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from domain.commands import parse_command
+from domain.config import load_config, load_config_file
+from domain.events import Event
+from domain.settings import DEFAULT_PARTITION
+from domain.time import DAY, HOUR, MILLISECOND, SECOND
+from hoofprint.scheduler.scheduler import Scheduler
+from hoofprint.testing.cast import RANDOM_CAST, Cast, cast_for
+from hoofprint.testing.configs import edited_config, random_config
+from hoofprint.testing.dice import Dice
+from hoofprint.testing.moves import Command, Moves
+from projections.state import EMPTY_CLUSTER, INITIAL
+
+Move = Callable[[Moves], list[Command]]
+
+_USUAL: tuple[Move, ...] = (
+    Moves.tick,
+    *(Moves.job, Moves.more_asks, Moves.release, Moves.confirm) * 2,
+    *(Moves.gang_member, Moves.interrupt, Moves.finish, Moves.change_node),
+    *(Moves.pinned_ask, Moves.recover, Moves.resize, Moves.foreign, Moves.nonsense),
+)
+# Each history dwells on something. An even mix rarely gets far into anything.
+_THEMES: tuple[tuple[Move, ...], ...] = (
+    (Moves.job, Moves.release) * 3,
+    (Moves.gang, Moves.gang_member, Moves.gang_member, Moves.interrupt, Moves.finish) * 5,
+    (Moves.gang, Moves.gang_member, Moves.gang_member, Moves.confirm, Moves.release) * 3,
+    (Moves.job, Moves.job, Moves.tick, Moves.confirm, Moves.interrupt) * 3,
+    (Moves.pinned_ask, Moves.change_node, Moves.add_node, Moves.foreign, Moves.interrupt) * 2,
+)
+
+# The rules' own delays, so that commands often meet a deadline in the same instant.
+_SHORT_WAITS = (*(n * SECOND for n in (1, 1, 1, 2, 2, 5, 15, 30)), MILLISECOND)
+_LONG_WAITS = (900 * SECOND, 2 * HOUR, 2 * HOUR + 2 * SECOND, 3 * DAY)
+LONGEST_WAIT = max(_LONG_WAITS)
+
+
+class Script(NamedTuple):
+    """What stays the same throughout one history."""
+
+    opening: list[Command]
+    cast: Cast
+    repertoire: tuple[Move, ...]
+    reloads: bool
+
+    @classmethod
+    def begin(cls, dice: Dice, config: str | None) -> "Script":
+        if config is None:
+            loaded, cast = load_config(random_config(dice)), RANDOM_CAST
+        else:
+            loaded = load_config_file(config)
+            cast = cast_for(dice, loaded.partitions.values())
+        opening: list[Command] = [{"op": "configure", "config": loaded.text}]
+        for partition in loaded.partitions:
+            moves = Moves(dice, cast, EMPTY_CLUSTER)
+            for _ in range(dice.pick((1, 2, 2, 3, 3, 4, 12))):
+                opening += _addressed(moves.add_node(), partition)
+        return cls(_timed(opening, 0), cast, _USUAL + dice.pick(_THEMES), config is None)
+
+    def next_batch(
+        self, dice: Dice, scheduler: Scheduler, longest_wait: int = LONGEST_WAIT
+    ) -> list[Command]:
+        """It is later than the last, or a file of both would be read as one batch."""
+        state = scheduler.state
+        at = state.at + min(_wait(dice, scheduler), longest_wait)
+        partition = dice.pick(list(state.partitions))
+        moves = Moves(dice, self.cast, state.partitions[partition])
+        batch: list[Command] = []
+        for _ in range(dice.pick((1, 1, 1, 2, 2, 3))):
+            if self.reloads and state.configuration and dice.one_in(16):
+                config = edited_config(dice, state.configuration.text)
+                batch.append({"op": "configure", "config": config})
+            else:
+                batch += _addressed(dice.pick(self.repertoire)(moves), partition)
+        return _timed(batch or moves.tick(), at)
+
+
+def write_history(
+    dice: Dice, config: str | None, steps: int, longest_wait: int = LONGEST_WAIT
+) -> list[Command]:
+    script, scheduler = Script.begin(dice, config), Scheduler(INITIAL)
+    history: list[Command] = []
+    for step in range(steps + 1):
+        batch = script.next_batch(dice, scheduler, longest_wait) if step else script.opening
+        history += batch
+        for _ in play(scheduler, batch):
+            pass
+    return history
+
+
+def play(scheduler: Scheduler, batch: list[Command]) -> Iterator[list[Event]]:
+    """The events of each deadline on the way to a batch of commands, and then its own."""
+    commands = [parse_command(command) for command in batch]
+    at = commands[0].at
+    assert at is not None
+    yield from scheduler.advance(at)
+    yield scheduler.decide(commands, at, "hypothesis")[0]
+
+
+def _wait(dice: Dice, scheduler: Scheduler) -> int:
+    wait = dice.pick((*_SHORT_WAITS * 5, *(None,) * 6, *_LONG_WAITS))
+    if wait is None and (deadline := scheduler.next_deadline()) is not None:
+        return max(1, deadline - scheduler.state.at - dice.one_in(4))  # or just short of it
+    return wait or SECOND
+
+
+def _addressed(commands: list[Command], partition: str) -> list[Command]:
+    address = {} if partition == DEFAULT_PARTITION else {"partition": partition}
+    return [address | command for command in commands]
+
+
+def _timed(commands: list[Command], at: int) -> list[Command]:
+    seconds = at / SECOND if at % SECOND else at // SECOND
+    return [{"at": seconds, **command} for command in commands]

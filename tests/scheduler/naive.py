@@ -1,0 +1,205 @@
+"""A scheduler that remembers nothing: it sorts and tries everything at every step.
+
+It shares the rules with the real one, but nothing of the agenda.
+"""
+
+from hoofprint.scheduler import reservations
+from hoofprint.scheduler.draft import Batch
+from hoofprint.scheduler.fitting import has_room_for, is_open
+from hoofprint.scheduler.intake import take
+from hoofprint.scheduler.limits import slot_blocker
+from hoofprint.scheduler.normal_pass import end_lapsed_backoff, visit_app
+from hoofprint.scheduler.ordering import (
+    NodeScorer,
+    app_rank,
+    ask_rank,
+    queue_priority,
+    queue_rank,
+    share_divisors,
+)
+from hoofprint.scheduler.preemption.attempts import end_lapsed_attempts
+from hoofprint.scheduler.preemption.guarantee import STALE_AFTER
+from hoofprint.scheduler.preemption.quota import fire_quota_timers
+from hoofprint.scheduler.preemption.quota_timers import quota_deadlines
+from hoofprint.scheduler.queues import remove_empty_queues
+from hoofprint.scheduler.swaps import try_swap
+from hoofprint.scheduler.timers import fire_app_timers
+
+
+class NaiveScheduler:
+    def __init__(self, state):
+        self.state = state
+        self._now = state.at
+
+    def advance(self, to):
+        while (now := self._next_wake_up()) is not None and now <= to:
+            if events := self._finish(Batch(self.state, now, actor=None)):
+                yield events
+
+    def decide(self, commands, now, actor):
+        batch = Batch(self.state, now, actor=actor)
+        outcomes = [take(batch, command) for command in commands]
+        return self._finish(batch), outcomes
+
+    def _finish(self, batch):
+        for draft in batch.drafts.values():
+            settle(draft)
+        self._now = batch.now
+        if batch.events:
+            self.state = batch.state()
+        return batch.close()
+
+    def _next_wake_up(self):
+        """Every time that any rule mentions, whether or not it can matter."""
+        clusters = self.state.partitions.values()
+        once = [time for cluster in clusters for time in deadlines(cluster)]
+        times = [time for time in once if time > self._now]
+        # Days of repeats would take too long, so each stops after failing thrice with no news.
+        news = max([self.state.at, *(time for time in once if time <= self._now)])
+        for cluster in clusters:
+            series = [ask.attempts for ask in cluster.asks.values()]
+            series += [app.backoff for app in cluster.apps.values()]
+            for each in filter(None, series):
+                if (time := each.next_after(self._now)) <= news + 3 * each.period:
+                    times.append(time)
+        return min(times, default=None)
+
+
+def deadlines(cluster):
+    yield from quota_deadlines(cluster).values()
+    for app in cluster.apps.values():
+        yield from (timer.deadline for timer in (app.state_timer, app.placeholder_timer) if timer)
+        for ask in pending_asks(cluster, app):
+            yield ask.at + reservations.RESERVATION_DELAY
+            yield ask.at + cluster.queues[app.queue].settings.policy.preemption_delay
+            yield ask.at + STALE_AFTER
+            yield ask.next_attempt
+            if ask.reservation:
+                yield ask.reservation.at + reservations.RESERVATION_TIMEOUT
+
+
+def settle(draft):
+    for app in by_age(draft.cluster.apps.values()):
+        fire_app_timers(draft, app.name)
+    fire_quota_timers(draft)
+    while draft.cluster.nodes:
+        seq = draft.batch.seq
+        decided = retry_reservations(draft) or swap_placeholders(draft) or normal_pass(draft)
+        if not decided and draft.batch.seq == seq:
+            break
+    for ask in by_age(draft.cluster.asks.values()):
+        end_lapsed_attempts(draft, ask)
+    for app in by_age(draft.cluster.apps.values()):
+        end_lapsed_backoff(draft, app)
+    draft.vacated.update(draft.cluster.queues)
+    remove_empty_queues(draft)
+
+
+def retry_reservations(draft):
+    for queue in queues_in_order(draft.cluster):
+        for app in by_age(draft.cluster.apps[name] for name in queue.apps):
+            if not slot_blocker(draft.cluster, app) and retry_app(draft, app):
+                return True
+    return False
+
+
+def retry_app(draft, app):
+    def reserved():
+        asks = (ask for ask in pending_asks(draft.cluster, app) if ask.reservation)
+        return sorted(asks, key=lambda ask: ask.reservation.seq)
+
+    for ask in reserved():
+        reservations.time_out(draft, ask)
+        ask = draft.cluster.asks[ask.key]
+        if ask.reservation and reservations.retry_own_node(draft, ask) is None:
+            return True
+    return any(
+        reservations.retry_other_nodes(draft, ask, Nodes(draft)) is None
+        for ask in reserved()
+        if ask.required_node is None
+    )
+
+
+def swap_placeholders(draft):
+    def placeholders_of(real):
+        asks = by_age(draft.cluster.asks[key] for key in draft.cluster.apps[real.app].asks)
+        held = (ask for ask in asks if ask.placeholder and ask.state == "allocated")
+        return [ask.key for ask in held if ask.task_group == real.task_group]
+
+    for app in apps_in_order(draft.cluster):
+        asks = pending_asks(draft.cluster, app)
+        real = [ask.key for ask in asks if ask.task_group and not ask.placeholder]
+        if try_swap(draft, real, placeholders_of, Nodes(draft)):
+            return True
+    return False
+
+
+def normal_pass(draft):
+    for app in apps_in_order(draft.cluster):
+        keys = [ask.key for ask in pending_asks(draft.cluster, app)]
+        if visit_app(draft, draft.cluster.apps[app.name], keys, Nodes(draft)) is None:
+            return True
+    return False
+
+
+class Nodes:
+    def __init__(self, draft):
+        self._draft = draft
+
+    def __iter__(self):
+        cluster = self._draft.cluster
+        score = NodeScorer(cluster.partition.settings).score
+        nodes = filter(is_open, cluster.nodes.values())
+        return iter(sorted(nodes, key=lambda node: (score(node), node.name)))
+
+    def first_fit(self, ask):
+        return next((node for node in self if has_room_for(node, ask)), None)
+
+
+def queues_in_order(cluster, path="root"):
+    """Depth first, those with something pending. A queue's own applications come first."""
+    queue = cluster.queues[path]
+
+    def rank(child):
+        divisors = share_divisors(cluster.queues, child.path)
+        by_priority = queue.settings.policy.sort_by_priority
+        return queue_rank(child, priority_of_queue(cluster, child), divisors, by_priority)
+
+    yield queue
+    for child in sorted(waiting_children(cluster, queue), key=rank):
+        yield from queues_in_order(cluster, child.path)
+
+
+def apps_in_order(cluster):
+    for queue in queues_in_order(cluster):
+        yield from sorted(
+            waiting_apps(cluster, queue),
+            key=lambda app: app_rank(app, priority_of_app(cluster, app), queue),
+        )
+
+
+def priority_of_queue(cluster, queue):
+    inside = [priority_of_app(cluster, app) for app in waiting_apps(cluster, queue)]
+    inside += [priority_of_queue(cluster, child) for child in waiting_children(cluster, queue)]
+    return queue_priority(queue.settings.policy, max(inside))
+
+
+def priority_of_app(cluster, app):
+    return max(ask.priority for ask in pending_asks(cluster, app))
+
+
+def waiting_children(cluster, queue):
+    return [child for path in queue.children if (child := cluster.queues[path]).pending]
+
+
+def waiting_apps(cluster, queue):
+    return [app for name in queue.apps if (app := cluster.apps[name]).pending]
+
+
+def pending_asks(cluster, app):
+    asks = (cluster.asks[key] for key in app.asks)
+    return sorted((ask for ask in asks if ask.state == "pending"), key=ask_rank)
+
+
+def by_age(records):
+    return sorted(records, key=lambda record: record.seq)
