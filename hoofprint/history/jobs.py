@@ -81,14 +81,21 @@ def list_jobs(scope: Scope, wanted: JobFilter) -> Iterator[Job]:
     So they come in the order in which they leave the cluster, and then the rest, oldest first.
     """
     period, ledger, found = scope.period, _Ledger(scope.period.end), False
-    name = wanted.app or wanted.user
-    containing = [json.dumps(name, ensure_ascii=False)] if name else []
-    for job in ledger.follow(scope.events(0, period.upto, _TYPES, containing)):
+    for job in ledger.follow(_events_about(scope, wanted)):
         if (job.ended is None or job.ended >= period.start) and wanted.admits(job):
             found = True
             yield job
     if not found:
         _refuse_unknown_names(scope, wanted)
+
+
+def _events_about(scope: Scope, wanted: JobFilter) -> Iterator[ev.Event]:
+    role, name = ("app", wanted.app) if wanted.app else ("user", wanted.user)
+    if not name:
+        return scope.events(0, scope.period.upto, _TYPES)
+    # The search also finds the name in other roles, and so scraps of other lives.
+    found = scope.events(0, scope.period.upto, _TYPES, [json.dumps(name, ensure_ascii=False)])
+    return (event for event in found if getattr(event, role) == name)
 
 
 @dataclass(slots=True)
