@@ -1,0 +1,134 @@
+"""Follows a log, and checks all that can be checked for the cost of what each event changes."""
+
+from collections import defaultdict
+from functools import cache
+
+from domain import events as ev
+from domain.settings import lineage
+from projections.invariants.legality import check_event
+from projections.invariants.settled import unsettled
+from projections.invariants.warrants import OUTCOMES, WARRANTS
+from projections.queues import Queues
+from projections.state import INITIAL, State, evolve
+
+
+class _Touched:
+    """The names of the records that a batch has changed in one partition."""
+
+    __slots__ = ("apps", "asks", "nodes", "queues")
+
+    def __init__(self) -> None:
+        self.apps: set[str] = set()
+        self.asks: set[str] = set()
+        self.nodes: set[str] = set()
+        self.queues: set[str] = set()
+
+
+class Inspector:
+    """`state` must be that at the end of a batch. After a problem, give it no more events."""
+
+    def __init__(self, state: State = INITIAL) -> None:
+        self.state = state
+        self._previous: ev.Event | None = None  # these two are of the open batch
+        self._command: ev.Event | None = None
+        self._awaited: tuple[type[ev.Event], ...] = ()
+        self._partitions = set(state.partitions)  # those that the configuration names
+        self._unmarked: Queues | None = None  # before the first victim of a preemption
+        self._touched: dict[str, _Touched] = defaultdict(_Touched)
+
+    def inspect(self, event: ev.Event) -> str | None:
+        """Fold the event into `state`, or say why it is illegal or leaves its batch unsettled."""
+        if problem := check_event(self.state, event) or self._out_of_place(event):
+            return problem
+        before, self.state = self.state, evolve(self.state, event)
+        self._note(before, event)
+        if not event.last:
+            self._previous = event
+            return None
+        problem = self._unanswered() or self._unsettled()
+        self._previous = self._command = None
+        self._touched.clear()
+        return problem and f"at the end of its batch, {problem}"
+
+    def _out_of_place(self, event: ev.Event) -> str | None:
+        kind, previous = type(event), self._previous
+        if previous is not None and (event.at != previous.at or event.rules != previous.rules):
+            return "its time or rules version is not that of its batch"
+        if _is_record(kind):
+            if self._awaited:
+                return self._unanswered()
+            self._command, self._awaited = event, OUTCOMES.get(kind, ())
+            return None
+        if (warrant := WARRANTS.get(kind)) and not warrant(event, self._command):
+            return "no command calls for it"
+        if kind in self._awaited:
+            self._awaited = ()
+        elif type(event) is ev.SwapCompleted:
+            return _not_after_its_release(event, previous)
+        elif type(event) is ev.VictimMarked:
+            return self._false_evidence(event)
+        return None
+
+    def _unanswered(self) -> str | None:
+        if self._awaited and self._command:
+            return f"the command of event {self._command.seq} has no outcome"
+        return None
+
+    def _false_evidence(self, event: ev.VictimMarked) -> str | None:
+        previous, queues = self._previous, self._unmarked
+        if not (queues and type(previous) is ev.VictimMarked and previous.cause == event.cause):
+            queues = self._unmarked = self.state.partitions[event.partition].queues
+        for said in (event.claimant, event.donor):
+            queue = queues[said.queue]
+            known = queue.allocated, queue.preempting, queue.settings.guaranteed, queue.max
+            if (said.allocated, said.preempting, said.guaranteed, said.max) != known:
+                return f"its figures for queue {queue.path} are not those of the queue"
+        return None
+
+    def _note(self, before: State, event: ev.Event) -> None:
+        fields = vars(event)
+        if "partition" not in fields:
+            if type(event) is ev.Configured:
+                self._partitions = set(event.partitions)
+                for name, cluster in self.state.partitions.items():
+                    self._touched[name].queues.update(cluster.queues)
+            return
+        touched = self._touched[fields["partition"]]
+        if "queue" in fields:
+            touched.queues.update(lineage(fields["queue"]))
+        if "user" in fields:
+            touched.apps.add(fields["app"])
+        if "node" in fields:
+            touched.nodes.add(fields["node"])
+        if "placeholder" in fields:
+            touched.asks.add(key := fields["key"])
+            if ask := before.partitions[fields["partition"]].workload.asks.get(key):
+                if ask.partner is not None:
+                    touched.asks.add(ask.partner)
+                if ask.reservation:
+                    touched.nodes.add(ask.reservation.node)
+
+    def _unsettled(self) -> str | None:
+        problems: list[str] = []
+        for name, touched in self._touched.items():
+            if cluster := self.state.partitions.get(name):
+                if name not in self._partitions:
+                    problems.append(f"partition {name} is not configured, but was not removed")
+                problems += unsettled(
+                    cluster, touched.apps, touched.asks, touched.nodes, touched.queues
+                )
+        return min(problems) if problems else None
+
+
+@cache
+def _is_record(kind: type[ev.Event]) -> bool:
+    """Asked once a class, as `isinstance` is slow on pydantic models."""
+    return issubclass(kind, ev.CommandRecord)
+
+
+def _not_after_its_release(event: ev.SwapCompleted, previous: ev.Event | None) -> str | None:
+    if type(previous) is not ev.AllocationReleased or previous.key != event.placeholder_key:
+        return f"it does not follow the release of placeholder {event.placeholder_key}"
+    if (previous.node, previous.group) != (event.placeholder_node, event.group):
+        return f"it misnames the node or group of placeholder {event.placeholder_key}"
+    return None

@@ -1,0 +1,31 @@
+"""Whether an event is legal where it stands. No check looks beyond what the event names."""
+
+from domain.events import Event
+from domain.time import LATEST_INSTANT
+from projections.invariants.legality import applications, asks, cluster
+from projections.invariants.legality.rules import Illegal
+from projections.state import State
+
+RULES = applications.rules | asks.rules | cluster.rules
+
+
+def check_event(state: State, event: Event) -> str | None:
+    """Why `event` cannot follow `state`, in words. None if it can."""
+    if event.seq != state.seq + 1:
+        return f"it is numbered {event.seq}, but follows event {state.seq}"
+    if not state.at <= event.at < LATEST_INSTANT:
+        return "its time is earlier than that of the event before it, or is no date"
+    if event.cause is not None and not 0 < event.cause < event.seq:
+        return f"its cause, event {event.cause}, does not precede it"
+    if event.rules < 1:
+        return f"there is no version {event.rules} of the rules"
+    if (rule := RULES.get(type(event))) is None:
+        return cluster.check_global(event)
+    name: str = event.partition  # type: ignore[attr-defined]
+    if name not in state.partitions:
+        return f"there is no partition {name}"
+    try:
+        rule(state.partitions[name], event)
+    except Illegal as illegal:
+        return str(illegal)
+    return None

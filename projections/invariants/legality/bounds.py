@@ -1,0 +1,89 @@
+"""A decision never takes a node, queue, user or group over its limit."""
+
+from domain.resources import Resources
+from domain.settings import WILDCARD, Limit, lineage
+from projections.invariants.legality.rules import Illegal
+from projections.nodes import Node
+from projections.reducer import EMPTY
+from projections.state import Cluster
+from projections.trackers import IDLE, Owners
+from projections.workload import App, Ask
+
+
+def due_group(cluster: Cluster, app: App) -> str | None:
+    """The first of its groups that the nearest queue with a limit for one of them names."""
+    for path in lineage(app.queue):
+        for group in cluster.queues[path].settings.group_limits:
+            if group == WILDCARD or group in app.groups:
+                return group
+    return None
+
+
+def require_suitable(node: Node, ask: Ask) -> None:
+    if ask.required_node is None:
+        if not node.schedulable:
+            raise Illegal(f"node {node.name} is cordoned")
+    elif ask.required_node != node.name:
+        raise Illegal(f"ask {ask.key} requires node {ask.required_node}, not {node.name}")
+    if ask.node_selector:
+        for attribute, values in ask.node_selector.items():
+            if node.attributes.get(attribute) not in values:
+                raise Illegal(f"node {node.name} lacks the {attribute} that {ask.key} selects")
+
+
+def require_room(node: Node, ask: Ask) -> None:
+    if node.reservations and ask.required_node is None:
+        raise Illegal(f"node {node.name} is reserved for {node.reservations[0]}")
+    for kind, amount in ask.resources.items():
+        used = node.allocated.get(kind, 0) + node.occupied.get(kind, 0)
+        if used + amount > (capacity := node.capacity.get(kind, 0)):
+            raise Illegal(
+                f"it takes node {node.name} over its capacity: "
+                f"{used} + {amount} of {capacity} {kind}"
+            )
+
+
+def require_headroom(cluster: Cluster, app: App, group: str | None, amount: Resources) -> None:
+    """Under each maximum and limit from the leaf up, for the amount and for the application."""
+    leaf = cluster.queues[app.queue]
+    takes_slot = app.state == "Accepted" and not leaf.apps[app.name]
+    for path in lineage(app.queue):
+        queue = cluster.queues[path]
+        settings = queue.settings
+        if queue.max and (excess := _excess(amount, queue.allocated, queue.max)):
+            raise Illegal(f"it takes queue {path} over its maximum: {excess}")
+        if takes_slot and 0 < settings.max_applications <= queue.slots:
+            raise Illegal(f"it takes queue {path} over its maxapplications of {queue.slots}")
+        if limits := settings.user_limits:
+            limit = limits.get(app.user) or limits.get(WILDCARD)
+            _require_allowance("user", cluster.trackers.users, app.user, path, limit, app, amount)
+        if group is not None:
+            limit = settings.group_limits.get(group)
+            _require_allowance("group", cluster.trackers.groups, group, path, limit, app, amount)
+
+
+def _require_allowance(
+    noun: str,
+    owners: Owners,
+    name: str,
+    path: str,
+    limit: Limit | None,
+    app: App,
+    amount: Resources,
+) -> None:
+    if limit is None:
+        return
+    level = owners.get(name, EMPTY).get(path, IDLE)
+    excess = _excess(amount, level.usage, limit.resources)
+    starts = app.state == "Accepted" and not app.listed
+    if starts and 0 < limit.applications <= len(level.applications):
+        excess = f"{len(level.applications)} + 1 of {limit.applications} applications"
+    if excess:
+        raise Illegal(f"it takes {noun} {name} over the limit in {path}: {excess}")
+
+
+def _excess(amount: Resources, used: Resources, bound: Resources) -> str | None:
+    for kind, quantity in amount.items():
+        if kind in bound and used.get(kind, 0) + quantity > bound[kind]:
+            return f"{used.get(kind, 0)} + {quantity} of {bound[kind]} {kind}"
+    return None
