@@ -1,25 +1,53 @@
 """Looking at the log and the state."""
 
+import re
+from typing import Any
+
 import click
 
 from hoofprint.commandline.common import (
     MOMENT,
     db_option,
+    from_option,
     json_option,
     partition_option,
     print_json,
+    to_option,
 )
+
+_SECTIONS = {
+    "partition": ("totals",),
+    "queues": ("queues",),
+    "nodes": ("nodes", "foreign"),
+    "apps": ("applications",),
+    "asks": ("asks",),
+    "users": ("users", "groups"),
+}
+
+all_option = click.option("--all", "everything", is_flag=True, help="Do not cut long output short.")
 
 
 @click.command()
+@click.argument("view", type=click.Choice(list(_SECTIONS), case_sensitive=False), required=False)
 @click.option(
     "--at", "moments", metavar="WHEN", multiple=True, help=f"Look at this moment: {MOMENT}."
 )
+@all_option
 @partition_option
 @db_option
 @json_option
-def state(moments: tuple[str, ...], partition: str | None, db: str, as_json: bool) -> None:
-    """Show the state, now or at any past moment."""
+def state(
+    view: str | None,
+    moments: tuple[str, ...],
+    everything: bool,
+    partition: str | None,
+    db: str,
+    as_json: bool,
+) -> None:
+    """Show the state, now or at any past moment.
+
+    Name a view to see only that. --at may be repeated.
+    """
     from eventstore import open_store
     from hoofprint.history.moments import find_moment
     from hoofprint.history.names import find_partition
@@ -29,9 +57,145 @@ def state(moments: tuple[str, ...], partition: str | None, db: str, as_json: boo
 
     with open_store(db) as store:
         past = INITIAL
-        for moment in [find_moment(store, text) for text in moments or [None]]:
+        for number, moment in enumerate([find_moment(store, text) for text in moments or [None]]):
             past = state_at(store, moment.seq, past)
-            print_json(state_document(past, *find_partition(past, partition)))
+            if as_json:
+                document = state_document(past, *find_partition(past, partition))
+                keys = ("seq", "at", "partition", *_SECTIONS[view]) if view else document
+                print_json({key: document[key] for key in keys})
+            else:
+                from hoofprint.views.state_tables import print_state
+
+                if number:
+                    click.echo()
+                print_state(past, *find_partition(past, partition), view, everything=everything)
 
 
-COMMANDS = [state]
+@click.command()
+@click.option("--app", help="Only events about this application.")
+@click.option("--ask", metavar="KEY", help="Only events about this ask or foreign allocation.")
+@click.option("--queue", help="Only events about this queue or one below it.")
+@click.option("--node", help="Only events about this node.")
+@click.option("--user", help="Only events about this user's applications.")
+@click.option("--type", "types", multiple=True, help="Only events of this type; may be repeated.")
+@click.option("--partition", help="Only events in this partition.")
+@from_option
+@to_option
+@click.option("-n", "--last", type=click.IntRange(0, 10**12), metavar="N", help="Only the last N.")
+@click.option("-f", "--follow", is_flag=True, help="Then wait for new events, until Ctrl-C.")
+@db_option
+@json_option
+def log(
+    types: tuple[str, ...],
+    start: str | None,
+    end: str | None,
+    last: int | None,
+    follow: bool,
+    db: str,
+    as_json: bool,
+    **names: str | None,
+) -> None:
+    """List events, oldest first.
+
+    An event must pass all the filters that are given.
+    """
+    from eventstore import open_store
+    from hoofprint.history.moments import find_moment, find_period
+    from hoofprint.history.search import EventFilter, check_names, find_events, follow_events
+    from hoofprint.views.events import EventPrinter
+
+    if follow and end is not None:
+        raise click.UsageError("choose --follow or --to, not both")
+    wanted = EventFilter(types=[name.lower() for name in types], **names)
+    with open_store(db) as store:
+        period = find_period(store, start, end)
+        printer = EventPrinter(period.upto, as_json=as_json)
+        earliest = 0 if start is None else find_moment(store, start).at  # may be yet to come
+        printer.print(find_events(store, wanted, period.after, period.upto, last=last))
+        if follow:
+            for events in follow_events(store, wanted, period.upto):
+                printer.print(event for event in events if event.at >= earliest)
+        elif not printer.printed:
+            check_names(store, wanted)
+            if not as_json:
+                click.echo("No events.")
+
+
+@click.command()
+@click.argument("name")
+@click.option(
+    "--kind",
+    type=click.Choice(["app", "ask", "node", "queue", "user"], case_sensitive=False),
+    help="Which is meant, where several things have the name.",
+)
+@from_option
+@to_option
+@all_option
+@partition_option
+@db_option
+@json_option
+def story(
+    name: str,
+    kind: Any,
+    start: str | None,
+    end: str | None,
+    everything: bool,
+    partition: str | None,
+    db: str,
+    as_json: bool,
+) -> None:
+    """Tell the life of an application, ask, node, queue or user.
+
+    Under each event come its causes, such as the preemptor of a victim.
+    """
+    from eventstore import open_store
+    from hoofprint.history.moments import find_period
+    from hoofprint.history.story import Story, find_subjects
+    from hoofprint.views.story import print_story, print_story_json
+
+    with open_store(db) as store:
+        period = find_period(store, start, end)
+        subject, *others = find_subjects(store, name, kind=kind, partition=partition)
+        told = Story(store, subject, period.after, period.upto)
+        if as_json:
+            print_story_json(told, others)
+        else:
+            print_story(told, others, everything=everything)
+
+
+class _TakesSpans(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """A leading blank keeps `-2h` from being read as the options -2 and -h."""
+        return super().parse_args(ctx, [re.sub(r"^(?=-\d)", " ", arg) for arg in args])
+
+
+@click.command(cls=_TakesSpans, epilog=f"FROM and TO are each {MOMENT}.")
+@click.argument("start", metavar="FROM")
+@click.argument("end", metavar="[TO]", required=False)
+@all_option
+@partition_option
+@db_option
+@json_option
+def diff(
+    start: str, end: str | None, everything: bool, partition: str | None, db: str, as_json: bool
+) -> None:
+    """Show what changed between two moments.
+
+    Without TO, it compares with the end of the log.
+    """
+    from eventstore import open_store
+    from hoofprint.history.moments import find_moment
+    from hoofprint.replay import state_at
+    from hoofprint.views.changes import diff_document, print_diff
+
+    with open_store(db) as store:
+        first, second = find_moment(store, start), find_moment(store, end)
+        before = state_at(store, first.seq)
+        after = state_at(store, second.seq, before)
+    if as_json:
+        print_json(diff_document(before, after, partition))
+    else:
+        print_diff(before, after, partition, everything=everything)
+
+
+COMMANDS = [state, log, story, diff]

@@ -1,0 +1,71 @@
+"""The configurations that a log has held, and the attempts that it refused."""
+
+from collections.abc import Iterator
+from difflib import unified_diff
+from typing import NamedTuple
+
+from domain.events import CommandRejected, Configured
+from domain.settings import Acl, Limit, QueueSettings
+from domain.time import SECOND
+from eventstore import EventStore
+from hoofprint.history.diff import Fields
+
+
+class Revision(NamedTuple):
+    event: Configured | CommandRejected
+    text: str
+    rejection: str | None
+    previous: Configured | None  # in force until then
+
+    def diff(self) -> list[str]:
+        return text_diff(self.previous.text if self.previous else "", self.text)
+
+
+def configuration_at(store: EventStore, seq: int) -> Configured | None:
+    latest = next(store.events(0, seq, types=["configured"], reverse=True), None)
+    return latest if isinstance(latest, Configured) else None
+
+
+def revisions(store: EventStore, after: int = 0, upto: int | None = None) -> Iterator[Revision]:
+    previous = configuration_at(store, after)
+    for event in store.events(after, upto, types=["configured", "command_rejected"]):
+        if isinstance(event, Configured):
+            yield Revision(event, event.text, None, previous)
+            previous = event
+        elif isinstance(event, CommandRejected) and event.command["op"] == "configure":
+            yield Revision(event, str(event.command["config"]), event.reason, previous)
+
+
+def text_diff(before: str, after: str) -> list[str]:
+    """The hunks of a unified diff. Line endings do not count."""
+    return list(unified_diff(before.splitlines(), after.splitlines(), lineterm=""))[2:]
+
+
+def queue_fields(settings: QueueSettings) -> Fields:
+    """What is set, flat and under the file's own keys, to be compared."""
+    fields: Fields = {
+        "parent": not settings.leaf,
+        "guaranteed": settings.guaranteed,
+        "max": settings.max,
+        "maxapplications": settings.max_applications,
+        "submitacl": _acl(settings.submit_acl),
+        "adminacl": _acl(settings.admin_acl),
+        **settings.properties,
+    }
+    if "quota.preemption.delay" not in fields and settings.policy.quota_delay:
+        fields["preemption delay"] = settings.policy.quota_delay // SECOND
+    for owner, limits in (("user", settings.user_limits), ("group", settings.group_limits)):
+        for name, limit in limits.items():
+            fields |= limit_fields(limit, f"of {owner} {name}")
+    if settings.template:
+        fields |= {f"childtemplate {k}": v for k, v in queue_fields(settings.template).items()}
+    return {key: value for key, value in fields.items() if value}
+
+
+def limit_fields(limit: Limit, where: str) -> Fields:
+    fields = {"maxresources": limit.resources, "maxapplications": limit.applications}
+    return {f"{key} {where}": value for key, value in fields.items() if value}
+
+
+def _acl(acl: Acl) -> str:
+    return "*" if acl.everyone else f"{','.join(acl.users)} {','.join(acl.groups)}".rstrip()
