@@ -51,7 +51,12 @@ def nearest_snapshot(store: EventStore, seq: int, fallback: State = INITIAL) -> 
 def snapshot_is_due(state: State, last_snapshot: int) -> bool:
     """They are spaced by the state's size, so that their cost per event is bounded."""
     distance = state.seq - last_snapshot
-    return distance >= _FEWEST_BETWEEN_SNAPSHOTS and distance >= sum(
+    return distance >= _FEWEST_BETWEEN_SNAPSHOTS and distance >= size_of(state)
+
+
+def size_of(state: State) -> int:
+    """In records, which is what saving or recounting it costs."""
+    return sum(
         len(cluster.asks) + len(cluster.apps) + len(cluster.nodes)
         for cluster in state.partitions.values()
     )

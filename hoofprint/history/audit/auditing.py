@@ -1,0 +1,96 @@
+"""One pass over the log, on which each claim is judged by itself."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from domain.codec import UnreadableEvent, decode
+from domain.events import Event
+from eventstore import DamagedLog, EventStore, Head, Row
+from hoofprint.history.audit.checkpoints import Checkpoint
+from hoofprint.history.audit.consistency import Consistency
+from hoofprint.history.audit.integrity import Integrity
+from hoofprint.history.audit.redecision import Redecision
+from hoofprint.history.audit.verdicts import Audit, Verdict
+from hoofprint.history.envelopes import read_envelope
+
+_EVENTS_PER_REPORT = 1000
+
+
+class _Gap(Exception):
+    """No claim can be followed past this event."""
+
+    def __init__(self, seq: int, problem: str) -> None:
+        self.verdict = Verdict(seq, problem)
+
+
+def audit(
+    store: EventStore,
+    *,
+    redecide: bool = False,
+    checkpoint: Checkpoint | Iterable[Checkpoint] | None = None,
+    progress: Callable[[int], None] = lambda _: None,
+) -> Audit:
+    """Audit the log up to its present end. `progress` is told how many events are done."""
+    head = store.head()
+    integrity = Integrity([checkpoint] if isinstance(checkpoint, Checkpoint) else checkpoint or ())
+    consistency = Consistency(store)
+    redecision = Redecision()
+    replays: list[Consistency | Redecision] = [consistency, redecision][: 1 + redecide]
+    try:
+        for row in _numbered_rows(store, head, integrity):
+            integrity.take(row)
+            try:
+                event = _decode(row)
+            except UnreadableEvent as error:
+                for claim in replays:
+                    claim.fail(Verdict(row.seq, f"it cannot be read: {error}"))
+            else:
+                for claim in replays:
+                    claim.take(event)
+            if not row.seq % _EVENTS_PER_REPORT:
+                progress(row.seq)
+    except _Gap as gap:
+        integrity.fail(gap.verdict)
+        for claim in replays:
+            claim.fail(gap.verdict)
+    integrity.finish()
+    for claim in replays:
+        claim.finish()
+    return Audit(
+        head=head,
+        intact=integrity.verdict,
+        consistent=consistency.verdict,
+        redecidable=redecision.verdict if redecide else None,
+        checkpoints=tuple(integrity.matched),
+        snapshots=consistency.snapshots,
+        batches=redecision.batches,
+        unchecked=tuple(redecision.unchecked.values()),
+    )
+
+
+def _numbered_rows(store: EventStore, head: Head, integrity: Integrity) -> Iterator[Row]:
+    """Rows 1, 2, 3 and so on up to the head."""
+    seq = 0
+    try:
+        for row in store.rows(upto=head.seq):
+            if row.seq <= seq:
+                integrity.fail(Verdict(row.seq, "a row of this number does not belong in the log"))
+            elif row.seq == seq + 1:
+                seq += 1
+                yield row
+            else:
+                break
+    except DamagedLog as error:
+        raise _Gap(seq + 1, f"the log cannot be read from here on: {error.reason}") from None
+    if seq < head.seq:
+        raise _Gap(seq + 1, "it is missing")
+
+
+def _decode(row: Row) -> Event:
+    """The payload counts, whatever the columns say."""
+    try:
+        event = decode(row.type, row.payload)
+    except UnreadableEvent:
+        event = decode(read_envelope(row.payload).type, row.payload)
+    if event.seq != row.seq:
+        raise UnreadableEvent(f"it holds the payload of event {event.seq}")
+    return event

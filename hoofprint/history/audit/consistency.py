@@ -1,0 +1,102 @@
+"""Consistent: every event is legal, the books balance, and the snapshots equal the replay."""
+
+from collections.abc import Callable
+from itertools import islice
+
+from domain.events import Event
+from eventstore import EventStore
+from hoofprint.history.audit.verdicts import HOLDS, Verdict
+from hoofprint.replay import replay, size_of
+from projections.invariants import Inspector, check_books, check_state
+from projections.snapshot import SNAPSHOT_VERSION, load_state
+from projections.state import INITIAL, REDUCERS, State
+
+_FEWEST_BETWEEN_RECOUNTS = 2000
+_EVENTS_PER_RECORD = 8  # a recount costs about as much for each record as a replay for each event
+_PROBES = 8  # recounts in each round of the search for the first bad event
+
+
+class Consistency:
+    def __init__(self, store: EventStore) -> None:
+        self.verdict = HOLDS
+        self.snapshots = 0
+        self._store = store
+        self._inspector = Inspector()
+        self._snapshot_seqs = set(store.snapshot_seqs(SNAPSHOT_VERSION))
+        self._counted = INITIAL  # at the last recount
+        self._next_recount = _FEWEST_BETWEEN_RECOUNTS
+        self._settled = self._legal = INITIAL  # after the last good batch, and event
+
+    def take(self, event: Event) -> None:
+        if self.verdict is not HOLDS:
+            return
+        try:
+            problem = self._inspector.inspect(event)
+        except Exception as error:  # a forger may write what no check foresees
+            problem = f"it cannot be replayed ({error!r:.80})"
+        if problem:
+            self.fail(Verdict(event.seq, f"{event.type}: {problem}"))
+            return
+        self._legal = state = self._inspector.state
+        if event.last:
+            self._settled = state
+            if event.seq >= self._next_recount:
+                self._recount()
+        if event.seq in self._snapshot_seqs:
+            self._compare_snapshot(state)
+
+    def fail(self, verdict: Verdict) -> None:
+        """An earlier event may have unbalanced the books since the last recount."""
+        self.finish()
+        if self.verdict is HOLDS:
+            self.verdict = verdict
+
+    def finish(self) -> None:
+        if self.verdict is HOLDS:
+            self._recount()
+
+    def _recount(self) -> None:
+        legal, settled = self._legal, self._settled
+        if check_state(settled) or (legal is not settled and check_books(legal)):
+            unsettled = not check_books(legal)
+            self.verdict = self._first_bad(check_state if unsettled else check_books)
+        self._counted = settled
+        distance = max(_FEWEST_BETWEEN_RECOUNTS, _EVENTS_PER_RECORD * size_of(settled))
+        self._next_recount = settled.seq + distance
+
+    def _first_bad(self, check: Callable[[State], list[str]]) -> Verdict:
+        """Replay from the last recount, with ever closer ones."""
+        whole_batches = check is check_state
+        good, bad = self._counted, self._settled if whole_batches else self._legal
+        stride = bad.seq - good.seq
+        while stride > 1:
+            stride = max(1, min(stride, bad.seq - good.seq) // _PROBES)
+            for event, state in replay(self._store.events(good.seq, bad.seq - 1), good):
+                if state.seq - good.seq >= stride and (event.last or not whole_batches):
+                    if check(state):
+                        bad = state
+                        break
+                    good = state
+        return Verdict(bad.seq, "after it, " + "; ".join(islice(check(bad), 3)))
+
+    def _compare_snapshot(self, state: State) -> None:
+        """A snapshot that readers would skip as damaged misleads nobody."""
+        snapshot = next(self._store.snapshots(SNAPSHOT_VERSION, state.seq), None)
+        stored = load_state(snapshot.data) if snapshot and snapshot.seq == state.seq else None
+        if stored is None or stored.seq != state.seq:
+            return
+        if stored == state:
+            self.snapshots += 1
+            return
+        where = ", ".join(differing_projections(stored, state)) or "time or configuration"
+        problem = f"its snapshot differs from the replay in {where}; `hoofprint rebuild` remakes it"
+        self.fail(Verdict(state.seq, problem))
+
+
+def differing_projections(one: State, other: State) -> list[str]:
+    return [name for name in REDUCERS if views_of(one, name) != views_of(other, name)]
+
+
+def views_of(state: State, projection: str) -> dict[str, object]:
+    """One projection, for each partition."""
+    return {name: getattr(cluster, projection) for name, cluster in state.partitions.items()}
