@@ -42,7 +42,10 @@ def take(batch: Batch, command: cmd.Command) -> Outcome:
         _decide(batch, command)
     except Rejection as rejection:
         assert batch.seq < seq, "a rejected command changes nothing"
-        fields = {"command": cmd.dump_command(command), "reason": str(rejection)}
+        # Without what the event says itself, so that the recovered command is stored alike.
+        own_time = None if command.at == batch.now else command.at
+        bare = command.model_copy(update={"actor": None, "at": own_time})
+        fields = {"command": cmd.dump_command(bare), "reason": str(rejection)}
         batch.write(ev.CommandRejected, fields | batch.signature(command))
     return Outcome(seq, refusal(batch.events[-1]))
 
