@@ -1,5 +1,6 @@
 """The two ways in: a bare queues.yaml, and whichever file a user keeps it in."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -59,6 +60,26 @@ def load_config_file(text: str) -> LoadedConfig:
     if is_null(inner) or _is_blank(inner):
         return _default_with_warning("", inner.line)
     return _load(str(inner), relocation(inner, text))
+
+
+def bare_text(text: str) -> str | None:
+    """The queues.yaml in a file, however invalid. None if it cannot be told from the rest."""
+    with suppress(ConfigError, TooManyProblems):
+        findings = Findings()
+        later = documents(text, findings)
+        first = next(later, None)
+        if isinstance(first, Mapping) and "partitions" in first:
+            return text
+        if first is not None and (inner := embedded_config(chain([first], later), findings)):
+            return str(inner)
+    return text if re.search("^partition", text, re.IGNORECASE | re.MULTILINE) else None
+
+
+def as_written(text: str) -> Document:
+    """The sections of a bare queues.yaml that is known to be valid, with nothing resolved."""
+    findings = Findings()
+    first = next(documents(_DEFAULT if _is_blank(text) else text, findings))
+    return Document.model_validate(first, context=findings)
 
 
 def _is_blank(text: str) -> bool:

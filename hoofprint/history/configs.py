@@ -5,10 +5,10 @@ from difflib import unified_diff
 from typing import NamedTuple
 
 from domain.events import CommandRejected, Configured
-from domain.settings import Acl, Limit, QueueSettings
+from domain.settings import DEFAULT_PARTITION, Acl, Limit, QueueSettings
 from domain.time import SECOND
 from eventstore import EventStore
-from hoofprint.history.diff import Fields
+from hoofprint.history.diff import Change, Fields, compare_all
 
 
 class Revision(NamedTuple):
@@ -39,6 +39,17 @@ def revisions(store: EventStore, after: int = 0, upto: int | None = None) -> Ite
 def text_diff(before: str, after: str) -> list[str]:
     """The hunks of a unified diff. Line endings do not count."""
     return list(unified_diff(before.splitlines(), after.splitlines(), lineterm=""))[2:]
+
+
+def queue_changes(before: Configured, after: Configured) -> dict[str, Change]:
+    def queues(event: Configured) -> dict[str, Fields]:
+        return {
+            path if name == DEFAULT_PARTITION else f"{path} in {name}": queue_fields(settings)
+            for name, partition in event.partitions.items()
+            for path, settings in partition.queues.items()
+        }
+
+    return compare_all(queues(before), queues(after))
 
 
 def queue_fields(settings: QueueSettings) -> Fields:

@@ -91,7 +91,9 @@ def print_diff(
         print_changes(title, changes, None if everything else _ROWS)
 
 
-def print_changes(title: str, changes: dict[str, Change], limit: int | None) -> None:
+def print_changes(
+    title: str, changes: dict[str, Change], limit: int | None, remedy: str = "--all"
+) -> None:
     if not changes:
         return
     signs = Counter(map(_sign, changes.values()))
@@ -101,7 +103,7 @@ def print_changes(title: str, changes: dict[str, Change], limit: int | None) -> 
     for name, change in islice(changes.items(), limit):
         line = f"{_sign(change)} {plain(name)}  {'; '.join(change_lines(change))}"
         click.secho(line.rstrip(), fg=_COLOURS.get(line[0]))
-    print_rest(len(changes), limit)
+    print_rest(len(changes), limit, remedy)
 
 
 def print_text_diff(lines: list[str], limit: int | None = None) -> None:
@@ -110,9 +112,9 @@ def print_text_diff(lines: list[str], limit: int | None = None) -> None:
     print_rest(len(lines), limit)
 
 
-def print_rest(total: int, limit: int | None) -> None:
+def print_rest(total: int, limit: int | None, remedy: str = "--all") -> None:
     if limit is not None and total > limit:
-        click.echo(f"... and {total - limit:,} more; --all shows them")
+        click.echo(f"... and {total - limit:,} more; {remedy} shows them")
 
 
 def _sign(change: Change) -> str:
