@@ -1,0 +1,98 @@
+"""The server's life: listen, serve, and stop."""
+
+import asyncio
+import socket
+import sys
+from collections.abc import Callable
+from functools import partial
+from types import FrameType
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from domain.errors import InputError
+from eventstore import open_store
+from hoofprint.server.app import make_app
+from hoofprint.server.effects import Feed
+from hoofprint.server.guard import is_loopback
+from hoofprint.server.tokens import Tokens
+from hoofprint.server.writer import Writer
+
+GRACE_S = 5
+
+# The writer gives up the interpreter lock at every call to the database. While a read runs, it
+# waits this long to get it back each time; Python's default is 5 ms.
+_SWITCH_INTERVAL_S = 0.0002
+
+
+def serve(
+    db: str,
+    host: str,
+    port: int,
+    tokens: Tokens | None,
+    actor: str,
+    on_ready: Callable[[str], None],
+) -> None:
+    """Returns after SIGTERM or SIGINT. `on_ready` is given the server's URL."""
+    sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    with (
+        listen(host, port, guarded=tokens is not None) as listener,
+        open_store(db, write=True) as store,
+        Writer(store, actor) as writer,
+    ):
+        feed = Feed(store, writer.current_state)
+        app = make_app(db, store, writer, feed, tokens)
+        _Server(app, writer, feed, partial(on_ready, _url_of(listener))).run([listener])
+
+
+def listen(host: str, port: int, *, guarded: bool) -> socket.socket:
+    try:
+        choices = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
+        family, *_, address = min(choices, key=lambda choice: choice[0])  # IPv4 first
+        if not guarded and not is_loopback(str(address[0])):
+            raise InputError(f"other machines could reach {host}, so it needs --tokens FILE")
+        listener = socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        reason = str(getattr(error, "strerror", error)).partition(" (")[0]
+        raise InputError(f"cannot listen on {host!r:.80}, port {port}: {reason}") from None
+    # asyncio does this only for sockets of its own. Without it, an answer may wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
+
+
+def _url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+class _Server(uvicorn.Server):
+    def __init__(
+        self, app: ASGIApp, writer: Writer, feed: Feed, on_ready: Callable[[], None]
+    ) -> None:
+        # No access log: a client may put a token into a URL.
+        super().__init__(
+            uvicorn.Config(app, log_config=None, log_level="error", access_log=False, ws="none")
+        )
+        self._writer = writer
+        self._feed = feed
+        self._on_ready = on_ready
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        loop = asyncio.get_running_loop()
+        self._writer.on_progress = partial(loop.call_soon_threadsafe, self._feed.wake)
+        await super().startup(sockets)
+        self._on_ready()
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """uvicorn's own raises the signal again, before the lease could be given back."""
+        self.should_exit = True
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._writer.on_progress = lambda: None
+        self._feed.close()
+        asyncio.get_running_loop().call_later(GRACE_S, self._hang_up)
+        await super().shutdown(sockets)
+
+    def _hang_up(self) -> None:
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
