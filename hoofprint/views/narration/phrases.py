@@ -1,0 +1,32 @@
+"""The table of sentences, and the phrases that they share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from domain import events as ev
+from domain.quantities import format_resources
+from domain.resources import Resources
+
+E = TypeVar("E", bound=ev.Event)
+SENTENCES: dict[type[ev.Event], Callable[[Any], str]] = {}
+
+
+def tells(kind: type[E]) -> Callable[[Callable[[E], str]], Callable[[E], str]]:
+    return lambda sentence: SENTENCES.setdefault(kind, sentence)
+
+
+def the_ask(event: ev.AskEvent) -> str:
+    return f"{'placeholder' if event.placeholder else 'ask'} {event.key} of {event.app}"
+
+
+def bound(amount: Resources | None) -> str:
+    return format_resources(amount) if amount else "none"
+
+
+def listed(*parts: object) -> str:
+    """The parts that apply."""
+    return ", ".join(str(part) for part in parts if part)
+
+
+def one_line(reason: str) -> str:
+    return reason.replace("\n", "; ")
