@@ -1,8 +1,10 @@
 """The `hoofprint` command. Each subcommand imports what it needs only when it runs."""
 
 import gc
+import os
 import signal
 import sys
+from typing import Any
 
 import click
 
@@ -34,7 +36,21 @@ _AREAS = (
 )
 
 
+class _Program(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        """A reader that leaves, as `head` does, ends it quietly. Click's exit code would be 1."""
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(128 + signal.SIGPIPE)
+
+
 @click.group(
+    cls=_Program,
     commands=[command for area in _AREAS for command in area.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
