@@ -20,6 +20,12 @@ class Revision(NamedTuple):
     def diff(self) -> list[str]:
         return text_diff(self.previous.text if self.previous else "", self.text)
 
+    def queue_changes(self) -> dict[str, Change]:
+        """What it did to the queues of the one before, inherited properties included."""
+        if self.previous and isinstance(self.event, Configured):
+            return compare_all(_queues(self.previous), _queues(self.event))
+        return {}
+
 
 def configuration_at(store: EventStore, seq: int) -> Configured | None:
     latest = next(store.events(0, seq, types=["configured"], reverse=True), None)
@@ -41,15 +47,12 @@ def text_diff(before: str, after: str) -> list[str]:
     return list(unified_diff(before.splitlines(), after.splitlines(), lineterm=""))[2:]
 
 
-def queue_changes(before: Configured, after: Configured) -> dict[str, Change]:
-    def queues(event: Configured) -> dict[str, Fields]:
-        return {
-            path if name == DEFAULT_PARTITION else f"{path} in {name}": queue_fields(settings)
-            for name, partition in event.partitions.items()
-            for path, settings in partition.queues.items()
-        }
-
-    return compare_all(queues(before), queues(after))
+def _queues(event: Configured) -> dict[str, Fields]:
+    return {
+        path if name == DEFAULT_PARTITION else f"{path} in {name}": queue_fields(settings)
+        for name, partition in event.partitions.items()
+        for path, settings in partition.queues.items()
+    }
 
 
 def queue_fields(settings: QueueSettings) -> Fields:

@@ -25,7 +25,8 @@ _TITLES = {
 }
 _TRACKERS = ("users", "groups")
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
-_ROWS, _DIFF_LINES, _NAMES_IN_A_LIST = 20, 100, 5
+DIFF_LINES = 100
+_ROWS, _LINE_LENGTH, _NAMES_IN_A_LIST = 20, 300, 5
 
 
 def diff_document(before: State, after: State, partition: str | None = None) -> Document:
@@ -75,7 +76,7 @@ def print_diff(
         click.echo("Nothing differs.")
     if document["configuration"]:
         click.secho("\nConfiguration", bold=True)
-        print_text_diff(document["configuration"], None if everything else _DIFF_LINES)
+        print_text_diff(document["configuration"], None if everything else DIFF_LINES)
     if totals:
         click.secho("\nTotals", bold=True)
         click.echo("\n".join(f"~ {line}" for line in totals))
@@ -108,6 +109,8 @@ def print_changes(
 
 def print_text_diff(lines: list[str], limit: int | None = None) -> None:
     for line in lines[:limit]:
+        if limit is not None and len(line) > _LINE_LENGTH:
+            line = f"{line[:_LINE_LENGTH]} ... --all shows the whole line"
         click.secho(plain(line), fg=_COLOURS.get(line[:1]))
     print_rest(len(lines), limit)
 
@@ -126,12 +129,12 @@ def change_lines(change: Change) -> list[str]:
     before, after = change
     if before is None or after is None:
         return _set_fields(before or after or {})
-    return [plain(f"{field} {_transition(before[field], after[field])}") for field in before]
+    return [plain(f"{field}: {_transition(before[field], after[field])}") for field in before]
 
 
 def _set_fields(record: Fields) -> list[str]:
     return [
-        plain(field if value is True else f"{field} {_spell(value)}")
+        plain(field if value is True else f"{field}: {_spell(value)}")
         for field, value in record.items()
         if value or (field, value) == ("schedulable", False)
     ]

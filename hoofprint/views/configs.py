@@ -8,11 +8,11 @@ import click
 
 from domain.events import CommandRecord, Configured
 from domain.time import format_instant
-from hoofprint.history.configs import Revision, queue_changes
-from hoofprint.views.changes import print_changes, print_text_diff
+from hoofprint.history.configs import Revision
+from hoofprint.views.changes import DIFF_LINES, print_changes, print_text_diff
 from hoofprint.views.text import plain
 
-_DIFF_LINES, _QUEUES = 100, 50
+_QUEUES = 50
 
 
 def _signature(event: CommandRecord) -> str:
@@ -34,10 +34,7 @@ def print_outcome(revision: Revision, *, with_reason: bool) -> None:
     event = revision.event
     if isinstance(event, Configured):
         click.echo(f"The configuration was set {_signature(event)}.")
-        if revision.previous:
-            print_changes(
-                "Queues", queue_changes(revision.previous, event), _QUEUES, "`config history`"
-            )
+        print_changes("Queues", revision.queue_changes(), _QUEUES, "`config history --all`")
     else:
         reason = f": {plain(event.reason)}" if with_reason else ""
         click.echo(
@@ -63,9 +60,10 @@ def print_history(revisions: Iterable[Revision], *, everything: bool = False) ->
         for line in (revision.rejection or "").splitlines():
             click.echo(f"! {plain(line)}")
         if lines := revision.diff():
-            print_text_diff(lines, None if everything else _DIFF_LINES)
+            print_text_diff(lines, None if everything else DIFF_LINES)
         else:
             click.echo("The text is the same." if revision.previous else "The text is empty.")
+        print_changes("Queues", revision.queue_changes(), None if everything else _QUEUES)
         gap = "\n"
     if not gap:
         click.echo("No configuration was set or tried.")
