@@ -10,6 +10,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -35,7 +36,7 @@ def free_port():
 
 
 class PostgresServer:
-    def __init__(self, binaries, folder):
+    def __init__(self, binaries, folder, durable):
         self.binaries, self.folder, self.data = binaries, folder, folder / "data"
         self.port = free_port()
         self._numbers = itertools.count()
@@ -50,7 +51,7 @@ class PostgresServer:
         with (self.data / "postgresql.conf").open("a") as settings:
             settings.write(f"listen_addresses = '127.0.0.1'\nport = {self.port}\n")
             # Without fsync, commits still outlive the server, though not the machine.
-            settings.write("unix_socket_directories = ''\nfsync = off\n")
+            settings.write(f"unix_socket_directories = ''\nfsync = {durable}\n")
 
     def start(self):
         self._run("pg_ctl", "start", "--wait", "--log=server.log")
@@ -87,19 +88,27 @@ class PostgresServer:
         assert done.returncode == 0, done.stderr + (log.read_text() if log.exists() else "")
 
 
+@contextmanager
+def running_postgres(durable=False):
+    # Not under pytest's own folder, which the account `postgres` may not enter.
+    with tempfile.TemporaryDirectory(prefix="hoofprint-postgres-") as folder:
+        server = PostgresServer(find_binaries(), Path(folder), durable)
+        server.start()
+        try:
+            yield server
+        finally:
+            server.stop("immediate")
+
+
 @pytest.fixture(scope="session")
 def postgres():
     give_up = pytest.fail if os.environ.get("HOOFPRINT_REQUIRE_POSTGRES") == "1" else pytest.skip
-    if (binaries := find_binaries()) is None:
+    if find_binaries() is None:
         give_up("PostgreSQL is not installed: no initdb on PATH or in /usr/lib/postgresql")
     if importlib.util.find_spec("psycopg") is None:
         give_up("the PostgreSQL driver psycopg is not installed")
-    # Not under pytest's own folder, which the account `postgres` may not enter.
-    with tempfile.TemporaryDirectory(prefix="hoofprint-postgres-") as folder:
-        server = PostgresServer(binaries, Path(folder))
-        server.start()
+    with running_postgres() as server:
         yield server
-        server.stop("immediate")
 
 
 @pytest.fixture
