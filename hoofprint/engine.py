@@ -16,7 +16,7 @@ from hoofprint.scheduler.effects import EFFECT_TYPES, Effect, effects_of
 from hoofprint.scheduler.intake import Outcome
 from hoofprint.scheduler.scheduler import Scheduler
 from projections.snapshot import SNAPSHOT_VERSION, dump_state
-from projections.state import INITIAL
+from projections.state import INITIAL, State
 
 _EVENTS_PER_COMMIT = 2500
 _TRIES_AGAINST_OTHER_WRITERS = 50
@@ -96,6 +96,11 @@ class Engine:
             pass
         self.commit()
         return Result([], start, self.state.seq, self.store)
+
+    @property
+    def staged_state(self) -> State:
+        """With the batches that are not committed yet. Only for the writing thread."""
+        return self._scheduler.state
 
     def next_deadline(self) -> int | None:
         return self._scheduler.next_deadline()
