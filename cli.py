@@ -64,7 +64,7 @@ def hoofprint() -> None:
 
 def main() -> None:
     # States are large and hold no cycles: at the default, collecting takes a third of the time.
-    gc.set_threshold(200_000, 20, 100)
+    gc.set_threshold(1_000_000, 20, 100)
     try:
         sys.exit(hoofprint.main(prog_name="hoofprint", standalone_mode=False))
     except click.ClickException as error:

@@ -9,8 +9,8 @@ Resources = dict[str, int]
 def add(total: Resources, amount: Resources, times: int = 1) -> Resources:
     """`total + amount * times`, without the types that come to zero."""
     result = total.copy()
-    for kind, quantity in amount.items():
-        if value := result.get(kind, 0) + quantity * times:
+    for kind in amount:
+        if value := total.get(kind, 0) + amount[kind] * times:
             result[kind] = value
         else:
             result.pop(kind, None)
@@ -36,16 +36,16 @@ def canonical(amount: Resources) -> Resources:
 
 def fits(amount: Resources, room: Resources) -> bool:
     """Whether `room` holds `amount`. A type that `room` lacks is zero, as on a node."""
-    for kind, quantity in amount.items():  # noqa: SIM110 - three times as fast as all()
-        if quantity > room.get(kind, 0):
+    for kind in amount:  # noqa: SIM110 - three times as fast as all()
+        if amount[kind] > room.get(kind, 0):
             return False
     return True
 
 
 def within(amount: Resources, bound: Resources, used: Resources) -> bool:
     """Whether `amount` more stays within `bound`. A type that `bound` lacks is unlimited."""
-    for kind, quantity in amount.items():
-        if kind in bound and quantity + used.get(kind, 0) > bound[kind]:
+    for kind in amount:
+        if kind in bound and amount[kind] + used.get(kind, 0) > bound[kind]:
             return False
     return True
 

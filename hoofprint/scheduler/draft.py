@@ -56,6 +56,7 @@ class Batch:
         return State(self.seq, self.now, clusters, self._configuration)
 
     def close(self) -> list[Event]:
+        self.drafts = {}  # they point back here, and a cycle would keep the batch in memory
         if self.events:
             last = self.events[-1]
             self.events[-1] = assemble(type(last), vars(last) | {"last": True})

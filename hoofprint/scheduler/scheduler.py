@@ -33,7 +33,7 @@ class Scheduler:
         self._prepare(self._now)
         earliest = None
         for name, agenda in self._agendas.items():
-            time = agenda.next_deadline(self.state.partitions[name], self._now)
+            time = agenda.calendar.next_deadline(self.state.partitions[name], self._now)
             if time is not None and (earliest is None or time < earliest):
                 earliest = time
         return earliest
@@ -81,7 +81,8 @@ def _settle(draft: Draft, agenda: Agenda) -> None:
     if fires_deadlines:
         agenda.ring_alarms(draft)
         apps = draft.cluster.workload.apps
-        for name in sorted(agenda.app_timers.take_due(draft.now), key=lambda name: apps[name].seq):
+        due = agenda.calendar.app_timers.take_due(draft.now)
+        for name in sorted(due, key=lambda name: apps[name].seq):
             fire_app_timers(draft, name)
     if draft.cluster.partition.quota_timers:
         fire_quota_timers(draft)
@@ -94,13 +95,15 @@ def _settle(draft: Draft, agenda: Agenda) -> None:
         _end_lapsed_series(draft, agenda)
     if draft.vacated:
         remove_empty_queues(draft)
-    agenda.sync(draft)
+    agenda.sync_all(draft)
 
 
 def _end_lapsed_series(draft: Draft, agenda: Agenda) -> None:
-    for ask in oldest_first(draft.cluster, agenda.attempts.due(draft.now)):
+    calendar = agenda.calendar
+    calendar.update(draft.cluster, draft.now)
+    for ask in oldest_first(draft.cluster, calendar.attempts.due(draft.now)):
         end_lapsed_attempts(draft, ask)
         agenda.reconsider(ask)
     apps = draft.cluster.workload.apps
-    for name in sorted(agenda.backoffs.due(draft.now), key=lambda name: apps[name].seq):
+    for name in sorted(calendar.backoffs.due(draft.now), key=lambda name: apps[name].seq):
         end_lapsed_backoff(draft, apps[name])

@@ -67,7 +67,7 @@ def _retry(draft: Draft, agenda: Agenda, turn: Turn) -> Blocker | None:
 
 def _swap_placeholders(draft: Draft, agenda: Agenda) -> bool:
     for line in _lines(draft, agenda, agenda.backlog.swaps):
-        waiting = agenda.backlog.apps[draft.cluster.workload.asks[line.turns[0][-1]].app]
+        waiting = agenda.backlog.apps[line.turns[0][-1]]
         if try_swap(draft, waiting.real_asks(), waiting.placeholders_of, agenda.nodes):
             return True
         agenda.backlog.swaps.sleep(line, ROOM)
@@ -78,8 +78,8 @@ def _normal_pass(draft: Draft, agenda: Agenda) -> bool:
     lineup = agenda.backlog.normal
     for line in _lines(draft, agenda, lineup):
         workload = draft.cluster.workload
-        ask = workload.asks[line.turns[0][-1]]
-        app, want = workload.apps[ask.app], cast(Want | None, line.demand.key)
+        ask = workload.asks[agenda.backlog.key_of(line.turns[0])]
+        app, want = workload.apps[ask.app], cast("Want | None", line.demand.key)
         if want is None:
             pending = (rank[-1] for rank in agenda.backlog.apps[app.name].asks)
             blocker = visit_app(draft, app, pending, agenda.nodes)

@@ -13,6 +13,7 @@ def test_scenario(path):
     commands, checkpoints = scenarios.load(path)
     events = run(Scheduler(INITIAL), commands)
     assert [decode(event.type, encode(event)) for event in events] == events
+    assert [encode(event).decode() for event in events] == [e.model_dump_json() for e in events]
     state = INITIAL
     for at, expected in scenarios.expectations(checkpoints):
         state = fold((e for e in events[state.seq :] if e.at <= parse_instant(at)), state)

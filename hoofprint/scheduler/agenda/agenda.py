@@ -7,16 +7,13 @@ from domain import events as ev
 from domain.codec import EVENT_TYPES
 from domain.resources import within
 from domain.settings import ROOT, lineage
-from hoofprint.scheduler.agenda.alarms import Alarms, Repeats
 from hoofprint.scheduler.agenda.backlog import Backlog
+from hoofprint.scheduler.agenda.calendar import Calendar
 from hoofprint.scheduler.agenda.node_index import NodeIndex
 from hoofprint.scheduler.draft import Draft
 from hoofprint.scheduler.fitting import could_hold, has_room_for, is_open
 from hoofprint.scheduler.limits import Blocker
-from hoofprint.scheduler.preemption import attempts
-from hoofprint.scheduler.preemption.guarantee import STALE_AFTER
-from hoofprint.scheduler.preemption.quota_timers import quota_deadlines
-from hoofprint.scheduler.reservations import RESERVATION_DELAY, RESERVATION_TIMEOUT
+from hoofprint.scheduler.preemption.attempts import attempt_is_due
 from projections.nodes import Node
 from projections.state import Cluster
 from projections.workload import Ask
@@ -74,11 +71,7 @@ class Agenda:
         self.settings = cluster.partition.settings
         self.backlog = Backlog()
         self.nodes = NodeIndex(self.settings)
-        self.app_timers = Alarms()
-        self.backoffs, self.attempts = Repeats(), Repeats()
-        self._ask_alarms = Alarms()
-        self._last_change = draft.now
-        self._delays: dict[str, int | None] = {}
+        self.calendar = Calendar(draft.now)
         # What `sync` has yet to look at.
         self._asks: set[str] = set(cluster.asks)
         self._apps: set[str] = set(cluster.apps)
@@ -86,46 +79,48 @@ class Agenda:
         self._freed: set[str] = set()
         self._topics: set[Hashable] = set()
         draft.unseen.clear()
-        self.sync(draft)
-
-    def next_deadline(self, cluster: Cluster, now: int) -> int | None:
-        times = [self.app_timers.earliest(), self._ask_alarms.earliest()]
-        times += self.backoffs.worthwhile(now, self._last_change)
-        times += self.attempts.worthwhile(now, self._last_change)
-        if cluster.partition.quota_timers:
-            times += quota_deadlines(cluster).values()
-        return min((time for time in times if time is not None), default=None)
+        self.sync_all(draft)
 
     def ring_alarms(self, draft: Draft) -> None:
         """Time has moved on, which may have made an ask older, or a repeat due."""
-        if aged := self._ask_alarms.take_due(draft.now):
-            self._last_change = draft.now
-        for key in aged + self.attempts.due(draft.now):
+        calendar = self.calendar
+        if aged := calendar.birthdays.take_due(draft.now):
+            calendar.last_change = draft.now
+        for key in aged + calendar.attempts.due(draft.now):
             self.reconsider(draft.cluster.workload.asks[key])
-        self._topics.update(("app", name) for name in self.backoffs.due(draft.now))
+        self._topics.update([("app", name) for name in calendar.backoffs.due(draft.now)])
 
     def reconsider(self, ask: Ask) -> None:
         self._asks.add(ask.key)
         self._apps.add(ask.app)
 
+    def sync_all(self, draft: Draft) -> None:
+        """As `sync`, and the calendar too."""
+        self.sync(draft)
+        self.calendar.update(draft.cluster, draft.now)
+
     def sync(self, draft: Draft) -> None:
-        cluster, backlog = draft.cluster, self.backlog
+        """Bring all that a step reads up to date."""
+        cluster, backlog, calendar = draft.cluster, self.backlog, self.calendar
         if draft.unseen:
-            self._last_change = draft.now
+            calendar.last_change = draft.now
             self._topics.add(ANYTHING)
             for event in draft.unseen:
                 self._notice(event, cluster)
             draft.unseen.clear()
         for key in self._asks:
-            self._refile(draft, key)
+            calendar.changed_asks.add(key)
+            backlog.remove_ask(key)
+            if ask := cluster.workload.asks.get(key):
+                self._file(draft, ask)
         self._asks.clear()
         for name in self._apps:
+            calendar.changed_apps.add(name)
             backlog.line_up(cluster, name, draft.now)
-            self._reset_timers(cluster, name)
         self._apps.clear()
         for name in self._nodes:
-            self.nodes.update(name, cluster.nodes.get(name))
             self._topics.add(("node", name))
+            self.nodes.update(name, cluster.nodes.get(name))
         self._nodes.clear()
         if self._freed:
             self._offer(
@@ -159,42 +154,25 @@ class Agenda:
             self._topics.add(HEADROOM)
             self.backlog.order.rescale()
         elif kind is ev.QueueRemoved:
-            self._delays.pop(event.queue, None)
+            self.calendar.forget_queue(event.queue)
         elif kind is ev.QueueQuotaTagged:
             self._requeue(cluster, event.queue)
 
     def _requeue(self, cluster: Cluster, leaf: str) -> None:
-        self._delays.pop(leaf, None)
+        self.calendar.forget_queue(leaf)
         self._topics.add(("queue", leaf))
         self.backlog.order.rescale()
         for name in cluster.queues[leaf].apps if leaf in cluster.queues else ():
             self._apps.add(name)
             self._asks.update(cluster.apps[name].asks)
 
-    def _refile(self, draft: Draft, key: str) -> None:
-        self.backlog.remove_ask(key)
-        ask = draft.cluster.workload.asks.get(key)
-        self.attempts.set(key, ask.attempts if ask else None)
-        if ask and ask.state == "pending":
+    def _file(self, draft: Draft, ask: Ask) -> None:
+        if ask.state == "pending":
             leaf = draft.cluster.workload.apps[ask.app].queue
-            if leaf not in self._delays:
-                self._delays[leaf] = attempts.preemption_delay(draft.cluster, leaf)
-            delay = self._delays[leaf]
-            self.backlog.add_pending(ask, draft.now, attempts.attempt_is_due(draft, ask, delay))
-            self._ask_alarms.set(key, _next_birthday(ask, delay, draft.now))
-            return
-        self._ask_alarms.set(key, None)
-        if ask and ask.placeholder and not ask.releasing:
+            delay = self.calendar.preemption_delay(draft.cluster, leaf)
+            self.backlog.add_pending(ask, draft.now, attempt_is_due(draft, ask, delay))
+        elif ask.placeholder and not ask.releasing:
             self.backlog.add_idle_placeholder(ask)
-
-    def _reset_timers(self, cluster: Cluster, name: str) -> None:
-        app = cluster.workload.apps.get(name)
-        self.backoffs.set(name, app.backoff if app else None)
-        deadline = None
-        for timer in (app.state_timer, app.placeholder_timer) if app else ():
-            if timer and (deadline is None or timer.deadline < deadline):
-                deadline = timer.deadline
-        self.app_timers.set(name, deadline)
 
     def _offer(self, nodes: list[Node]) -> None:
         if nodes:
@@ -209,7 +187,8 @@ class Agenda:
     def _stir(self, cluster: Cluster) -> None:
         backlog = self.backlog
         for lineup in (backlog.reservations, backlog.swaps, backlog.normal):
-            lineup.wake(self._topics)
+            if lineup.asleep:
+                lineup.wake(self._topics)
         if HEADROOM in self._topics:
             root = cluster.queues[ROOT]
             for lineup in (backlog.reservations, backlog.normal):
@@ -217,17 +196,3 @@ class Agenda:
                     HEADROOM, lambda ask: within(ask.resources, root.max or {}, root.allocated)
                 )
         self._topics.clear()
-
-
-def _next_birthday(ask: Ask, preemption_delay: int | None, now: int) -> int | None:
-    """The next time at which the ask's age gives it, or costs it, a right."""
-    if ask.reservation:
-        times = [ask.reservation.at + RESERVATION_TIMEOUT, ask.at + STALE_AFTER]
-    else:
-        times = [ask.at + RESERVATION_DELAY]
-    if preemption_delay is not None and ask.attempts is None:
-        times.append(attempts.earliest_attempt(ask, preemption_delay))
-    for time in sorted(times):
-        if time > now:
-            return time
-    return None

@@ -4,9 +4,10 @@ from bisect import insort
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from heapq import merge
-from typing import NamedTuple
 
-from hoofprint.scheduler.agenda.lineup import Lineup
+from msgspec import Struct
+
+from hoofprint.scheduler.agenda.lineup import Lineup, Turn
 from hoofprint.scheduler.agenda.node_index import shape_of
 from hoofprint.scheduler.agenda.queue_order import QueueOrder
 from hoofprint.scheduler.agenda.sorted_list import unsort
@@ -20,8 +21,11 @@ from projections.workload import App, Ask
 OWN_NODE, OTHER_NODES = 1, 2
 TIME_OUT, RETRY = 1, 2
 
+_FIRST_ASK: Rank = ()
+"""In a turn: whichever is the application's first ask. Such a turn stays put as asks leave."""
 
-class Want(NamedTuple):
+
+class Want(Struct, frozen=True, gc=False):
     """All that the normal pass looks at in an ask."""
 
     shape: Hashable
@@ -29,40 +33,49 @@ class Want(NamedTuple):
     attempt_due: bool
 
 
-_Run = tuple[Want, str | None]  # and the task group whose placeholders it would wait for
-
-
-class Waiting:
-    """One application's pending asks in order, whole and split into runs that fare alike."""
-
-    __slots__ = ("asks", "counted", "idle", "place", "reserved", "runs", "touched")
-
-    def __init__(self) -> None:
-        self.asks: list[Rank] = []
-        self.runs: dict[_Run, list[Rank]] = {}
-        self.reserved: set[str] = set()
-        self.idle: dict[str, list[tuple[int, str]]] = {}  # placeholders that can be swapped
-        self.touched: set[_Run | str] = set()  # runs and reserved keys to line up again
-        self.counted: tuple[str, int] | None = None  # its leaf and priority in the queue order
-        self.place: _Place | None = None
-
-    def real_asks(self) -> Iterator[str]:
-        """Those that have a placeholder to swap with, in order."""
-        runs = [run for (_, group), run in self.runs.items() if group in self.idle]
-        return (rank[-1] for rank in (runs[0] if len(runs) == 1 else merge(*runs)))
-
-    def placeholders_of(self, ask: Ask) -> Iterator[str]:
-        return (key for _, key in self.idle[ask.task_group or ""])
-
-
-class _Place(NamedTuple):
+class _Place(Struct, frozen=True, gc=False):
     """What an application's turns have in common. When it changes, they all move."""
 
     rank: Rank
     leaf: str
+    priority: int
     standing: Hashable
     held_groups: tuple[str, ...]
     whole: bool  # it may back off, so its asks are visited together
+    uniform: bool  # its asks are one run
+
+
+class _Run:
+    """Pending asks of one application that fare alike, in order."""
+
+    __slots__ = ("asks", "group", "want")
+
+    def __init__(self, want: Want, group: str | None) -> None:
+        self.want = want
+        self.group = group  # whose placeholders they would wait for
+        self.asks: list[Rank] = []
+
+
+class Waiting:
+    """One application's pending asks in order, whole and split into runs."""
+
+    __slots__ = ("asks", "idle", "place", "reserved", "runs", "touched")
+
+    def __init__(self) -> None:
+        self.asks: list[Rank] = []
+        self.runs: dict[tuple[Want, str | None], _Run] = {}
+        self.reserved: set[str] = set()
+        self.idle: dict[str, list[tuple[int, str]]] = {}  # placeholders that can be swapped
+        self.touched: set[_Run | str] = set()  # runs and reserved keys to line up again
+        self.place: _Place | None = None
+
+    def real_asks(self) -> Iterator[str]:
+        """Those that have a placeholder to swap with, in order."""
+        runs = [run.asks for run in self.runs.values() if run.group in self.idle]
+        return (rank[-1] for rank in (runs[0] if len(runs) == 1 else merge(*runs)))
+
+    def placeholders_of(self, ask: Ask) -> Iterator[str]:
+        return (key for _, key in self.idle[ask.task_group or ""])
 
 
 class Backlog:
@@ -70,36 +83,44 @@ class Backlog:
         self.order = QueueOrder()
         self.reservations, self.swaps, self.normal = Lineup(), Lineup(), Lineup()
         self.apps: dict[str, Waiting] = defaultdict(Waiting)
-        self._pending: dict[str, tuple[str, Rank, _Run]] = {}
-        self._idle: dict[str, tuple[str, str, int]] = {}
+        self._pending: dict[str, tuple[Waiting, Rank, _Run]] = {}
+        self._idle: dict[str, tuple[Waiting, str, int]] = {}
+
+    def key_of(self, turn: Turn) -> str:
+        """The ask whose turn of the normal pass this is."""
+        _, rank, app = turn
+        key: str = (rank or self.apps[app].asks[0])[-1]
+        return key
 
     def remove_ask(self, key: str) -> None:
         if pending := self._pending.pop(key, None):
-            name, rank, run = pending
-            waiting = self.apps[name]
+            waiting, rank, run = pending
             unsort(waiting.asks, rank)
-            unsort(waiting.runs[run], rank)
-            if not waiting.runs[run]:
-                del waiting.runs[run]
-            waiting.touched.add(run)
+            unsort(run.asks, rank)
+            if not run.asks:
+                del waiting.runs[run.want, run.group]
+                self.normal.drop(run)
+            elif not (waiting.place and waiting.place.uniform):
+                waiting.touched.add(run)
             if key in waiting.reserved:
                 waiting.reserved.remove(key)
                 for turn in ((OWN_NODE, TIME_OUT), (OWN_NODE, RETRY), (OTHER_NODES, RETRY)):
                     self.reservations.drop((key, turn))
         elif idle := self._idle.pop(key, None):
-            name, group, seq = idle
-            groups = self.apps[name].idle
-            unsort(groups[group], (seq, key))
-            if not groups[group]:
-                del groups[group]
+            waiting, group, seq = idle
+            unsort(waiting.idle[group], (seq, key))
+            if not waiting.idle[group]:
+                del waiting.idle[group]
 
     def add_pending(self, ask: Ask, now: int, attempt_due: bool) -> None:
+        waiting, rank = self.apps[ask.app], ask_rank(ask)
         want = Want(shape_of(ask), may_reserve(ask, now), attempt_due)
-        run, rank = (want, None if ask.placeholder else ask.task_group), ask_rank(ask)
-        self._pending[ask.key] = ask.app, rank, run
-        waiting = self.apps[ask.app]
+        alike = want, None if ask.placeholder else ask.task_group
+        if (run := waiting.runs.get(alike)) is None:
+            run = waiting.runs[alike] = _Run(*alike)
+        self._pending[ask.key] = waiting, rank, run
         insort(waiting.asks, rank)
-        insort(waiting.runs.setdefault(run, []), rank)
+        insort(run.asks, rank)
         waiting.touched.add(run)
         if ask.reservation:
             waiting.reserved.add(ask.key)
@@ -107,52 +128,54 @@ class Backlog:
 
     def add_idle_placeholder(self, ask: Ask) -> None:
         assert ask.task_group
-        self._idle[ask.key] = ask.app, ask.task_group, ask.seq
-        insort(self.apps[ask.app].idle.setdefault(ask.task_group, []), (ask.seq, ask.key))
+        waiting = self.apps[ask.app]
+        self._idle[ask.key] = waiting, ask.task_group, ask.seq
+        insort(waiting.idle.setdefault(ask.task_group, []), (ask.seq, ask.key))
 
     def line_up(self, cluster: Cluster, name: str, now: int) -> None:
         """Bring the application's turns up to date, after its asks are."""
         waiting = self.apps.get(name)
         if waiting is None:
             return
-        app = cluster.workload.apps[name] if waiting.asks else None
-        self._count(waiting, app)
-        place = _place(cluster, app, waiting) if app else None
+        if not waiting.asks:
+            self._move(name, waiting, None)
+            if not waiting.idle:
+                del self.apps[name]
+            return
+        app = cluster.workload.apps[name]
+        place = _place(cluster, app, waiting)
         if place != waiting.place:
-            waiting.touched.update(waiting.runs, waiting.reserved)
-            self.normal.drop(name)
-            waiting.place = place
+            self._move(name, waiting, place)
         for touched in waiting.touched:
-            if not isinstance(touched, str):
-                self._line_up_run(name, waiting, touched)
+            if isinstance(touched, _Run):
+                self._line_up_run(name, place, touched)
             elif touched in waiting.reserved:
-                assert app and place
                 self._line_up_reservation(app, place, cluster.workload.asks[touched], now)
         waiting.touched.clear()
-        if place and place.whole:
-            self.normal.put_alone(name, (place.rank, *waiting.asks[0]), place.leaf)
-        if place and waiting.idle and any(group in waiting.idle for _, group in waiting.runs):
-            self.swaps.put_alone(name, (place.rank, *waiting.asks[0]), place.leaf)
+        if place.whole:
+            self.normal.put_alone(name, (place.rank, _FIRST_ASK, name), place.leaf)
+        if waiting.idle and any(run.group in waiting.idle for run in waiting.runs.values()):
+            self.swaps.put_alone(name, (place.rank, name), place.leaf)
         else:
             self.swaps.drop(name)
-        if not (waiting.asks or waiting.idle):
-            del self.apps[name]
 
-    def _count(self, waiting: Waiting, app: App | None) -> None:
-        counted = (app.queue, -waiting.asks[0][0]) if app else None
-        if counted != waiting.counted:
-            if waiting.counted:
-                self.order.count_app(*waiting.counted, -1)
-            if counted:
-                self.order.count_app(*counted, 1)
-            waiting.counted = counted
-
-    def _line_up_run(self, name: str, waiting: Waiting, run: _Run) -> None:
-        place, asks = waiting.place, waiting.runs.get(run)
-        if place and asks and not place.whole and run[1] not in place.held_groups:
-            self.normal.put((name, run), (place.rank, *asks[0]), place.leaf, place.standing, run[0])
+    def _move(self, name: str, waiting: Waiting, place: _Place | None) -> None:
+        if old := waiting.place:
+            self.order.count_app(old.leaf, old.priority, -1)
+            self.normal.drop(name)
+        if place:
+            self.order.count_app(place.leaf, place.priority, 1)
         else:
-            self.normal.drop((name, run))
+            self.swaps.drop(name)
+        waiting.place = place
+        waiting.touched = {*waiting.runs.values(), *waiting.reserved}
+
+    def _line_up_run(self, name: str, place: _Place, run: _Run) -> None:
+        if run.asks and not place.whole and run.group not in place.held_groups:
+            turn = place.rank, _FIRST_ASK if place.uniform else run.asks[0], name
+            self.normal.put(run, turn, place.leaf, place.standing, run.want)
+        else:
+            self.normal.drop(run)
 
     def _line_up_reservation(self, app: App, place: _Place, ask: Ask, now: int) -> None:
         assert ask.reservation
@@ -170,12 +193,14 @@ class Backlog:
 
 
 def _place(cluster: Cluster, app: App, waiting: Waiting) -> _Place:
-    leaf = cluster.queues[app.queue]
+    leaf, priority = cluster.queues[app.queue], -waiting.asks[0][0]
     may_back_off = 0 < leaf.settings.policy.backoff_after < len(waiting.asks)
     return _Place(
-        app_rank(app, -waiting.asks[0][0], leaf),
+        app_rank(app, priority, leaf),
         app.queue,
+        priority,
         standing_of(cluster, app),
         tuple(app.placeholders),
         may_back_off or app.backoff is not None,
+        len(waiting.runs) == 1,
     )

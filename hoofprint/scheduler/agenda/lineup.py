@@ -14,7 +14,7 @@ from hoofprint.scheduler.ordering import Rank
 from projections.workload import Ask
 
 Turn = Rank
-"""Sorts as the turns of a leaf do, and ends with the key of an ask."""
+"""Sorts as the turns of a leaf do."""
 
 
 class Demand:
@@ -43,18 +43,14 @@ _Head = tuple[Turn, int, Line]
 
 class Lineup:
     def __init__(self) -> None:
-        self._openings = 0  # how often a line has become worth trying
-        self._scanned = 0  # that count when the last whole scan began
+        self.exhausted = True  # no line has become worth trying since the last whole scan began
+        self._openings = 0
         self._places: dict[Hashable, tuple[Line, Turn]] = {}
         self._lines: dict[Hashable, Line] = {}
         self._demands: dict[Hashable, Demand] = {}
         self._awake: dict[str, list[_Head]] = defaultdict(list)  # by leaf
-        self._asleep: dict[Hashable, set[Line]] = defaultdict(set)  # by topic
+        self.asleep: dict[Hashable, set[Line]] = defaultdict(set)  # by topic
         self._closed: dict[Hashable, dict[Demand, Ask]] = defaultdict(dict)  # by topic
-
-    @property
-    def exhausted(self) -> bool:
-        return self._scanned == self._openings
 
     def put(
         self, owner: Hashable, turn: Turn, leaf: str, standing: Hashable, demand: Hashable
@@ -73,9 +69,11 @@ class Lineup:
         self._show(line)
 
     def put_alone(self, owner: Hashable, turn: Turn, leaf: str) -> None:
-        """Give `owner` a fresh line of its own."""
-        self.drop(owner)
-        self.put(owner, turn, leaf, owner, None)
+        """Give `owner` a line of its own, awake."""
+        old = self._places.get(owner)
+        if not old or old[1] != turn or old[0].asleep:
+            self.drop(owner)
+            self.put(owner, turn, leaf, owner, None)
 
     def drop(self, owner: Hashable) -> None:
         if place := self._places.pop(owner, None):
@@ -87,7 +85,7 @@ class Lineup:
         for leaf in leaves:
             while line := self._first_open(leaf):
                 yield line
-        self._scanned = openings
+        self.exhausted = self._openings == openings
 
     def turns_after(self, turn: Turn, leaf: str, leaves: list[str]) -> list[Turn]:
         """Every later turn, asleep or not."""
@@ -98,11 +96,11 @@ class Lineup:
     def sleep(self, line: Line, topic: Hashable) -> None:
         self._hide(line)
         line.asleep = topic
-        self._asleep[topic].add(line)
+        self.asleep[topic].add(line)
 
     def wake(self, topics: Iterable[Hashable]) -> None:
-        for topic in self._asleep.keys() & topics if self._asleep else ():
-            for line in self._asleep.pop(topic):
+        for topic in self.asleep.keys() & topics:
+            for line in self.asleep.pop(topic):
                 line.asleep = None
                 self._show(line)
 
@@ -115,7 +113,7 @@ class Lineup:
             for demand in [demand for demand, sample in closed.items() if has_a_chance(sample)]:
                 del closed[demand]
                 demand.closed = None
-                self._openings += 1
+                self._opened()
 
     def _first_open(self, leaf: str) -> Line | None:
         for _, _, line in self._awake.get(leaf, ()):
@@ -138,9 +136,9 @@ class Lineup:
             return
         del self._lines[line.key]
         if line.asleep:
-            self._asleep[line.asleep].remove(line)
-            if not self._asleep[line.asleep]:
-                del self._asleep[line.asleep]
+            self.asleep[line.asleep].remove(line)
+            if not self.asleep[line.asleep]:
+                del self.asleep[line.asleep]
         elif not self._awake[line.leaf]:
             del self._awake[line.leaf]
         demand = line.demand
@@ -159,4 +157,8 @@ class Lineup:
         if not line.asleep:
             insort(self._awake[line.leaf], (line.turns[0], id(line), line))
             if not line.demand.closed:
-                self._openings += 1
+                self._opened()
+
+    def _opened(self) -> None:
+        self._openings += 1
+        self.exhausted = False

@@ -3,6 +3,7 @@
 from bisect import insort
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 
 from domain.resources import Resources
 from domain.settings import ROOT, lineage
@@ -37,21 +38,22 @@ class QueueOrder:
 
     def leaves(self, queues: Queues) -> Iterator[str]:
         for leaf in self.changed:
-            path, *ancestors = lineage(leaf)
-            for parent in ancestors:
+            for path, parent in pairwise(lineage(leaf)):
                 self._rerank(queues, path, parent)
-                path = parent
         self.changed.clear()
-        return self._walk(ROOT)
+        return self._walk()
 
-    def _walk(self, path: str) -> Iterator[str]:
-        if path in self._waiting:
-            yield path
-        for rank in self._children.get(path, ()):
-            if rank[-1] in self._children:
-                yield from self._walk(rank[-1])
+    def _walk(self) -> Iterator[str]:
+        levels: list[Iterator[Rank]] = [iter([(ROOT,)])]
+        while levels:
+            for rank in levels[-1]:
+                if (path := rank[-1]) in self._waiting:
+                    yield path
+                if path in self._children:
+                    levels.append(iter(self._children[path]))
+                    break
             else:
-                yield rank[-1]
+                levels.pop()
 
     def _rerank(self, queues: Queues, path: str, parent: str) -> None:
         if old := self._ranks.pop(path, None):

@@ -5,4 +5,4 @@ from typing import Any
 
 
 def unsort(items: list[Any], item: Any) -> None:
-    del items[bisect_left(items, item)]
+    del items[0 if items[0] is item else bisect_left(items, item)]
