@@ -9,7 +9,6 @@ from pydantic import ValidationError
 from domain.errors import HoofprintError
 from domain.events import Event
 
-
 E = TypeVar("E", bound=Event)
 
 

@@ -207,7 +207,7 @@ def parse_command(source: object) -> Command:
     """Read one command from JSON text, or from the mapping that such text stands for."""
     try:
         if isinstance(source, str | bytes):
-            return _adapter().validator.validate_json(source)
+            return _adapter().validate_json(source)
         return _adapter().validate_python(source)
     except ValidationError as error:
         raise InputError(_describe(error)) from None

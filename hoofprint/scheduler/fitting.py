@@ -1,6 +1,5 @@
 """Which nodes can take an ask."""
 
-from collections.abc import Iterator
 from typing import Protocol
 
 from domain.resources import fits
@@ -11,10 +10,11 @@ from projections.workload import Ask
 class NodeSearch(Protocol):
     """The open nodes, in node order."""
 
-    def __iter__(self) -> Iterator[Node]: ...
-
     def first_fit(self, ask: Ask) -> Node | None:
         """The first that `has_room_for` the ask."""
+
+    def least_spare(self, ask: Ask) -> Node | None:
+        """The one to reserve: of those that `could_hold` the ask, the first by `spare_rank`."""
 
 
 def is_open(node: Node) -> bool:

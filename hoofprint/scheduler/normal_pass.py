@@ -28,9 +28,7 @@ def try_ask(draft: Draft, app: App, ask: Ask, nodes: NodeSearch) -> Blocker | No
         return reservations.claim_required_node(draft, ask, ask.required_node)
     if node := nodes.first_fit(ask):
         allocate(draft, ask, node.name)
-    elif reservations.may_reserve(ask, draft.now) and (
-        node := reservations.node_to_reserve(ask, nodes)
-    ):
+    elif reservations.may_reserve(ask, draft.now) and (node := nodes.least_spare(ask)):
         reserve(draft, ask, node.name)
     elif not try_preemption(draft, app, ask):
         return reservations.NO_NODE

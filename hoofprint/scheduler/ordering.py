@@ -1,6 +1,8 @@
 """Who goes first: sort keys for queues, applications, asks and nodes. Lower keys go first."""
 
 from collections.abc import Iterable
+from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 from domain.resources import Resources
@@ -11,6 +13,7 @@ from projections.state import Cluster
 from projections.workload import App, Ask
 
 Rank = tuple[Any, ...]
+_Amounts = tuple[tuple[str, int], ...]
 
 _SCALE = 192
 _WHOLE = 1 << _SCALE
@@ -75,6 +78,19 @@ def queue_rank(queue: Queue, priority: int, divisors: Resources, by_priority: bo
     if by_priority:
         return -priority, share, -pending, queue.path
     return share, -priority, -pending, queue.path
+
+
+def spare_rank(node: Node, ask: Ask) -> Rank:
+    """The sum of the shares of its free room that the ask would leave."""
+    return _spare(tuple(node.available.items()), tuple(ask.resources.items()))
+
+
+@lru_cache(maxsize=4096)
+def _spare(available: _Amounts, asked: _Amounts) -> Rank:
+    wanted = dict(asked)
+    rests = ((free - wanted.get(kind, 0), free) for kind, free in available)
+    spare = sum((Fraction(rest, free) for rest, free in rests if rest > 0), Fraction())
+    return float(spare), spare  # rounding keeps the order, and floats are quicker to compare
 
 
 class NodeScorer:

@@ -1,16 +1,12 @@
 """Making and retrying reservations."""
 
-from fractions import Fraction
-from functools import cache
-
-from domain.resources import Resources, fits
+from domain.resources import fits
 from domain.time import HOUR, SECOND
 from hoofprint.scheduler.allocation import allocate, end_reservation, reserve
 from hoofprint.scheduler.draft import Draft
 from hoofprint.scheduler.fitting import NodeSearch, could_hold
 from hoofprint.scheduler.limits import Blocker, headroom_blocker, slot_blocker
 from hoofprint.scheduler.preemption.required_node import preempt_for_required_node
-from projections.nodes import Node
 from projections.workload import Ask
 
 RESERVATION_DELAY = 2 * SECOND
@@ -28,29 +24,6 @@ def may_reserve(ask: Ask, now: int) -> bool:
 
 def is_overdue(ask: Ask, now: int) -> bool:
     return ask.reservation is not None and now >= ask.reservation.at + RESERVATION_TIMEOUT
-
-
-def node_to_reserve(ask: Ask, nodes: NodeSearch) -> Node | None:
-    """The candidate with the least to spare."""
-
-    @cache
-    def spare(available: tuple[tuple[str, int], ...]) -> Fraction:
-        return _spare(dict(available), ask.resources)
-
-    best, least = None, None
-    for node in nodes:
-        if could_hold(node, ask):
-            amount = spare(tuple(node.available.items()))
-            if least is None or (amount is not least and amount < least):
-                best, least = node, amount
-                if not least:
-                    break
-    return best
-
-
-def _spare(available: Resources, asked: Resources) -> Fraction:
-    rests = ((free - asked.get(kind, 0), free) for kind, free in available.items())
-    return sum((Fraction(rest, free) for rest, free in rests if rest > 0), Fraction())
 
 
 def claim_required_node(draft: Draft, ask: Ask, name: str) -> Blocker | None:

@@ -5,7 +5,7 @@ It shares the rules with the real one, but nothing of the agenda.
 
 from hoofprint.scheduler import reservations
 from hoofprint.scheduler.draft import Batch
-from hoofprint.scheduler.fitting import has_room_for, is_open
+from hoofprint.scheduler.fitting import could_hold, has_room_for, is_open
 from hoofprint.scheduler.intake import take
 from hoofprint.scheduler.limits import slot_blocker
 from hoofprint.scheduler.normal_pass import end_lapsed_backoff, visit_app
@@ -16,6 +16,7 @@ from hoofprint.scheduler.ordering import (
     queue_priority,
     queue_rank,
     share_divisors,
+    spare_rank,
 )
 from hoofprint.scheduler.preemption.attempts import end_lapsed_attempts
 from hoofprint.scheduler.preemption.guarantee import STALE_AFTER
@@ -154,6 +155,10 @@ class Nodes:
 
     def first_fit(self, ask):
         return next((node for node in self if has_room_for(node, ask)), None)
+
+    def least_spare(self, ask):
+        candidates = (node for node in self if could_hold(node, ask))
+        return min(candidates, key=lambda node: spare_rank(node, ask), default=None)
 
 
 def queues_in_order(cluster, path="root"):

@@ -1,17 +1,17 @@
-"""The open nodes in node order, and the first that has room for an ask."""
+"""The open nodes in node order: the first that has room for an ask, and the best to reserve."""
 
 from bisect import insort
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable
 from heapq import heappop, heappush
 
 from domain.settings import PartitionSettings
 from hoofprint.scheduler.agenda.sorted_list import unsort
-from hoofprint.scheduler.fitting import has_room_for, is_open
-from hoofprint.scheduler.ordering import NodeScorer
+from hoofprint.scheduler.fitting import could_hold, has_room_for, is_open
+from hoofprint.scheduler.ordering import NodeScorer, Rank, spare_rank
 from projections.nodes import Node
 from projections.workload import Ask
 
-_Entry = tuple[float, str, int]  # score, name, and the number of the change that made it
+_Entry = tuple[float, str, int, Node]  # score, name, and the number of the change that made it
 _GLANCE = 8
 _MAX_SHORTLISTS = 256
 
@@ -26,48 +26,52 @@ class NodeIndex:
     def __init__(self, settings: PartitionSettings) -> None:
         self._scorer = NodeScorer(settings)
         self._order: list[_Entry] = []
-        self._open: dict[str, tuple[_Entry, Node]] = {}  # the latest change last
+        self._open: dict[str, _Entry] = {}  # the latest change last
         self._changes = 0
-        # Per shape, a heap of the nodes that fitted it, and the last change that it has seen.
-        self._shortlists: dict[Hashable, tuple[list[_Entry], int]] = {}
+        # Per shape and question, a heap of the nodes that passed, and the last change it has seen.
+        self._shortlists: dict[Hashable, tuple[list[tuple[Rank, _Entry]], int]] = {}
 
     def update(self, name: str, node: Node | None) -> None:
         if known := self._open.pop(name, None):
-            unsort(self._order, known[0])
+            unsort(self._order, known)
         if node and is_open(node):
             self._changes += 1
-            entry = (self._scorer.score(node), name, self._changes)
-            self._open[name] = entry, node
+            entry = self._open[name] = self._scorer.score(node), name, self._changes, node
             insort(self._order, entry)
 
-    def __iter__(self) -> Iterator[Node]:
-        return (self._open[name][1] for _, name, _ in self._order)
-
     def first_fit(self, ask: Ask) -> Node | None:
-        for _, name, _ in self._order[:_GLANCE]:
-            if has_room_for(node := self._open[name][1], ask):
-                return node
-        if len(self._order) <= _GLANCE:
-            return None
-        heap = self._shortlist(ask)
+        for entry in self._order[:_GLANCE]:
+            if has_room_for(entry[3], ask):
+                return entry[3]
+        return self._best(ask, _if_it_has_room) if len(self._order) > _GLANCE else None
+
+    def least_spare(self, ask: Ask) -> Node | None:
+        return self._best(ask, _by_what_it_spares)
+
+    def _best(self, ask: Ask, rank_of: Callable[[Node, Ask], Rank | None]) -> Node | None:
+        """Looks only at the nodes that have changed since the same question was last asked."""
+        question = shape_of(ask), rank_of
+        heap, seen = self._shortlists.pop(question, ([], 0))
+        if len(heap) > 2 * len(self._order):  # mostly outdated entries
+            heap, seen = [], 0
+        for entry in reversed(self._open.values()):
+            if entry[2] <= seen:
+                break
+            if (rank := rank_of(entry[3], ask)) is not None:
+                heappush(heap, (rank, entry))
+        self._shortlists[question] = heap, self._changes
+        if len(self._shortlists) > _MAX_SHORTLISTS:
+            del self._shortlists[next(iter(self._shortlists))]
         while heap:
-            if (known := self._open.get(heap[0][1])) and known[0] is heap[0]:
-                return known[1]
+            if self._open.get((entry := heap[0][1])[1]) is entry:
+                return entry[3]
             heappop(heap)
         return None
 
-    def _shortlist(self, ask: Ask) -> list[_Entry]:
-        """For fragmented clusters: looks only at nodes that changed since the shape last came."""
-        shape = shape_of(ask)
-        heap, seen = self._shortlists.pop(shape, ([], 0))
-        if len(heap) > 2 * len(self._order):  # mostly outdated entries
-            heap, seen = [], 0
-        for entry, node in reversed(self._open.values()):
-            if entry[2] <= seen:
-                break
-            if has_room_for(node, ask):
-                heappush(heap, entry)
-        self._shortlists[shape] = heap, self._changes
-        if len(self._shortlists) > _MAX_SHORTLISTS:
-            del self._shortlists[next(iter(self._shortlists))]
-        return heap
+
+def _if_it_has_room(node: Node, ask: Ask) -> Rank | None:
+    return () if has_room_for(node, ask) else None
+
+
+def _by_what_it_spares(node: Node, ask: Ask) -> Rank | None:
+    return spare_rank(node, ask) if could_hold(node, ask) else None
