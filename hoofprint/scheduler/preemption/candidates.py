@@ -1,12 +1,13 @@
 """Whom an ask may preempt to reach its guarantee."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from domain.resources import Resources, add, exceeds, tightest
 from domain.settings import ROOT, lineage
 from hoofprint.scheduler.preemption.victims import (
     claims_on,
+    may_be_victim,
     possible_victims,
     reluctance,
     unmarked_usage,
@@ -14,6 +15,18 @@ from hoofprint.scheduler.preemption.victims import (
 from projections.queues import Queue, Queues
 from projections.state import Cluster
 from projections.workload import Ask
+
+Shield = Literal[
+    "own_queue",
+    "outside_boundary",
+    "policy_disabled",
+    "within_guarantee",
+    "priority",
+    "other_types",
+    "required_node",
+    "releasing",
+]
+"""Why an allocation is no candidate."""
 
 
 class Usage:
@@ -80,18 +93,54 @@ def find_candidates(cluster: Cluster, usage: Usage, ask: Ask, leaf: str) -> list
     """In the order in which they are taken."""
     queues, found = cluster.queues, []
     for queue in _occupied(queues, boundary(queues, leaf, ask.resources)):
-        if queue.path == leaf or queue.settings.policy.preemption == "disabled":
-            continue
-        donor = _donor(queues, queue.path, leaf)
-        if donor.guarantees and max(donor.surplus(usage).values()) <= 0:
+        donor = _donor_or_shield(queues, usage, queue, leaf)
+        if isinstance(donor, str):
             continue
         highest = priority_reach(queues, leaf, queue.path, ask.priority)
         found += [
             Candidate(victim, donor)
             for victim in possible_victims(cluster, queue)
-            if victim.priority <= highest and not victim.resources.keys().isdisjoint(ask.resources)
+            if not _shield(victim, ask, highest)
         ]
     return sorted(found, key=lambda candidate: (reluctance(candidate.ask), -candidate.ask.seq))
+
+
+def find_shielded(
+    cluster: Cluster, usage: Usage, ask: Ask, leaf: str
+) -> Iterator[tuple[str, Shield]]:
+    """The queue of each allocation that `find_candidates` leaves out, and why it does."""
+    queues = cluster.queues
+    limit = boundary(queues, leaf, ask.resources)
+    for queue in _occupied(queues, ROOT):
+        inside = limit in lineage(queue.path)
+        donor = _donor_or_shield(queues, usage, queue, leaf) if inside else "outside_boundary"
+        highest = priority_reach(queues, leaf, queue.path, ask.priority)
+        for other in (cluster.asks[key] for app in queue.apps for key in cluster.apps[app].asks):
+            if other.state != "allocated":
+                continue
+            if isinstance(donor, str):
+                yield queue.path, donor
+            elif not may_be_victim(other):
+                yield queue.path, "releasing" if other.releasing else "required_node"
+            elif shield := _shield(other, ask, highest):
+                yield queue.path, shield
+
+
+def _donor_or_shield(queues: Queues, usage: Usage, queue: Queue, asking: str) -> Donor | Shield:
+    if queue.path == asking:
+        return "own_queue"
+    if queue.settings.policy.preemption == "disabled":
+        return "policy_disabled"
+    donor = _donor(queues, queue.path, asking)
+    if donor.guarantees and max(donor.surplus(usage).values()) <= 0:
+        return "within_guarantee"
+    return donor
+
+
+def _shield(victim: Ask, ask: Ask, highest: int) -> Shield | None:
+    if victim.priority > highest:
+        return "priority"
+    return "other_types" if victim.resources.keys().isdisjoint(ask.resources) else None
 
 
 def _occupied(queues: Queues, path: str) -> Iterator[Queue]:

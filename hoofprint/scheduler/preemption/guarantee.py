@@ -25,11 +25,18 @@ Failure = Literal[
     "no_headroom",
     "no_victims",
 ]
+Refusal = Literal["exceeds_surplus", "exceeds_budget"]
+"""Why a candidate that would have helped was not taken."""
 
 
 class Plan(NamedTuple):
     node: str
     victims: list[Ask]
+
+
+class Rehearsal(NamedTuple):
+    outcome: Plan | Failure
+    refused: dict[str, Refusal]  # by the candidate's key
 
 
 def guarantors(queues: Queues, leaf: str) -> list[Queue]:
@@ -44,11 +51,18 @@ def plan_preemption(cluster: Cluster, ask: Ask, now: int) -> Plan | Failure:
     return _Planner(cluster, ask, now).plan()
 
 
+def rehearse_preemption(cluster: Cluster, ask: Ask, now: int) -> Rehearsal:
+    """As `plan_preemption`, with the candidates that it passed over."""
+    planner = _Planner(cluster, ask, now)
+    return Rehearsal(planner.plan(), planner.refused)
+
+
 class _Planner:
     def __init__(self, cluster: Cluster, ask: Ask, now: int) -> None:
         self.cluster, self.ask, self.now = cluster, ask, now
         self.leaf = cluster.apps[ask.app].queue
         self.guarantors = guarantors(cluster.queues, self.leaf)
+        self.refused: dict[str, Refusal] = {}
 
     def plan(self) -> Plan | Failure:
         if not self.guarantors:
@@ -102,11 +116,14 @@ class _Planner:
             if lacks(usage, freed, candidate).isdisjoint(amount):
                 continue
             if not candidate.donor.can_spare(usage, amount, self.ask.resources):
+                self.refused[candidate.ask.key] = "exceeds_surplus"
                 continue
             after = usage.plus(candidate.donor.path, amount, -1)
             if self._affords(candidate.ask, after, charged=freed):
                 victims.append(candidate)
                 usage, freed = after, add(freed, amount)
+            else:
+                self.refused[candidate.ask.key] = "exceeds_budget"
         return None if lacks(usage, freed, None) else victims
 
     def _choose_node(

@@ -1,0 +1,38 @@
+"""A partition at one moment, and the events that led there."""
+
+import json
+from collections.abc import Iterator
+from typing import NamedTuple, TypeVar, cast
+
+from domain.events import PartitionEvent
+from eventstore import EventStore
+from projections.state import EMPTY_CLUSTER, Cluster, State
+
+E = TypeVar("E", bound=PartitionEvent)
+
+
+def naming(name: str) -> list[str]:
+    """What the payload of an event that holds this name contains."""
+    return [json.dumps(name, ensure_ascii=False)]
+
+
+class Trail(NamedTuple):
+    store: EventStore
+    state: State
+    partition: str
+    now: int
+
+    @property
+    def cluster(self) -> Cluster:
+        return self.state.partitions.get(self.partition, EMPTY_CLUSTER)
+
+    def events(
+        self, name: str, *kinds: type[E], after: int, upto: int | None = None, reverse: bool = False
+    ) -> Iterator[E]:
+        """Those of this partition that hold the name, in any field."""
+        types = [kind.model_fields["type"].default for kind in kinds]
+        last = self.state.seq if upto is None else min(upto, self.state.seq)
+        found = self.store.events(
+            after, last, types=types, containing=naming(name), reverse=reverse
+        )
+        return (e for e in cast(Iterator[E], found) if e.partition == self.partition)

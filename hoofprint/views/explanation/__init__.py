@@ -1,0 +1,74 @@
+"""An explanation as JSON, and as text for a terminal. The text is made from the JSON's messages."""
+
+from collections.abc import Iterator
+
+from domain.time import format_instant
+from hoofprint.history.explain import Explanation
+from hoofprint.history.explain.asks import AskAccount
+from hoofprint.views.explanation.lives import app_document, ask_document
+from hoofprint.views.explanation.phrases import Document, some
+from hoofprint.views.text import count, plain
+
+_SHOWN = 10
+
+
+def explanation_document(explanation: Explanation) -> Document:
+    seq, now, partition, subject = explanation
+    if isinstance(subject, AskAccount):
+        document = ask_document(subject, now)
+    else:
+        document = app_document(subject, now)
+    return {"seq": seq, "at": format_instant(now), "partition": partition, **document}
+
+
+def explanation_text(explanation: Explanation) -> str:
+    document = explanation_document(explanation)
+    lines = [f"At event {document['seq']}, {document['at']} (times are UTC):", document["message"]]
+    lines += _ask_lines(document) if document["kind"] == "ask" else _app_lines(document)
+    return "\n".join(map(plain, lines))
+
+
+def _ask_lines(document: Document) -> Iterator[str]:
+    yield from _wait_lines(document)
+    for field in ("placed", "preempted", "releasing", "ended"):
+        if part := document.get(field):
+            yield from _paragraph(part)
+    yield from _marks("It evicted", document["evicted"])
+    if seq := document.get("last_waiting_seq"):
+        yield f"To see why it waited, explain it at event {seq}."
+
+
+def _app_lines(document: Document) -> Iterator[str]:
+    yield from document["details"]
+    for group in document["waiting"]:
+        keys = group["asks"]
+        yield ""
+        yield f"{count(len(keys), 'ask')} waiting: {some(keys)}"
+        yield group["message"]
+        yield from _wait_lines(group)
+    yield from _marks("It lost to preemption", document["preempted"])
+    yield from _marks("It evicted", document["evicted"])
+
+
+def _wait_lines(document: Document) -> Iterator[str]:
+    if not document.get("outlook"):
+        return
+    yield document["outlook"]["message"]
+    for reason in document["reasons"]:
+        never = " (never as configured)" if reason["never"] else ""
+        yield from _paragraph(reason, f"  {reason['code']}{never}: ", "      ")
+    if document["preemption"]:
+        yield from _paragraph(document["preemption"])
+
+
+def _paragraph(part: Document, label: str = "", indent: str = "  ") -> Iterator[str]:
+    yield label + part["message"]
+    yield from (indent + detail for detail in part.get("details", ()))
+
+
+def _marks(heading: str, marks: list[Document]) -> Iterator[str]:
+    if marks:
+        yield f"{heading} {count(len(marks), 'allocation')}:"
+        yield from (f"  {mark['summary']}" for mark in marks[-_SHOWN:])
+        if len(marks) > _SHOWN:
+            yield f"  (the last {_SHOWN}; --json has them all)"
