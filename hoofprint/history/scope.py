@@ -45,10 +45,8 @@ def find_scope(
     period = find_period(store, start, end)
     if horizon is None:
         horizon = store.head().seq
-    elif horizon < period.upto:
-        last = store.row(horizon)
-        until = min(last.at if last else 0, period.end)
-        period = Period(min(period.after, horizon), horizon, min(period.start, until), until)
+    else:
+        period = _cut_short(store, period, horizon)
     partitions = {
         name: EMPTY_CLUSTER
         for event in store.events(0, horizon, types=["configured"])
@@ -56,3 +54,16 @@ def find_scope(
     }
     chosen, _ = find_partition(replace(INITIAL, partitions=partitions), partition)
     return Scope(store, period, chosen, sorted(partitions.keys() - {chosen}), horizon)
+
+
+def _cut_short(store: EventStore, period: Period, horizon: int) -> Period:
+    """The times of later rows may be false, and so may a period that was found by them."""
+
+    def time_of(seq: int) -> int:
+        row = store.row(seq) if 0 < seq <= horizon else None
+        return row.at if row else 0
+
+    after, upto = min(period.after, horizon), max(0, min(period.upto, horizon))
+    end = max(time_of(upto), min(period.end, time_of(horizon)))
+    start = min(max(period.start, time_of(max(after, 1))), end)
+    return Period(after, upto, start, end)

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from domain.quantities import MILLI, MULTIPLES, VCORE
-from domain.time import HOUR, SECOND, to_datetime
+from domain.time import DAY, HOUR, MINUTE, SECOND, format_duration, to_datetime
 
 
 class Unit(NamedTuple):
@@ -18,6 +18,17 @@ def amount_unit(kind: str) -> Unit:
     if "memory" in kind or "storage" in kind or kind.startswith("hugepages"):
         return Unit("GiB" if kind == "memory" else f"{kind} GiB", MULTIPLES["Gi"])
     return Unit(kind, 1)
+
+
+def fitting_unit(kind: str, amount: int) -> Unit:
+    """As `amount_unit`, but bytes come in the largest multiple that `amount` reaches."""
+    unit = amount_unit(kind)
+    if unit.size != MULTIPLES["Gi"]:
+        return unit
+    prefix = next((p for p in ("Pi", "Ti", "Gi", "Mi", "Ki") if amount >= MULTIPLES[p]), "")
+    return Unit(
+        unit.name.removesuffix("GiB") + (f"{prefix}B" if prefix else "bytes"), MULTIPLES[prefix]
+    )
 
 
 def consumption_unit(kind: str, total: int) -> Unit:
@@ -48,6 +59,12 @@ def brief(value: float) -> str:
 
 def percent(part: float, whole: float) -> str:
     return f"{fixed(100 * part / whole, 1)}%" if whole else "-"
+
+
+def rough_duration(duration: int) -> str:
+    """Rounded down to its two largest units: `3d4h`, `2m30s`."""
+    step = HOUR if duration >= DAY else MINUTE if duration >= HOUR else 1
+    return format_duration(duration - duration % step)
 
 
 def clock(instant: int) -> str:
