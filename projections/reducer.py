@@ -46,9 +46,11 @@ class Reducer(Generic[View]):
         handler = self.handlers.get(type(event))
         return handler(view, event) if handler else view
 
-    def rebuild(self, events: Iterable[Event]) -> dict[str, View]:
-        """This projection alone, for each partition."""
-        views: dict[str, View] = {}
+    def rebuild(
+        self, events: Iterable[Event], earlier: dict[str, View] | None = None
+    ) -> dict[str, View]:
+        """This projection alone, for each partition. It goes on from an `earlier` result."""
+        views = dict(earlier or {})
         for event in events:
             if isinstance(event, Configured):
                 for name, settings in event.partitions.items():

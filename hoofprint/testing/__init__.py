@@ -3,6 +3,7 @@
 They need the `testing` extra. See docs/tester.md.
 """
 
+from hoofprint.testing.machine import ClusterMachine
 from hoofprint.testing.strategies import configurations, histories
 
-__all__ = ["configurations", "histories"]
+__all__ = ["ClusterMachine", "configurations", "histories"]

@@ -169,7 +169,7 @@ class Moves:
         queues = sorted(self._cluster.queues.items())
         leaves = [path for path, queue in queues if queue.settings.leaf]
         unborn = [f"{path}.new" for path, queue in queues if not queue.settings.leaf]
-        app = {"op": "add_app", "app": self._fresh("app"), "user": dice.pick(cast.users)}
+        app: Command = {"op": "add_app", "app": self._fresh("app"), "user": dice.pick(cast.users)}
         groups = [None, *([group] for group in cast.groups), list(cast.groups)]
         app |= dice.some(queue=(*leaves * 3, *unborn, None), groups=groups)
         tags = self._tags() if app.get("queue") not in leaves or dice.one_in(3) else {}
@@ -249,7 +249,7 @@ class Moves:
         return name
 
 
-_QUIRKS = rarely(
+_QUIRKS: tuple[Command | None, ...] = rarely(
     {"originator": True},
     {"allow_preempt_self": False},
     {"allow_preempt_other": False},

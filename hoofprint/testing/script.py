@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 from domain.commands import parse_command
 from domain.config import load_config, load_config_file
-from domain.events import Event
 from domain.settings import DEFAULT_PARTITION
-from domain.time import DAY, HOUR, MILLISECOND, SECOND
+from domain.time import DAY, HOUR, MILLISECOND, SECOND, parse_instant
 from hoofprint.scheduler.scheduler import Scheduler
 from hoofprint.testing.cast import RANDOM_CAST, Cast, cast_for
 from hoofprint.testing.configs import edited_config, random_config
 from hoofprint.testing.dice import Dice
 from hoofprint.testing.moves import Command, Moves
-from projections.state import EMPTY_CLUSTER, INITIAL
+from projections.state import EMPTY_CLUSTER
+
+ACTOR = "tester"
 
 Move = Callable[[Moves], list[Command]]
 
@@ -58,7 +59,7 @@ class Script(NamedTuple):
             moves = Moves(dice, cast, EMPTY_CLUSTER)
             for _ in range(dice.pick((1, 2, 2, 3, 3, 4, 12))):
                 opening += _addressed(moves.add_node(), partition)
-        return cls(_timed(opening, 0), cast, _USUAL + dice.pick(_THEMES), config is None)
+        return cls(timed(opening, 0), cast, _USUAL + dice.pick(_THEMES), config is None)
 
     def next_batch(
         self, dice: Dice, scheduler: Scheduler, longest_wait: int = LONGEST_WAIT
@@ -75,29 +76,20 @@ class Script(NamedTuple):
                 batch.append({"op": "configure", "config": config})
             else:
                 batch += _addressed(dice.pick(self.repertoire)(moves), partition)
-        return _timed(batch or moves.tick(), at)
+        return timed(batch or moves.tick(), at)
+
+    def batches(self, dice: Dice, scheduler: Scheduler, steps: int) -> Iterator[list[Command]]:
+        """Play each on `scheduler` before asking for the next."""
+        yield self.opening
+        for _ in range(steps):
+            yield self.next_batch(dice, scheduler)
 
 
-def write_history(
-    dice: Dice, config: str | None, steps: int, longest_wait: int = LONGEST_WAIT
-) -> list[Command]:
-    script, scheduler = Script.begin(dice, config), Scheduler(INITIAL)
-    history: list[Command] = []
-    for step in range(steps + 1):
-        batch = script.next_batch(dice, scheduler, longest_wait) if step else script.opening
-        history += batch
-        for _ in play(scheduler, batch):
-            pass
-    return history
-
-
-def play(scheduler: Scheduler, batch: list[Command]) -> Iterator[list[Event]]:
-    """The events of each deadline on the way to a batch of commands, and then its own."""
-    commands = [parse_command(command) for command in batch]
-    at = commands[0].at
-    assert at is not None
-    yield from scheduler.advance(at)
-    yield scheduler.decide(commands, at, "hypothesis")[0]
+def play(scheduler: Scheduler, batch: list[Command]) -> None:
+    now = parse_instant(batch[0]["at"])
+    for _ in scheduler.advance(now):
+        pass
+    scheduler.decide(map(parse_command, batch), now, ACTOR)
 
 
 def _wait(dice: Dice, scheduler: Scheduler) -> int:
@@ -112,6 +104,6 @@ def _addressed(commands: list[Command], partition: str) -> list[Command]:
     return [address | command for command in commands]
 
 
-def _timed(commands: list[Command], at: int) -> list[Command]:
+def timed(commands: list[Command], at: int) -> list[Command]:
     seconds = at / SECOND if at % SECOND else at // SECOND
     return [{"at": seconds, **command} for command in commands]

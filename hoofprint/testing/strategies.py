@@ -1,5 +1,6 @@
 """The Hypothesis strategies."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -18,7 +19,7 @@ def _below(bound: int) -> st.SearchStrategy[int]:
     return st.sampled_from(range(bound))
 
 
-def dice_of(draw: st.DrawFn) -> Dice:
+def dice_of(draw: Callable[[st.SearchStrategy[int]], int]) -> Dice:
     return Dice(lambda bound: draw(_below(bound)))
 
 
@@ -53,6 +54,5 @@ def histories(
     for step in range(steps + 1):
         if batch := draw(next_batch()) if step else script.opening:
             history += batch
-            for _ in play(scheduler, batch):
-                pass
+            play(scheduler, batch)
     return history

@@ -3,13 +3,19 @@
 from itertools import groupby
 from random import Random
 
+from hoofprint.scheduler.scheduler import Scheduler
 from hoofprint.testing.dice import Dice
-from hoofprint.testing.script import write_history
+from hoofprint.testing.script import Script, play
+from projections.state import INITIAL
 
 
 def seeded_history(seed, steps=50):
     """As the strategy `histories` gives, but several times as fast."""
-    return write_history(Dice(Random(seed).randrange), None, steps)
+    dice, scheduler, history = Dice(Random(seed).randrange), Scheduler(INITIAL), []
+    for batch in Script.begin(dice, None).batches(dice, scheduler, steps):
+        play(scheduler, batch)
+        history += batch
+    return history
 
 
 def run(scheduler, commands):
