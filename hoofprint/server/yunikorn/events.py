@@ -1,0 +1,133 @@
+"""Events as YuniKorn's event records: one record each, so that IDs need no index."""
+
+from enum import IntEnum
+from typing import NamedTuple
+from uuid import UUID
+
+from domain import events as ev
+from domain.settings import ROOT
+from eventstore import EventStore
+from hoofprint.server.yunikorn.spelling import Document, nanoseconds, sparse
+from hoofprint.views.narration import describe
+
+MOST_RECORDS = 10_000
+
+NOTHING, REQUEST, APP, NODE, QUEUE = range(5)  # what a record is about
+NONE, SET, ADD, REMOVE = range(4)  # how that changed
+
+
+class Detail(IntEnum):
+    NONE = 0
+    REQUEST_CANCEL = 100
+    REQUEST_TIMEOUT = 102
+    APP_ALLOC = 200
+    APP_REQUEST = 201
+    APP_REJECT = 202
+    APP_NEW = 203
+    APP_ACCEPTED = 204
+    APP_RUNNING = 206
+    APP_COMPLETING = 207
+    APP_COMPLETED = 208
+    APP_FAILING = 209
+    APP_FAILED = 210
+    APP_RESUMING = 211
+    APP_EXPIRED = 212
+    NODE_DECOMMISSION = 300
+    NODE_SCHEDULABLE = 302
+    NODE_CAPACITY = 304
+    NODE_OCCUPIED = 305
+    NODE_RESERVATION = 306
+    QUEUE_CONFIG = 400
+    QUEUE_DYNAMIC = 401
+    QUEUE_PREEMPTION = 407
+    ALLOC_CANCEL = 500
+    ALLOC_PREEMPT = 501
+    ALLOC_TIMEOUT = 502
+    ALLOC_REPLACED = 503
+
+
+class _Code(NamedTuple):
+    subject: int
+    change: int = NONE
+    detail: Detail = Detail.NONE
+
+
+_CODES: dict[type[ev.Event], _Code] = {
+    ev.Configured: _Code(QUEUE, SET, Detail.QUEUE_CONFIG),
+    ev.QueueCreated: _Code(QUEUE, ADD, Detail.QUEUE_DYNAMIC),
+    ev.QueueQuotaTagged: _Code(QUEUE, SET, Detail.QUEUE_DYNAMIC),
+    ev.QueueDraining: _Code(QUEUE, SET, Detail.QUEUE_CONFIG),
+    ev.QueueRemoved: _Code(QUEUE, REMOVE),
+    ev.QuotaTimerFired: _Code(QUEUE, SET, Detail.QUEUE_PREEMPTION),
+    ev.NodeAdded: _Code(NODE, ADD),
+    ev.NodeRemoved: _Code(NODE, REMOVE, Detail.NODE_DECOMMISSION),
+    ev.NodeReserved: _Code(NODE, ADD, Detail.NODE_RESERVATION),
+    ev.ReservationEnded: _Code(NODE, REMOVE, Detail.NODE_RESERVATION),
+    ev.ForeignAllocated: _Code(NODE, ADD, Detail.NODE_OCCUPIED),
+    ev.ForeignReleased: _Code(NODE, REMOVE, Detail.NODE_OCCUPIED),
+    ev.AppSubmitted: _Code(APP, ADD, Detail.APP_NEW),
+    ev.AppRejected: _Code(APP, SET, Detail.APP_REJECT),
+    ev.AppRemoved: _Code(APP, REMOVE),
+    ev.AskAdded: _Code(APP, ADD, Detail.APP_REQUEST),
+    ev.AskAllocated: _Code(APP, ADD, Detail.APP_ALLOC),
+    ev.SwapCompleted: _Code(APP, ADD, Detail.APP_ALLOC),
+}
+_RELEASES = {
+    "STOPPED_BY_RM": Detail.ALLOC_CANCEL,
+    "PREEMPTED_BY_SCHEDULER": Detail.ALLOC_PREEMPT,
+    "TIMEOUT": Detail.ALLOC_TIMEOUT,
+    "PLACEHOLDER_REPLACED": Detail.ALLOC_REPLACED,
+}
+_NAMED_BY = {REQUEST: "key", APP: "app", NODE: "node", QUEUE: "queue"}
+
+
+def batch_document(store: EventStore, start: int, count: int, upto: int) -> Document:
+    """IDs count from 0, so that a record's is one less than its event's number."""
+    first = store.row(1)
+    end = min(upto, start + min(count, MOST_RECORDS))
+    records = [_record(event) for event in store.events(start, end)] if start < end else None
+    return {
+        "InstanceUUID": str(UUID(bytes=first.hash[:16] if first else bytes(16))),
+        "LowestID": 0,
+        "HighestID": max(0, upto - 1),
+        "EventRecords": records,
+    }
+
+
+def _record(event: ev.Event) -> Document:
+    subject, change, detail = _code(event)
+    fields = {"queue": ROOT, **vars(event)}
+    amounts = {kind: {"value": n} for kind, n in (fields.get("resources") or {}).items()}
+    return {
+        **sparse(
+            type=subject,
+            objectID=subject and fields[_NAMED_BY[subject]],
+            referenceID=fields.get("app" if subject == REQUEST else "key"),
+            eventChangeType=change,
+            eventChangeDetail=detail,
+            timestampNano=nanoseconds(event.at),
+            message=describe(event),
+        ),
+        "resource": sparse(resources=amounts),
+    }
+
+
+def _code(event: ev.Event) -> _Code:
+    if code := _CODES.get(type(event)):
+        return code
+    match event:
+        case ev.AppStateChanged():
+            return _Code(APP, SET, Detail[f"APP_{event.state.upper()}"])
+        case ev.AllocationReleased():
+            return _Code(APP, REMOVE, _RELEASES[event.reason])
+        case ev.AskWithdrawn(reason="TIMEOUT"):
+            return _Code(APP, REMOVE, Detail.REQUEST_TIMEOUT)
+        case ev.AskWithdrawn():
+            return _Code(APP, REMOVE, Detail.REQUEST_CANCEL)
+        case ev.NodeUpdated(resources=None):
+            return _Code(NODE, SET, Detail.NODE_SCHEDULABLE)
+        case ev.NodeUpdated():
+            return _Code(NODE, SET, Detail.NODE_CAPACITY)
+    # YuniKorn has no code for the others: they only name the narrowest thing that they concern.
+    named = (subject for subject, field in _NAMED_BY.items() if vars(event).get(field))
+    return _Code(next(named, NOTHING))
