@@ -1,9 +1,18 @@
 """Histories that did not happen: the demo, a trace, another configuration."""
 
+from typing import TYPE_CHECKING, TextIO
+
 import click
 from click.core import ParameterSource
 
 from hoofprint.commandline.common import db_option, json_option, print_json
+from hoofprint.views.text import plain
+
+if TYPE_CHECKING:
+    from domain.config import LoadedConfig
+
+_CONFIG_FILE = click.File(encoding="utf-8-sig", errors="surrogateescape")
+_CONFIG_HELP = "A queues.yaml, or a ConfigMap or Helm values that hold one."
 
 
 @click.command()
@@ -25,4 +34,85 @@ def demo(db: str, as_json: bool) -> None:
         print_demo(events, location, location if named else None)
 
 
-COMMANDS = [demo]
+@click.command()
+@click.argument("trace")
+@click.option(
+    "--config",
+    type=_CONFIG_FILE,
+    metavar="FILE",
+    help=f"{_CONFIG_HELP}  [default: a queue per user]",
+)
+@click.option("--nodes", metavar="FILE", help="A CSV of nodes.  [default: one pool]")
+@click.option(
+    "--node-cores",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Split the pool into nodes of N cores. A wider job runs as a gang.",
+)
+@click.option(
+    "--grace",
+    type=click.IntRange(0, 86_400),
+    default=30,
+    show_default=True,
+    metavar="SECONDS",
+    help="How long a preempted job takes to stop.",
+)
+@db_option
+@json_option
+def simulate(
+    trace: str,
+    config: TextIO | None,
+    nodes: str | None,
+    node_cores: int | None,
+    grace: int,
+    db: str,
+    as_json: bool,
+) -> None:
+    """Schedule a workload trace in virtual time, into a new log.
+
+    TRACE is in the Standard Workload Format, or is a Slurm sacct export, an openb pod list or a
+    CSV of jobs. It may be gzipped.
+    """
+    from domain.time import SECOND
+    from hoofprint.history.outcomes import Outcomes
+    from hoofprint.simulator.fresh import fresh_engine
+    from hoofprint.simulator.machine import equal_nodes, pool
+    from hoofprint.simulator.simulation import Simulation
+    from hoofprint.simulator.traces import open_trace, read_nodes
+    from hoofprint.views.accounts import exact_json
+    from hoofprint.views.progress import progress
+    from hoofprint.views.simulation import print_simulation, simulation_document
+
+    if nodes is not None and node_cores:
+        raise click.UsageError("give --nodes or --node-cores, not both")
+    loaded = _valid_config(config) if config else None
+    listed = None if nodes is None else read_nodes(nodes)
+    jobs = open_trace(trace)
+    machine = listed or (
+        equal_nodes(jobs.machine, node_cores) if node_cores else pool(jobs.machine)
+    )
+    simulation, outcomes = Simulation(jobs, machine, loaded, grace * SECOND), Outcomes()
+    for warning in simulation.warnings():
+        click.echo(plain(f"Warning: {warning}"), err=True)
+    with fresh_engine(db) as engine, progress("Simulating", jobs.runnable) as report:
+        for events in simulation.run(engine, report):
+            outcomes.read(events)
+    if as_json:
+        click.echo(exact_json(simulation_document(simulation, outcomes, engine.state.seq)))
+    else:
+        print_simulation(simulation, outcomes, engine.state.seq, engine.store.location)
+
+
+def _valid_config(file: TextIO) -> "LoadedConfig":
+    from domain.errors import InputError
+    from hoofprint.config_file import read_config_file
+    from hoofprint.views.config_check import print_findings
+
+    checked = read_config_file(file)
+    print_findings(checked, err=True)
+    if checked.loaded is None:
+        raise InputError(f"{checked.name} is not a valid configuration")
+    return checked.loaded
+
+
+COMMANDS = [demo, simulate]

@@ -6,8 +6,7 @@ from contextlib import contextmanager
 from domain.errors import InputError
 from eventstore import open_store
 from hoofprint.engine import Engine
-
-ACTOR = "simulator"
+from hoofprint.simulator.manager import ACTOR
 
 
 @contextmanager

@@ -1,0 +1,128 @@
+"""A trace, a machine and a configuration, checked and ready to run."""
+
+import json
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import groupby
+from operator import attrgetter
+
+from domain import commands as cmd
+from domain.commands import MAX_TEXT_LENGTH, Command
+from domain.config import LoadedConfig, load_config
+from domain.errors import InputError
+from domain.events import Event
+from domain.resources import canonical
+from domain.settings import DEFAULT_PARTITION
+from hoofprint.engine import Engine
+from hoofprint.simulator.drivers import Logged
+from hoofprint.simulator.jobs import Fleet, Owner, SimulatedJob
+from hoofprint.simulator.manager import Arrival, ResourceManager
+from hoofprint.simulator.naming import legal_groups, legal_queues, legal_users, user_queue
+from hoofprint.simulator.terms import Terms, as_tag
+from hoofprint.simulator.traces import Job, NodeSpec, Trace
+
+# A listed queue costs no events. The others are created and removed as their users come and go.
+_MOST_QUEUES_LISTED = 1000
+_ROOM_FOR_RESTARTS = 200  # characters that a gang's tag can gain
+_DEFAULT_CONFIG = """\
+partitions:
+  - name: default
+    placementrules:
+      - name: user
+        create: true
+    queues:
+      - name: root
+        submitacl: "*"
+        queues:
+"""
+
+
+class Simulation:
+    def __init__(
+        self, trace: Trace, nodes: list[NodeSpec], config: LoadedConfig | None, grace: int
+    ) -> None:
+        self.trace, self.nodes, self.fleet, self._grace = trace, nodes, Fleet(), grace
+        users, groups, queues, kinds = set(), set(), set(), set[str]()
+        self._has_selectors = False
+        for job in trace.jobs():
+            users.add(job.user)
+            groups.add(job.group or "")
+            queues.add(job.queue or "")
+            kinds.update(job.resources)
+            self._has_selectors |= bool(job.node_selector)
+            if job.node_selector or len(job.resources) > 3:
+                self._check_size(job)
+        self._lacking = kinds.difference(*(node.resources for node in nodes))
+        self.names = {
+            "user": legal_users(users),
+            "group": legal_groups(groups - {""}),
+            "queue": legal_queues(queues - {""}),
+        }
+        self.config = config or _queue_per_user(list(self.names["user"].values()))
+        partitions = self.config.partitions
+        self.partition = DEFAULT_PARTITION if DEFAULT_PARTITION in partitions else [*partitions][0]
+
+    def warnings(self) -> Iterator[str]:
+        if self.trace.ignored_columns:
+            yield f"these columns are ignored: {', '.join(self.trace.ignored_columns)}"
+        if self._lacking:
+            yield f"jobs ask for {', '.join(sorted(self._lacking))}, which no node has"
+        if self._has_selectors and not any(node.attributes for node in self.nodes):
+            yield "jobs have node selectors, and no node has attributes; list some with --nodes"
+        if len(self.config.partitions) > 1:
+            yield f"all jobs and nodes go to the partition {self.partition}"
+
+    def run(self, engine: Engine, report: Callable[[int], None]) -> Iterator[list[Event]]:
+        """Each batch. All are committed once the last has been read. `report` counts ended jobs."""
+        start = next((job.submit for job in self.trace.jobs()), 0)
+        manager = ResourceManager(Logged(engine), self.partition, start)
+        yield from manager.open_with(self._set_up(manager))
+        for number, events in enumerate(manager.run(self._arrivals(manager))):
+            if not number % 500:
+                report(self.fleet.finished + self.fleet.unschedulable.total())
+            yield events
+        engine.commit()
+
+    def _arrivals(self, manager: ResourceManager) -> Iterator[Arrival]:
+        for at, jobs in groupby(self.trace.jobs(), key=attrgetter("submit")):
+            yield Arrival(at, partial(self._submit, manager, list(jobs)))
+
+    def _set_up(self, manager: ResourceManager) -> list[Command]:
+        commands: list[Command] = [manager.command(cmd.Configure, config=self.config.text)]
+        for node in self.nodes:
+            size, attributes = canonical(node.resources), dict(sorted(node.attributes.items()))
+            commands.append(
+                manager.command(cmd.AddNode, node=node.name, resources=size, attributes=attributes)
+            )
+        return commands
+
+    def _submit(self, manager: ResourceManager, jobs: list[Job]) -> list[Command]:
+        tenants = (
+            SimulatedJob(job.name, self._owner(job), self._terms(job), self.fleet, job.submit)
+            for job in jobs
+        )
+        return [tenant.submit(manager) for tenant in tenants]
+
+    def _owner(self, job: Job) -> Owner:
+        user = self.names["user"][job.user]
+        groups = (self.names["group"][job.group],) if job.group else ()
+        queue = self.names["queue"][job.queue] if job.queue else None
+        return Owner(user, groups, queue, {"namespace": queue or user})
+
+    def _terms(self, job: Job) -> Terms:
+        selector = dict(sorted(job.node_selector.items())) if job.node_selector else None
+        size = canonical(job.resources)
+        return Terms(job.run_time, size, job.priority, selector, job.may_span_nodes, self._grace)
+
+    def _check_size(self, job: Job) -> None:
+        if len(as_tag(self._terms(job))) > MAX_TEXT_LENGTH - _ROOM_FOR_RESTARTS:
+            raise InputError(
+                f"the resources and selector of job {job.name} are longer than the limit of "
+                f"{MAX_TEXT_LENGTH - _ROOM_FOR_RESTARTS:,} characters"
+            )
+
+
+def _queue_per_user(users: list[str]) -> LoadedConfig:
+    names = sorted({user_queue(user) for user in users} - {"root"})[:_MOST_QUEUES_LISTED]
+    queues = "".join(f"          - name: {json.dumps(name)}\n" for name in names)
+    return load_config(_DEFAULT_CONFIG + queues)
