@@ -16,7 +16,7 @@ from hoofprint.views.narration import describe
 from hoofprint.views.text import plain
 from hoofprint.views.units import clock
 
-_INSTANTS = ("at", "deadline", "since", "not_before")
+INSTANTS = ("at", "deadline", "since", "not_before")
 _encode = msgspec.json.Encoder(enc_hook=vars).encode
 # The events of a batch share one time.
 _iso = lru_cache(maxsize=64)(format_instant)
@@ -39,7 +39,7 @@ def event_json(event: Event) -> str:
 
 def _fields(event: Event) -> dict[str, Any]:
     fields = vars(event).copy()
-    for name in _INSTANTS:
+    for name in INSTANTS:
         if (instant := fields.get(name)) is not None:
             fields[name] = _iso(instant)
     return fields
