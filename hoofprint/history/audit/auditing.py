@@ -34,7 +34,9 @@ def audit(
     integrity = Integrity([checkpoint] if isinstance(checkpoint, Checkpoint) else checkpoint or ())
     consistency = Consistency(store)
     redecision = Redecision()
-    replays: list[Consistency | Redecision] = [consistency, redecision][: 1 + redecide]
+    replays: list[Consistency | Redecision] = [consistency]
+    if redecide:
+        replays.append(redecision)
     try:
         for row in _numbered_rows(store, head, integrity):
             integrity.take(row)

@@ -1,15 +1,15 @@
 """Consistent: every event is legal, the books balance, and the snapshots equal the replay."""
 
 from collections.abc import Callable
-from itertools import islice
 
 from domain.events import Event
 from eventstore import EventStore
+from hoofprint.history.audit.snapshots import differing_projections, snapshot_at
 from hoofprint.history.audit.verdicts import HOLDS, Verdict
 from hoofprint.replay import replay, size_of
 from projections.invariants import Inspector, check_books, check_state
-from projections.snapshot import SNAPSHOT_VERSION, load_state
-from projections.state import INITIAL, REDUCERS, State
+from projections.snapshot import SNAPSHOT_VERSION
+from projections.state import INITIAL, State
 
 _FEWEST_BETWEEN_RECOUNTS = 2000
 _EVENTS_PER_RECORD = 8  # a recount costs about as much for each record as a replay for each event
@@ -77,26 +77,13 @@ class Consistency:
                         bad = state
                         break
                     good = state
-        return Verdict(bad.seq, "after it, " + "; ".join(islice(check(bad), 3)))
+        return Verdict(bad.seq, "after it, " + "; ".join(check(bad)[:3]))
 
     def _compare_snapshot(self, state: State) -> None:
-        """A snapshot that readers would skip as damaged misleads nobody."""
-        snapshot = next(self._store.snapshots(SNAPSHOT_VERSION, state.seq), None)
-        stored = load_state(snapshot.data) if snapshot and snapshot.seq == state.seq else None
-        if stored is None or stored.seq != state.seq:
-            return
+        stored = snapshot_at(self._store, state.seq)
         if stored == state:
             self.snapshots += 1
-            return
-        where = ", ".join(differing_projections(stored, state)) or "time or configuration"
-        problem = f"its snapshot differs from the replay in {where}; `hoofprint rebuild` remakes it"
-        self.fail(Verdict(state.seq, problem))
-
-
-def differing_projections(one: State, other: State) -> list[str]:
-    return [name for name in REDUCERS if views_of(one, name) != views_of(other, name)]
-
-
-def views_of(state: State, projection: str) -> dict[str, object]:
-    """One projection, for each partition."""
-    return {name: getattr(cluster, projection) for name, cluster in state.partitions.items()}
+        elif stored is not None:
+            where = ", ".join(differing_projections(stored, state)) or "time or configuration"
+            problem = f"its snapshot differs from the replay in {where}; `rebuild` remakes it"
+            self.fail(Verdict(state.seq, problem))
