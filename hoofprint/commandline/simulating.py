@@ -5,7 +5,13 @@ from typing import TYPE_CHECKING, TextIO
 import click
 from click.core import ParameterSource
 
-from hoofprint.commandline.common import db_option, json_option, print_json
+from hoofprint.commandline.common import (
+    db_option,
+    from_option,
+    json_option,
+    partition_option,
+    print_json,
+)
 from hoofprint.views.text import plain
 
 if TYPE_CHECKING:
@@ -103,6 +109,44 @@ def simulate(
         print_simulation(simulation, outcomes, engine.state.seq, engine.store.location)
 
 
+@click.command()
+@click.option("--config", type=_CONFIG_FILE, metavar="FILE", required=True, help=_CONFIG_HELP)
+@from_option
+@click.option("--all", "everything", is_flag=True, help="List every queue and user.")
+@partition_option
+@db_option
+@json_option
+def whatif(
+    config: TextIO,
+    start: str | None,
+    everything: bool,
+    partition: str | None,
+    db: str,
+    as_json: bool,
+) -> None:
+    """Replay the log's demand under another configuration, and compare.
+
+    Each job keeps its arrival and its run time. The log is only read.
+    """
+    from eventstore import open_store
+    from hoofprint.history.scope import find_scope
+    from hoofprint.history.whatif import what_if
+    from hoofprint.views.accounts import exact_json, warn_of_other_partitions
+    from hoofprint.views.progress import progress
+    from hoofprint.views.whatif import print_whatif, whatif_document
+
+    loaded = _valid_config(config)
+    with open_store(db) as store:
+        scope = find_scope(store, start, None, partition)
+        with progress("Replaying", scope.period.upto) as report:
+            comparison = what_if(scope._replace(progress=report), loaded)
+    warn_of_other_partitions(scope)
+    if as_json:
+        click.echo(exact_json(whatif_document(comparison)))
+    else:
+        print_whatif(comparison, everything=everything)
+
+
 def _valid_config(file: TextIO) -> "LoadedConfig":
     from domain.errors import InputError
     from hoofprint.config_file import read_config_file
@@ -115,4 +159,4 @@ def _valid_config(file: TextIO) -> "LoadedConfig":
     return checked.loaded
 
 
-COMMANDS = [demo, simulate]
+COMMANDS = [demo, simulate, whatif]

@@ -51,6 +51,10 @@ class SimulatedJob(Tenant):
         self._admitted = False
         self._preemptions = 0
 
+    @property
+    def ends(self) -> bool:
+        return True
+
     def submit(self, manager: ResourceManager) -> Command:
         self._lay_out(manager)
         self._fleet.gangs += bool(self._members)
@@ -152,7 +156,10 @@ class SimulatedJob(Tenant):
         fleet.slowdowns += max(1, turnaround / max(run_time, SHORTEST_RUN_FOR_SLOWDOWN))
         self.done, self.wake = True, None
         # Removed at once, it does not stay in the state for three days.
-        return [manager.command(kind, app=self.app) for kind in (cmd.Release, cmd.RemoveApp)]
+        return [
+            manager.command(cmd.Release, app=self.app),
+            manager.command(cmd.RemoveApp, app=self.app),
+        ]
 
     def _withdraw_restless(self, manager: ResourceManager) -> list[Command]:
         return self._withdraw(manager, "restarted too often", f"{MAX_RESTARTS:,} times")

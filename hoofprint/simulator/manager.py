@@ -47,7 +47,11 @@ class Tenant(ABC):
     key: str | None = None
     wake: int | None = None  # when to look again, even if nothing has happened to it
     done = False
-    ends = True  # whether the run should wait for it
+
+    @property
+    def ends(self) -> bool:
+        """Whether it has work of a known length, for which the run should wait."""
+        return False
 
     @abstractmethod
     def look(self, manager: "ResourceManager") -> list[Command]: ...

@@ -59,8 +59,8 @@ class Simulation:
             "queue": legal_queues(queues - {""}),
         }
         self.config = config or _queue_per_user(list(self.names["user"].values()))
-        partitions = self.config.partitions
-        self.partition = DEFAULT_PARTITION if DEFAULT_PARTITION in partitions else [*partitions][0]
+        first = next(iter(self.config.partitions))
+        self.partition = DEFAULT_PARTITION if DEFAULT_PARTITION in self.config.partitions else first
 
     def warnings(self) -> Iterator[str]:
         if self.trace.ignored_columns:
