@@ -7,17 +7,20 @@ from typing import Any
 
 from fastapi import APIRouter, FastAPI, Response
 from pydantic import BaseModel, TypeAdapter
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from domain.commands import Command
 from eventstore import EventStore, open_store
 from hoofprint.replay import state_at
 from hoofprint.server import commands, effects, reads, yunikorn
 from hoofprint.server.guard import OPEN_PATHS, Guard
-from hoofprint.server.lanes import Lanes
 from hoofprint.server.problems import handle_problems
+from hoofprint.server.readers import Readers
 from hoofprint.server.tokens import Tokens
 from hoofprint.server.writer import Role, Writer
 from projections.state import INITIAL, State
+
+_ANSWERED_HERE = (commands.COMMANDS_PATH, effects.EFFECTS_PATH, *OPEN_PATHS)
 
 
 class Health(BaseModel):
@@ -26,17 +29,18 @@ class Health(BaseModel):
 
 
 def make_app(
-    db: str, store: EventStore, writer: Writer, feed: effects.Feed, tokens: Tokens | None
-) -> FastAPI:
-    app = _reading_app(store, writer.current_state)
+    store: EventStore, writer: Writer, feed: effects.Feed, readers: Readers, tokens: Tokens | None
+) -> ASGIApp:
+    app = _reading_app(store, writer.current_state)  # here only to be described
     app.include_router(commands.router(writer))
     app.include_router(effects.router(feed))
     app.include_router(_health_router(writer))
-    urgent = (commands.COMMANDS_PATH, effects.EFFECTS_PATH, *OPEN_PATHS)
-    app.add_middleware(Lanes, urgent, _app_for_the_past, db)
-    app.add_middleware(Guard, tokens)
     app.openapi = cache(partial(_describe, app.openapi, tokens))  # type: ignore[method-assign]
-    return app
+
+    async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
+        await (app if scope["path"] in _ANSWERED_HERE else readers)(scope, receive, send)
+
+    return Guard(dispatch, tokens)
 
 
 def _reading_app(store: EventStore, current_state: Callable[[], State]) -> FastAPI:
@@ -53,8 +57,8 @@ def _reading_app(store: EventStore, current_state: Callable[[], State]) -> FastA
     return app
 
 
-def _app_for_the_past(db: str) -> FastAPI:
-    """For a process that has no writer."""
+def make_reader(db: str) -> FastAPI:
+    """The application of a reading process, which follows the log by itself."""
     store, state = open_store(db), INITIAL
 
     def current_state() -> State:

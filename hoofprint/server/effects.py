@@ -55,7 +55,7 @@ class Feed:
         self._current_state = current_state
         self._progress = asyncio.Event()
         self._closed = False
-        self._threads = anyio.CapacityLimiter(2)  # not those that slow reads may occupy
+        self._threads = anyio.CapacityLimiter(2)  # they share the interpreter with the writer
 
     def wake(self) -> None:
         self._progress.set()

@@ -31,13 +31,12 @@ class Guard:
         self._tokens = tokens
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http":
-            try:
-                scope["auth"] = self._admit(scope)
-            except Refusal as refusal:
-                return await refusal.response()(scope, receive, send)
-            receive = _limited(receive)
-        return await self._app(scope, receive, send)
+        try:
+            scope["auth"] = self._admit(scope)
+        except Refusal as refusal:
+            await refusal.response()(scope, receive, send)
+        else:
+            await self._app(scope, _limited(receive), send)
 
     def _admit(self, scope: Scope) -> Holder | None:
         headers = Headers(scope=scope)

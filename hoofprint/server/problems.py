@@ -67,13 +67,13 @@ def reason_of(error: Exception) -> str:
 
 def handle_problems(app: FastAPI) -> None:
     async def answer(_: Request, error: Exception) -> JSONResponse:
-        return _as_refusal(error).response()
+        return as_refusal(error).response()
 
     for kind in (Refusal, HoofprintError, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, answer)
 
 
-def _as_refusal(error: Exception) -> Refusal:
+def as_refusal(error: Exception) -> Refusal:
     match error:
         case Refusal():
             return error

@@ -2,27 +2,24 @@
 
 import asyncio
 import socket
-import sys
 from collections.abc import Callable
 from functools import partial
 from types import FrameType
+from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
 
 from domain.errors import InputError
 from eventstore import open_store
-from hoofprint.server.app import make_app
+from hoofprint.server.app import make_app, make_reader
 from hoofprint.server.effects import Feed
 from hoofprint.server.guard import is_loopback
+from hoofprint.server.readers import Readers
 from hoofprint.server.tokens import Tokens
 from hoofprint.server.writer import Writer
 
-GRACE_S = 5
-
-# The writer gives up the interpreter lock at every call to the database. While a read runs, it
-# waits this long to get it back each time; Python's default is 5 ms.
-_SWITCH_INTERVAL_S = 0.0002
+GRACE_S = 3
 
 
 def serve(
@@ -34,15 +31,23 @@ def serve(
     on_ready: Callable[[str], None],
 ) -> None:
     """Returns after SIGTERM or SIGINT. `on_ready` is given the server's URL."""
-    sys.setswitchinterval(_SWITCH_INTERVAL_S)
     with (
         listen(host, port, guarded=tokens is not None) as listener,
         open_store(db, write=True) as store,
         Writer(store, actor) as writer,
     ):
-        feed = Feed(store, writer.current_state)
-        app = make_app(db, store, writer, feed, tokens)
-        _Server(app, writer, feed, partial(on_ready, _url_of(listener))).run([listener])
+        feed, readers = Feed(store, writer.current_state), Readers(make_reader, db)
+
+        def started() -> None:
+            writer.on_progress = partial(asyncio.get_running_loop().call_soon_threadsafe, feed.wake)
+            on_ready(_url_of(listener))
+
+        def stopping() -> None:
+            writer.on_progress = lambda: None
+            feed.close()
+            readers.close()
+
+        _Server(make_app(store, writer, feed, readers, tokens), started, stopping).run([listener])
 
 
 def listen(host: str, port: int, *, guarded: bool) -> socket.socket:
@@ -67,29 +72,23 @@ def _url_of(listener: socket.socket) -> str:
 
 class _Server(uvicorn.Server):
     def __init__(
-        self, app: ASGIApp, writer: Writer, feed: Feed, on_ready: Callable[[], None]
+        self, app: ASGIApp, started: Callable[[], None], stopping: Callable[[], None]
     ) -> None:
         # No access log: a client may put a token into a URL.
-        super().__init__(
-            uvicorn.Config(app, log_config=None, log_level="error", access_log=False, ws="none")
-        )
-        self._writer = writer
-        self._feed = feed
-        self._on_ready = on_ready
+        quiet: dict[str, Any] = {"log_config": None, "log_level": "error", "access_log": False}
+        super().__init__(uvicorn.Config(app, lifespan="off", ws="none", **quiet))
+        self._on_started, self._on_stopping = started, stopping
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        loop = asyncio.get_running_loop()
-        self._writer.on_progress = partial(loop.call_soon_threadsafe, self._feed.wake)
         await super().startup(sockets)
-        self._on_ready()
+        self._on_started()
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """uvicorn's own raises the signal again, before the lease could be given back."""
         self.should_exit = True
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._writer.on_progress = lambda: None
-        self._feed.close()
+        self._on_stopping()
         asyncio.get_running_loop().call_later(GRACE_S, self._hang_up)
         await super().shutdown(sockets)
 

@@ -1,12 +1,16 @@
 """The shapes of what the reading routes answer. Tests hold the answers to them."""
 
-from typing import Annotated, Union
+from functools import reduce
+from operator import or_
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 
 from domain.codec import EVENT_TYPES
+from domain.events import Event
 from domain.lifecycle import AppState, AskState, QueueState, ReleaseReason
 from domain.resources import Resources
+from hoofprint.views.events import INSTANTS
 
 
 class Totals(BaseModel):
@@ -91,9 +95,41 @@ class State(BaseModel):
     groups: dict[str, dict[str, Usage]] = Field(description="By name, then by queue.")
 
 
-_Event = Annotated[Union[*EVENT_TYPES.values()], Field(discriminator="type")]  # type: ignore[valid-type]
+class Finding(BaseModel, extra="allow"):
+    """Its other fields are the figures behind the message, and depend on the code."""
+
+    code: str
+    message: str
+
+
+class Explanation(BaseModel, extra="allow"):
+    """Its other fields tell the life of the ask or application."""
+
+    seq: int
+    at: str
+    partition: str
+    kind: Literal["ask", "application"]
+    name: str
+    state: str
+    message: str
+    reasons: list[Finding] = Field(description="Every reason that holds while it waits.")
+    user: str
+    queue: str | None
+
+
+def _as_shown(kind: type[Event]) -> type[Event]:
+    """With ISO times where the log stores microseconds."""
+    times: dict[str, Any] = {
+        name: str if field.annotation is int else str | None
+        for name, field in kind.model_fields.items()
+        if name in INSTANTS
+    }
+    return create_model(kind.__name__, __base__=kind, __doc__=kind.__doc__, **times)
+
+
+_AnyEvent: Any = reduce(or_, map(_as_shown, EVENT_TYPES.values()))
 
 
 class EventPage(BaseModel):
-    events: list[_Event]
+    events: list[Annotated[_AnyEvent, Field(discriminator="type")]]
     next: int | None = Field(description="The `after` of the next page; null on the last.")

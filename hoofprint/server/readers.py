@@ -1,0 +1,114 @@
+"""Keeps reads out of the scheduler's way, by answering them in other processes.
+
+A thread would share Python's one interpreter lock with the writer, which gives the lock up at
+every call to the database and must then wait to get it back.
+"""
+
+import asyncio
+import gc
+import os
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache, partial
+
+import anyio
+from fastapi import Request
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from domain.errors import HoofprintError
+from hoofprint.server.problems import Refusal, as_refusal
+
+PROCESSES_PER_LANE = 2
+MAX_OPEN_READS = 64  # in each lane
+
+_NICENESS = 5
+_PORTABLE = ("type", "method", "path", "raw_path", "query_string", "headers")
+
+
+@dataclass
+class _Lane:
+    turns: anyio.Semaphore = field(default_factory=lambda: anyio.Semaphore(PROCESSES_PER_LANE))
+    reads: set[anyio.CancelScope] = field(default_factory=set)
+
+
+class Readers:
+    """An ASGI application. The past has its own lane, so that a replay delays no dashboard."""
+
+    def __init__(self, make_app: Callable[[str], ASGIApp], db: str) -> None:
+        """A process starts when it is first needed, and calls `make_app(db)` once."""
+        self._open_app = partial(_prepare, make_app, db, gc.get_threshold())
+        self._present, self._past = _Lane(), _Lane()
+        self._processes = anyio.CapacityLimiter(2 * PROCESSES_PER_LANE)
+        os.environ["PYTHONSAFEPATH"] = "1"  # or they would import from the current folder
+
+    def close(self) -> None:
+        for read in self._present.reads | self._past.reads:
+            read.cancel()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            messages = await self._ask(Request(scope, receive))
+        except (Refusal, ClientDisconnect) as error:
+            return await as_refusal(error).response()(scope, receive, send)
+        for message in messages:
+            await send(message)
+        return None
+
+    async def _ask(self, request: Request) -> list[Message]:
+        lane = self._past if request.query_params.get("at") else self._present
+        if len(lane.reads) >= MAX_OPEN_READS:
+            raise Refusal("busy", f"{MAX_OPEN_READS} reads like this one are open already")
+        with anyio.CancelScope() as read:
+            lane.reads.add(read)
+            try:
+                return await self._in_turn(lane, request)
+            except (anyio.BrokenWorkerProcess, OSError):
+                raise Refusal("unavailable", "a reading process died, or cannot start") from None
+            finally:
+                lane.reads.remove(read)
+        raise Refusal("unavailable", "this server is stopping")
+
+    async def _in_turn(self, lane: _Lane, request: Request) -> list[Message]:
+        scope, body = {key: request[key] for key in _PORTABLE}, await request.body()
+        async with lane.turns:
+            if await request.is_disconnected():
+                raise ClientDisconnect
+            return await anyio.to_process.run_sync(
+                _answer, self._open_app, scope, body, cancellable=True, limiter=self._processes
+            )
+
+
+# The rest runs in a reading process.
+
+
+@cache
+def _prepare(make_app: Callable[[str], ASGIApp], db: str, thresholds: tuple[int, ...]) -> ASGIApp:
+    gc.set_threshold(*thresholds)
+    app = make_app(db)
+    os.nice(_NICENESS)
+    return app
+
+
+def _answer(open_app: Callable[[], ASGIApp], scope: Scope, body: bytes) -> list[Message]:
+    messages: list[Message] = []
+
+    async def receive() -> Message:
+        return {"type": "http.request", "body": body}
+
+    async def send(message: Message) -> None:
+        messages.append(message)
+
+    async def run() -> None:
+        try:
+            app = open_app()
+        except HoofprintError as error:
+            app = as_refusal(error).response()
+        await app(scope, receive, send)
+
+    try:
+        asyncio.run(run())
+    except Exception:
+        raise RuntimeError(traceback.format_exc()) from None  # pickling would lose the traceback
+    return messages
