@@ -1,7 +1,8 @@
 """A file of commands, one JSON object a line."""
 
+import re
 from array import array
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from functools import partial
 from tempfile import TemporaryFile
@@ -12,6 +13,15 @@ from domain.errors import InputError
 
 MAX_LINE_BYTES = 4 * MAX_CONFIG_LENGTH  # room for the largest configuration, escaped
 _BYTES_IN_MEMORY = 8 * 2**20
+_HINTS = (
+    (rb"^\xff\xfe|^\xfe\xff", "the file is UTF-16; save it as UTF-8"),
+    (rb"^\[|^\{$", "expected one whole JSON object a line, not an array or an indented object"),
+    (rb"^```", "remove the Markdown fence"),
+    (rb"^#|^//", "JSON has no comments; remove this line"),
+    (rb"^\{\s*('|\xe2\x80[\x98\x9c])", 'JSON takes only straight double quotes: "'),
+    (rb"\}\r\s*\{", "the lines end in CR alone; save the file with LF or CRLF"),
+    (rb"\},$", "remove the comma at the end of the line"),
+)
 
 
 class CommandFile:
@@ -55,7 +65,7 @@ class CommandFile:
                     raise InputError(f"the line is longer than {MAX_LINE_BYTES >> 20} MiB")
                 command = parse_command(line)
             except InputError as error:
-                raise InputError(f"{self.name}:{number}: {_hint(line) or error}") from None
+                raise InputError(f"{self.name}:{number}: {_cause(line, error)}") from None
             self.lines.append(number)
             size += len(line)
             if size <= _BYTES_IN_MEMORY:
@@ -64,9 +74,10 @@ class CommandFile:
                 self._rest.write(line + b"\n")
 
 
-def _hint(line: bytes) -> str | None:
-    if line.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-        return "the file is UTF-16; save it as UTF-8"
-    if line.startswith(b"[") or line == b"{":
-        return "expected one whole JSON object a line, not an array or an indented object"
-    return None
+def _cause(line: bytes, error: InputError) -> str:
+    message = str(error)
+    if "invalid unicode code point" in message:
+        return "the line is not UTF-8; save the file as UTF-8"
+    if message.startswith(("Invalid JSON", "expected a JSON object")):
+        message = next((hint for pattern, hint in _HINTS if re.search(pattern, line)), message)
+    return message.replace(" at line 1 column ", " at column ")  # the parser saw one line

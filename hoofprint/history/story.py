@@ -130,12 +130,19 @@ class Story:
         """The chain of causes from outside the story, nearest first."""
         chain: list[ev.Event] = []
         event = entry.event
-        while event.type not in _SELF_EXPLAINING and (cause := event.cause):
+        while self._needs_cause(event) and (cause := event.cause):
             # Only a forged log has a cause that is not earlier.
             if not 0 < cause < event.seq or self._is_told(cause):
                 break
             chain.append(event := next(self._store.events(cause - 1, cause)))
         return chain
+
+    def _needs_cause(self, event: ev.Event) -> bool:
+        if isinstance(event, ev.ReservationEnded):
+            return event.why not in ("allocated", "swapped")
+        if isinstance(event, ev.AppStateChanged) and self.subject.kind in _TYPES:
+            return event.state not in ("Running", "Completed")
+        return event.type not in _SELF_EXPLAINING
 
     def _is_told(self, seq: int) -> bool:
         index = bisect_left(self._told, seq)

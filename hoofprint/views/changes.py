@@ -71,6 +71,8 @@ def print_diff(
     if before.seq and after.seq:
         span += f" in {format_duration(abs(after.at - before.at))}"
     click.echo(f"Partition {plain(document['partition'])} from {start} to {end}: {span}.")
+    if others := sorted({*before.partitions, *after.partitions} - {document["partition"]}):
+        click.echo(plain(f"--partition shows {', '.join(others)}."))
     totals = change_lines(Change(**document["totals"]))
     if not (totals or document["configuration"] or any(document[name] for name in _TITLES)):
         click.echo("Nothing differs.")
@@ -164,4 +166,6 @@ def _spell(value: object) -> str:
             return f"{', '.join(value[:_NAMES_IN_A_LIST])} and {rest:,} more"
         case list():
             return ", ".join(value)
+        case str() if " " in value:  # as in an ACL, where it matters
+            return f'"{value}"'
     return str(value)
