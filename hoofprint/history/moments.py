@@ -8,7 +8,7 @@ from domain.time import DAY, HOUR, MINUTE, SECOND, format_instant, parse_instant
 from eventstore import EventStore
 
 _UNITS = {"s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
-_SPAN = re.compile(r"-(?:\d{1,12}(?:\.\d{1,6})?[smhdw])+", re.ASCII)
+_SPAN = re.compile(r"(?:\d{1,12}(?:\.\d{1,6})?[smhdw])+", re.ASCII)
 _SEQ = re.compile(r"\d{1,18}", re.ASCII)
 
 
@@ -61,10 +61,17 @@ def find_period(store: EventStore, start: str | None, end: str | None) -> Period
     return Period(min(after, last.seq), last.seq, min(begin, head.at), min(last.at, head.at))
 
 
+def read_span(text: str) -> int | None:
+    """The length of `90s` or `1h30m`; None for any other text."""
+    if not _SPAN.fullmatch(text.lower()):
+        return None
+    parts = re.findall(r"([\d.]+)(\w)", text.lower())
+    return sum(round(float(n) * _UNITS[unit]) for n, unit in parts)
+
+
 def _instant(text: str, latest: int) -> int:
-    if _SPAN.fullmatch(text.lower()):
-        parts = re.findall(r"([\d.]+)(\w)", text.lower())
-        return max(-1, latest - sum(round(float(n) * _UNITS[unit]) for n, unit in parts))
+    if text.startswith("-") and (span := read_span(text[1:])) is not None:
+        return max(-1, latest - span)
     try:
         if re.match(r"\d{4}-", text):
             return parse_instant(text)
