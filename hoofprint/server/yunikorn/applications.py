@@ -15,6 +15,7 @@ def application_document(
     life = annals.lives[app.name]
     asks = sorted((cluster.asks[key] for key in app.asks), key=lambda ask: ask.seq)
     reservations = [ask.key for ask in asks if ask.reservation]
+    states = life.states or ((app.at, "New"),)  # or the web UI dates its last change to 1970
     started = next((at for at, state in life.states if state == "Running"), 0)
     return {
         "applicationID": app.name,
@@ -33,7 +34,7 @@ def application_document(
             requests=[_request(ask) for ask in asks if ask.state == "pending"],
             allocations=[allocation_document(a, annals) for a in asks if a.state == "allocated"],
             rejectedMessage=app.rejection,
-            stateLog=[{"time": nanoseconds(at), "applicationState": s} for at, s in life.states],
+            stateLog=[{"time": nanoseconds(at), "applicationState": s} for at, s in states],
             placeholderData=_task_groups(life),
             hasReserved=bool(reservations),
             reservations=reservations,

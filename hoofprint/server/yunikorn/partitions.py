@@ -46,7 +46,8 @@ def partition_document(name: str, cluster: Cluster, annals: Annals) -> Document:
         "preemptionEnabled": settings.preemption_enabled,
         "quotaPreemptionEnabled": settings.quota_preemption_enabled,
         "applications": dict([*sorted(states.items()), ("total", len(cluster.apps))]),
-        **sparse(totalNodes=len(cluster.nodes), totalContainers=partition.allocations),
+        "totalNodes": len(cluster.nodes),  # even 0, or the web UI shows "Undefined"
+        **sparse(totalContainers=partition.allocations),
     }
 
 

@@ -1,0 +1,116 @@
+import os
+import shutil
+import subprocess
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from hoofprint.server.metrics import tenth
+from tests.server.yunikorn.history import COMMANDS, CONFIG, START, Site, ask, at
+
+ODD_TYPES = {"nvidia.com/gpu": 1, "nvidia_com/gpu": 1, '9"\\\n\N{SNOWMAN}': 1}
+TWO_PARTITIONS = [
+    at(0, "configure", config=CONFIG + "  - {name: edge, queues: [{name: root}]}"),
+    *COMMANDS[1:],
+    at(200, "add_node", node="odd", resources=ODD_TYPES, partition="edge"),
+]
+
+
+def series(site, name, *labels, moment="", **wanted):
+    """The values of the series that have the `wanted` labels, by their other `labels`."""
+    text = site.request("/metrics", params={"at": moment}).text
+    return {
+        " ".join(sample.labels.get(label, "") for label in labels): sample.value
+        for family in text_string_to_metric_families(text)
+        for sample in family.samples
+        if sample.name == name and wanted.items() <= sample.labels.items()
+    }
+
+
+def amounts(site, queue, **options):
+    return series(site, "yunikorn_queue_resource", "state", "resource", queue=queue, **options)
+
+
+def test_values():
+    site = Site(COMMANDS)
+    assert site.request("/ws/v1/metrics").text == site.request("/metrics").text
+    assert amounts(site, "root.batch") == {
+        "max vcore": 8000,
+        "allocated vcore": 6000,
+        "pending vcore": 0,
+        "preempting vcore": 3000,
+        "maxRunningApps apps": 5,
+    }
+    assert amounts(site, "root.web")["guaranteed vcore"] == 4000
+    none = dict.fromkeys(["running", "resuming", "failing", "completing", "completed", "failed"], 0)
+    web = series(site, "yunikorn_queue_app", "state", queue="root.web")
+    assert web == none | {"new": 0, "accepted": 1}
+    ended = series(site, "yunikorn_queue_app_total", "state", queue="root.teams.red", moment=32)
+    assert ended == {"completed": 1, "failed": 0}
+    for name, label, expected in (
+        ("application_total", "state", none | {"running": 1, "completed": 1}),
+        ("application_submission_total", "result", {"new": 4, "accepted": 3, "rejected": 1}),
+        ("container_allocation_attempt_total", "state", {"allocated": 4, "released": 2}),
+        ("node", "state", {"active": 2, "draining": 1, "decommissioned": 0}),
+    ):
+        assert series(site, f"yunikorn_scheduler_{name}", label) == expected
+    usage = series(site, "yunikorn_scheduler_vcore_node_usage_total", "range")
+    assert (len(usage), [key for key in usage if usage[key]]) == (10, ["[0,10%]", "(70%,80%]"])
+    for name, expected in (
+        ("log_events_total", 43),
+        ("log_last_event_timestamp_seconds", START + 200),
+        ("preemptions_total", 1),
+        ("rejected_commands_total", 0),
+    ):
+        assert series(site, f"hoofprint_{name}") == {"": expected}
+
+
+def test_an_amount_that_returns_to_zero_reads_zero_even_after_a_restart():
+    exotic = ask(200, "gang", "exotic", 0) | {"resources": {"fpga": 2}}  # which no node has
+    site = Site([*COMMANDS, exotic])
+    assert amounts(site, "root")["pending fpga"] == 2
+    site.apply(at(210, "remove_app", app="shop"), at(210, "remove_app", app="gang"))
+    site.apply(at(220, "remove_node", node="n1"), at(220, "remove_node", node="n2"))
+    zeros = {
+        f"{state} {kind}": 0
+        for state in ("allocated", "pending", "preempting")
+        for kind in ("fpga", "vcore")
+    }
+    for server in (site, Site(store=site.store)):
+        assert amounts(server, "root") == zeros | {"maxRunningApps apps": 0}
+        assert amounts(server, "root.batch").items() >= zeros.items()
+
+
+def test_a_removed_queue_leaves_no_series():
+    site = Site(COMMANDS[:12])
+    assert amounts(site, "root.teams.red")["allocated vcore"] == 1000
+    site.apply(*COMMANDS[12:])
+    assert "root.teams.red" not in site.request("/metrics").text
+
+
+def test_partitions_keep_their_series_apart():
+    site = Site(TWO_PARTITIONS)
+    roots = series(site, "yunikorn_queue_resource", "partition", queue="root", resource="apps")
+    assert roots == {"": 0, "edge": 0}
+    names = [line.rpartition(" ")[0] for line in site.request("/metrics").text.splitlines()]
+    assert len(names) == len(set(names))
+
+
+def test_tenths():
+    assert [tenth(part, 1000) for part in (0, 100, 101, 900, 901, 5000)] == [0, 0, 1, 8, 9, 9]
+
+
+def test_promtool_parses_them_and_objects_only_to_names_of_yunikorn():
+    if not shutil.which("promtool"):
+        give_up = pytest.fail if os.environ.get("HOOFPRINT_REQUIRE_TOOLS") == "1" else pytest.skip
+        give_up("there is no promtool on PATH")
+    text = Site(TWO_PARTITIONS).request("/metrics").text
+    done = subprocess.run(
+        ["promtool", "check", "metrics"], input=text, capture_output=True, encoding="utf-8"
+    )
+    gauges = [f"{kind}_node_usage" for kind in ("_9____", "gpu", "nvidia_com_gpu", "vcore")]
+    assert done.returncode == 3  # remarks only; 1 is a failure to parse
+    assert sorted(done.stderr.splitlines()) == sorted(
+        f'yunikorn_scheduler_{name}_total non-counter metrics should not have "_total" suffix'
+        for name in ("application", *gauges)
+    )
