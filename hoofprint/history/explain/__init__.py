@@ -1,23 +1,23 @@
 """Why an ask or an application is where it is. The scheduler's own predicates give the answers."""
 
 from collections.abc import Iterator
-from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from domain import events as ev
 from domain.errors import InputError
+from domain.settings import DEFAULT_PARTITION
 from domain.time import format_instant
 from eventstore import EventStore
 from hoofprint.history.explain.applications import AppAccount, ended_app, live_app
 from hoofprint.history.explain.asks import AskAccount, ended_ask, live_ask
-from hoofprint.history.explain.trail import Trail, naming
+from hoofprint.history.explain.trail import Trail
 from hoofprint.history.moments import Moment
-from hoofprint.history.names import UnknownName, find_partition
+from hoofprint.history.names import UnknownName
+from hoofprint.history.search import EventFilter, check_names, quoted, recent_names
 from hoofprint.replay import state_at
 from projections.state import INITIAL, State
 
 _ARRIVALS = ("ask_added", "app_submitted")
-_PAST_NAMES_OFFERED = 20_000
 
 
 class Explanation(NamedTuple):
@@ -45,42 +45,40 @@ def explain(
             return Explanation(state.seq, now, trail.partition, live_ask(trail, ask))
         if app := trail.cluster.apps.get(name):
             return Explanation(state.seq, now, trail.partition, live_app(trail, app))
-    for event in store.events(0, state.seq, types=_ARRIVALS, containing=naming(name), reverse=True):
-        if _is_arrival(event, name, partition):
-            assert isinstance(event, ev.AskAdded | ev.AppSubmitted)
-            trail = Trail(store, state, event.partition, now)
-            if isinstance(event, ev.AskAdded):
-                return Explanation(state.seq, now, event.partition, ended_ask(trail, event))
-            return Explanation(state.seq, now, event.partition, ended_app(trail, event))
+    earlier = store.events(0, state.seq, types=_ARRIVALS, containing=[quoted(name)], reverse=True)
+    if event := next(_arrivals(earlier, name, partition), None):
+        trail = Trail(store, state, event.partition, now)
+        subject = (
+            ended_ask(trail, event) if isinstance(event, ev.AskAdded) else ended_app(trail, event)
+        )
+        return Explanation(state.seq, now, event.partition, subject)
     raise _not_found(store, state, name, partition)
 
 
 def _trails(store: EventStore, state: State, partition: str | None, now: int) -> list[Trail]:
     """Without a partition, `default` is searched first and then the others."""
-    if partition is None:
-        names = sorted(state.partitions, key=lambda name: (name != "default", name))
-    else:
-        names = [find_partition(state, partition)[0]]
-    return [Trail(store, state, name, now) for name in names]
+    if partition is not None and partition not in state.partitions:
+        check_names(store, EventFilter(partition=partition))
+    names = sorted(state.partitions, key=lambda name: (name != DEFAULT_PARTITION, name))
+    return [Trail(store, state, name, now) for name in names if partition in (None, name)]
 
 
-def _name_of(arrival: ev.Event) -> str:
-    assert isinstance(arrival, ev.AskAdded | ev.AppSubmitted)
-    return arrival.key if isinstance(arrival, ev.AskAdded) else arrival.app
-
-
-def _is_arrival(event: ev.Event, name: str, partition: str | None) -> bool:
-    assert isinstance(event, ev.PartitionEvent)
-    return _name_of(event) == name and partition in (None, event.partition)
+def _arrivals(
+    events: Iterator[ev.Event], name: str, partition: str | None
+) -> Iterator[ev.AskAdded | ev.AppSubmitted]:
+    for event in cast(Iterator[ev.AskAdded | ev.AppSubmitted], events):
+        own = event.key if isinstance(event, ev.AskAdded) else event.app
+        if own == name and partition in (None, event.partition):
+            yield event
 
 
 def _not_found(store: EventStore, state: State, name: str, partition: str | None) -> InputError:
-    for event in store.events(state.seq, types=_ARRIVALS, containing=naming(name)):
-        if _is_arrival(event, name, partition):
-            return InputError(
-                f"{name} is not there yet at event {state.seq}: "
-                f"it arrives with event {event.seq}, at {format_instant(event.at)}"
-            )
+    later = store.events(state.seq, types=_ARRIVALS, containing=[quoted(name)])
+    if event := next(_arrivals(later, name, partition), None):
+        return InputError(
+            f"{name} is not there yet at event {state.seq}: "
+            f"it arrives with event {event.seq}, at {format_instant(event.at)}"
+        )
     for cluster in state.partitions.values():
         for kind, names in (
             ("queue", cluster.queues),
@@ -90,15 +88,6 @@ def _not_found(store: EventStore, state: State, name: str, partition: str | None
         ):
             if name in names:
                 return InputError(f"{name} is a {kind}, not an ask or application; try `story`")
-    return UnknownName("ask or application", name, set(_names(store, state, partition)))
-
-
-def _names(store: EventStore, state: State, partition: str | None) -> Iterator[str]:
-    for name, cluster in state.partitions.items():
-        if partition in (None, name):
-            yield from cluster.asks
-            yield from cluster.apps
-    recent = store.events(0, state.seq, types=_ARRIVALS, reverse=True)
-    for event in islice(recent, _PAST_NAMES_OFFERED):
-        if _is_arrival(event, _name_of(event), partition):
-            yield _name_of(event)
+    known = recent_names(store, ["ask", "app"], state.seq) - {name}
+    where = f" in partition {partition}" if partition and len(state.partitions) > 1 else ""
+    return UnknownName(f"ask or application{where} named", name, known)

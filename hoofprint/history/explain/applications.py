@@ -68,7 +68,8 @@ def live_app(trail: Trail, app: App) -> AppAccount:
 def ended_app(trail: Trail, submitted: ev.AppSubmitted) -> AppAccount:
     """One that has left the state. In mid-batch, it may also be one that has yet to enter it."""
     name, queue, rejection = submitted.app, "", None
-    state, ended_as, end = "New", None, None
+    state, ended_as = "New", None
+    end: ev.Event | None = None
     kinds = ev.AppPlaced, ev.AppRejected, ev.AppStateChanged, ev.AppRemoved
     for event in trail.events(name, *kinds, after=submitted.seq):
         if not isinstance(event, kinds) or event.app != name:

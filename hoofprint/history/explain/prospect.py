@@ -52,10 +52,12 @@ class Prospect(NamedTuple):
     obstacle: str | None = None  # the code of the reason that keeps it from trying
     plan: Plan | None = None
     next_attempt: int | None = None
+    delay: int | None = None  # its queue's `preemption.delay`, while that has not passed
     budgets: Sequence[Budget] = ()
     boundary: str | None = None
     fenced: bool = False  # or else the boundary is where a maximum would be exceeded
     spared: Sequence[Spared] = ()
+    closed_nodes: Sequence[str] = ()  # suitable, but reserved for another ask
 
 
 def find_prospect(cluster: Cluster, ask: Ask, reasons: list[Reason], now: int) -> Prospect | None:
@@ -86,24 +88,29 @@ def find_prospect(cluster: Cluster, ask: Ask, reasons: list[Reason], now: int) -
 
 def _between_queues(cluster: Cluster, ask: Ask, now: int) -> Prospect:
     leaf = cluster.apps[ask.app].queue
-    outcome, refused = rehearse_preemption(cluster, ask, now)
+    outcome, refused, closed_nodes = rehearse_preemption(cluster, ask, now)
     if outcome == "no_guarantee":
         return Prospect("no_guarantee")
-    attempt = _next_attempt(cluster, ask, now)
+    delay = cluster.queues[leaf].settings.policy.preemption_delay
+    timing = Prospect(
+        "possible",
+        next_attempt=_next_attempt(cluster, ask, delay, now),
+        delay=delay if now < ask.at + delay else None,
+    )
     if isinstance(outcome, Plan):
-        return Prospect("possible", plan=outcome, next_attempt=attempt)
+        return timing._replace(plan=outcome)
     usage = Usage.settled(cluster)
     budgets = [
         Budget(queue.path, queue.settings.guaranteed or {}, usage[queue.path])
         for queue in guarantors(cluster.queues, leaf)
     ]
     if outcome in ("over_guarantee", "no_victims"):
-        return Prospect(outcome, next_attempt=attempt, budgets=budgets)
+        return timing._replace(outcome=outcome, budgets=budgets)
     limit = boundary(cluster.queues, leaf, ask.resources)
     passed_over = [(cluster.apps[cluster.asks[key].app].queue, why) for key, why in refused.items()]
-    return Prospect(
-        outcome,
-        next_attempt=attempt,
+    return timing._replace(
+        outcome=outcome,
+        closed_nodes=sorted(closed_nodes),
         budgets=budgets,
         boundary=limit,
         fenced=cluster.queues[limit].settings.policy.preemption == "fence",
@@ -111,11 +118,10 @@ def _between_queues(cluster: Cluster, ask: Ask, now: int) -> Prospect:
     )
 
 
-def _next_attempt(cluster: Cluster, ask: Ask, now: int) -> int:
+def _next_attempt(cluster: Cluster, ask: Ask, delay: int, now: int) -> int:
     if ask.attempts:
         return ask.attempts.next_after(now)
     app = cluster.apps[ask.app]
-    delay = cluster.queues[app.queue].settings.policy.preemption_delay
     earliest = max(now, earliest_attempt(ask, delay))
     if app.backoff:
         return app.backoff.next_after(max(now, earliest - 1))

@@ -1,19 +1,14 @@
 """A partition at one moment, and the events that led there."""
 
-import json
 from collections.abc import Iterator
 from typing import NamedTuple, TypeVar, cast
 
 from domain.events import PartitionEvent
 from eventstore import EventStore
+from hoofprint.history.search import quoted
 from projections.state import EMPTY_CLUSTER, Cluster, State
 
 E = TypeVar("E", bound=PartitionEvent)
-
-
-def naming(name: str) -> list[str]:
-    """What the payload of an event that holds this name contains."""
-    return [json.dumps(name, ensure_ascii=False)]
 
 
 class Trail(NamedTuple):
@@ -33,6 +28,6 @@ class Trail(NamedTuple):
         types = [kind.model_fields["type"].default for kind in kinds]
         last = self.state.seq if upto is None else min(upto, self.state.seq)
         found = self.store.events(
-            after, last, types=types, containing=naming(name), reverse=reverse
+            after, last, types=types, containing=[quoted(name)], reverse=reverse
         )
         return (e for e in cast(Iterator[E], found) if e.partition == self.partition)

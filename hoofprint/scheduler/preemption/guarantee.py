@@ -37,6 +37,7 @@ class Plan(NamedTuple):
 class Rehearsal(NamedTuple):
     outcome: Plan | Failure
     refused: dict[str, Refusal]  # by the candidate's key
+    closed_nodes: list[str]  # they could hold the ask, but are reserved for another
 
 
 def guarantors(queues: Queues, leaf: str) -> list[Queue]:
@@ -52,9 +53,9 @@ def plan_preemption(cluster: Cluster, ask: Ask, now: int) -> Plan | Failure:
 
 
 def rehearse_preemption(cluster: Cluster, ask: Ask, now: int) -> Rehearsal:
-    """As `plan_preemption`, with the candidates that it passed over."""
+    """As `plan_preemption`, with the candidates and nodes that it passed over."""
     planner = _Planner(cluster, ask, now)
-    return Rehearsal(planner.plan(), planner.refused)
+    return Rehearsal(planner.plan(), planner.refused, planner.closed_nodes)
 
 
 class _Planner:
@@ -63,6 +64,7 @@ class _Planner:
         self.leaf = cluster.apps[ask.app].queue
         self.guarantors = guarantors(cluster.queues, self.leaf)
         self.refused: dict[str, Refusal] = {}
+        self.closed_nodes: list[str] = []
 
     def plan(self) -> Plan | Failure:
         if not self.guarantors:
@@ -149,8 +151,12 @@ class _Planner:
         )
 
     def _is_eligible(self, node: Node) -> bool:
+        if not (node.schedulable and could_hold(node, self.ask)):
+            return False
         others = (self.cluster.asks[key] for key in node.reservations if key != self.ask.key)
-        return node.schedulable and could_hold(node, self.ask) and all(map(self._is_stale, others))
+        if not (is_open := all(map(self._is_stale, others))):
+            self.closed_nodes.append(node.name)
+        return is_open
 
     def _is_stale(self, holder: Ask) -> bool:
         return (

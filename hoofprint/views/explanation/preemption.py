@@ -2,7 +2,7 @@
 
 from domain import events as ev
 from domain.quantities import format_resources
-from domain.time import format_instant
+from domain.time import format_duration, format_instant
 from hoofprint.history.explain.prospect import Prospect, Spared
 from hoofprint.views.explanation.phrases import Document, coming, instant_or_none, some
 from hoofprint.views.text import count
@@ -51,8 +51,13 @@ def prospect_document(ask: Ask, queue: str, prospect: Prospect, now: int) -> Doc
         facts = {"queue": queue, "node": ask.required_node, "priority": ask.priority}
         cause = _FAILURES[prospect.outcome].format(obstacle=prospect.obstacle, **facts)
         message = f"Preemption does not help: {cause}."
+    if closed := prospect.closed_nodes:
+        details.append(f"{count(len(closed), 'node')} reserved for another ask: {some(closed)}")
     if attempt is not None:
-        details.append(f"its next attempt is due {coming(attempt, now)}")
+        delay = (
+            prospect.delay and f", after its preemption.delay of {format_duration(prospect.delay)}"
+        )
+        details.append(f"its next attempt is due {coming(attempt, now)}{delay or ''}")
     return {
         "code": prospect.outcome,
         "message": message,

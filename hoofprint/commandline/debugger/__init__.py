@@ -1,0 +1,1 @@
+"""The prompt of `hoofprint debug`. It is imported only when that command runs."""

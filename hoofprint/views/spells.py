@@ -1,0 +1,75 @@
+"""The periods in which a condition held, written as they are found."""
+
+import json
+import sys
+from collections.abc import Iterable
+from itertools import chain, islice
+
+import click
+
+from domain.events import Event
+from domain.time import format_duration, format_instant
+from hoofprint.history.conditions import Expression
+from hoofprint.history.scope import Scope
+from hoofprint.history.usage import in_seconds
+from hoofprint.history.when import Spell, find_spells
+from hoofprint.views.events import event_document, sentence
+from hoofprint.views.progress import progress
+from hoofprint.views.text import count, plain
+from hoofprint.views.units import clock, percent
+
+
+def print_spells(condition: Expression, scope: Scope, *, as_json: bool) -> None:
+    """A progress bar stands in for the periods until the first is found."""
+    after, upto = scope.period.after, scope.period.upto
+    with progress("Searching", upto - after) as report:
+        spells = find_spells(scope._replace(progress=lambda seq: report(seq - after)), condition)
+        first = list(islice(spells, 1))
+    (_print_json if as_json else _print_text)(condition.text, scope, chain(first, spells))
+
+
+def _print_text(condition: str, scope: Scope, spells: Iterable[Spell]) -> None:
+    number = total = 0
+    for start, end, began, ended in spells:
+        number, total = number + 1, total + end - start
+        click.secho(f"{clock(start)} to {clock(end)}  {format_duration(end - start)}", bold=True)
+        click.echo(f"  began {_edge(began) if began else 'before the search: it held already'}")
+        click.echo(f"  ended {_edge(ended)}" if ended else "  still holds at the end of the search")
+    period = scope.period
+    searched = f"{clock(period.start)} to {clock(period.end)} UTC"
+    if scope.others:
+        searched += f" in partition {scope.partition}"
+    if not number:
+        click.echo(plain(f"'{condition}' never held from {searched}."))
+        return
+    share = f", {percent(total, period.end - period.start)} of" if total else " within"
+    click.echo(
+        plain(f"{count(number, 'period')}, {format_duration(total)} in all{share} {searched}.")
+    )
+
+
+def _edge(event: Event) -> str:
+    return f"with event {event.seq}: {sentence(event)}"
+
+
+def _print_json(condition: str, scope: Scope, spells: Iterable[Spell]) -> None:
+    """One document on one line."""
+    head = {
+        "condition": condition,
+        "partition": scope.partition,
+        "from": format_instant(scope.period.start),
+        "to": format_instant(scope.period.end),
+    }
+    sys.stdout.write(f'{json.dumps(head)[:-1]}, "periods": [')
+    total = 0
+    for number, (start, end, began, ended) in enumerate(spells):
+        total += end - start
+        document = {
+            "from": format_instant(start),
+            "to": format_instant(end),
+            "duration_s": in_seconds(end - start),
+            "began": began and event_document(began),
+            "ended": ended and event_document(ended),
+        }
+        sys.stdout.write(f"{', ' if number else ''}{json.dumps(document)}")
+    click.echo(f'], "total_s": {json.dumps(in_seconds(total))}}}')
