@@ -70,8 +70,11 @@ def _digest(token: str) -> bytes:
 
 
 def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
-    with path.open("rb") as file:
-        data = file.read(MAX_FILE_BYTES + 1)
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:  # without the path, which may be a token that was given in its place
+        raise InputError(f"cannot read the file of tokens: {error.strerror}") from None
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"{path}: the file is larger than {MAX_FILE_BYTES >> 20} MiB")
     try:

@@ -29,7 +29,13 @@ def test_each_command_gets_its_outcome_after_the_commit(server):
     start = end_of(server)
     answer = server.send(ask("good", id="first"), ask("bad", app="nobody"))
     good, bad = answer["outcomes"]
-    assert good == dict(id="first", seq=start + 1, accepted=True, reason=None, repeated=False)
+    assert good == {
+        "id": "first",
+        "seq": start + 1,
+        "accepted": True,
+        "reason": None,
+        "repeated": False,
+    }
     assert not bad["accepted"]
     assert "nobody" in bad["reason"]
     (state,) = documents("state", "--db", server.db)
