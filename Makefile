@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# pip compiles what it copies, but not an editable install.
+COMPILE := $(BIN)/python -m compileall -q cli.py domain eventstore hoofprint migrations projections
 
 .PHONY: demo test lint
 
@@ -21,8 +23,10 @@ $(BIN)/python:
 
 .venv/.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable .
+	$(COMPILE)
 	touch $@
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(COMPILE)
 	touch $@ .venv/.installed
