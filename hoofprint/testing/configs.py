@@ -30,6 +30,8 @@ def edited_config(dice: Dice, text: str) -> str:
     root = partition["queues"][0]
     queue = dice.pick(list(_descendants(root)))
     edit = dice.pick(("cut", "cut", "cut", "aspect", "aspect", "limits", "tree", "policy", "spare"))
+    if len(partitions) > 1 and dice.one_in(4):
+        edit = "spare"  # it can be dropped only while it is new and empty
     if edit == "cut":
         queue.setdefault("resources", {})["max"] = {"vcore": dice.pick((2, 1, 4))}
     elif edit == "aspect":

@@ -1,35 +1,16 @@
 """What a resource manager might send next. Most of it makes sense in the state, and some not."""
 
-import json
-from collections.abc import Callable, Iterable
-from itertools import count
-from typing import Any
+from collections.abc import Callable
 
-from domain.quantities import VCORE, format_amount
-from domain.resources import Resources
-from hoofprint.testing.cast import Cast
-from hoofprint.testing.dice import Dice, rarely
-from projections.state import Cluster
-from projections.workload import Ask
+from domain.quantities import VCORE
+from domain.resources import fits
+from hoofprint.testing.parts import REASONS, ZONES, Command, Parts, spelled
 
-Command = dict[str, Any]
-
-_ZONES = ("east", "west")
-_REASONS = rarely("TIMEOUT", "PREEMPTED_BY_SCHEDULER", "PLACEHOLDER_REPLACED")
+_MANY_NODES = 16
 
 
-class Moves:
-    """Each public method gives the commands of one move, or none if there is no occasion.
-
-    Names are the lowest that are free, so they are reused as soon as they can be.
-    """
-
-    def __init__(self, dice: Dice, cast: Cast, cluster: Cluster) -> None:
-        self._dice, self._cast, self._cluster = dice, cast, cluster
-        self._apps = sorted(name for name, app in cluster.apps.items() if app.live)
-        self._asks = sorted(cluster.asks.values(), key=lambda ask: ask.seq)
-        self._nodes = sorted(cluster.nodes)
-        self._taken = {*self._apps, *self._nodes, *cluster.asks, *cluster.partition.foreign}
+class Moves(Parts):
+    """Each method gives the commands of one move, or none if there is no occasion."""
 
     def tick(self) -> list[Command]:
         return [{"op": "tick"}]
@@ -52,13 +33,15 @@ class Moves:
         app, size, members = self._app(), self._size(), self._dice.pick((1, 2, 2, 3))
         total = members + self._dice.one_in(3)  # with one more, it never gathers
         app["gang"] = {
-            "resources": _spelled({kind: amount * total for kind, amount in size.items()}),
+            "resources": spelled({kind: amount * total for kind, amount in size.items()}),
             **self._dice.some(style=(None, "Hard"), timeout=(None, None, 20, 60)),
         }
         placeholders = [
             self._ask(app["app"], size, placeholder=True, task_group=self._dice.pick("ggh"))
             for _ in range(members)
         ]
+        if self._dice.one_in(3):  # or a busy cluster would see few swaps
+            placeholders = [placeholder | {"node": self._node()} for placeholder in placeholders]
         return [app, *placeholders]
 
     def gang_member(self) -> list[Command]:
@@ -70,15 +53,57 @@ class Moves:
         share = self._dice.pick((2, 1, 1, 2, 1, 3))
         size = {kind: max(1, amount * share // 2) for kind, amount in held.resources.items()}
         ask = self._ask(held.app, size, task_group=held.task_group)
-        obstacle = self._dice.pick((None, None, "cordon", "zone", "zone", "pin"))
+        obstacle = self._dice.pick((None, None, "cordon", "zone", "pin", "new node", "new node"))
+        if obstacle == "new node" and len(self._nodes) < _MANY_NODES:
+            (node,) = self.add_node()
+            return [node, ask | {"required_node": node["node"]}]
         if obstacle == "cordon" and held.node:
             return [{"op": "update_node", "node": held.node, "schedulable": False}, ask]
         if obstacle == "zone" and held.node:
             here = self._cluster.nodes[held.node].attributes.get("zone")
-            ask["node_selector"] = {"zone": [zone for zone in _ZONES if zone != here]}
+            ask["node_selector"] = {"zone": [zone for zone in ZONES if zone != here]}
         elif obstacle == "pin":
             ask["required_node"] = self._node()
         return [ask]
+
+    def late_placeholder(self) -> list[Command]:
+        """It is found running for a gang member that has reserved a node meanwhile."""
+        members = [a for a in self._asks if a.reservation and a.task_group and not a.placeholder]
+        if not members:
+            return [c | {"task_group": "g"} if c["op"] == "ask" else c for c in self.pinned_ask()]
+        ask = self._dice.pick(members)
+        traits = {"task_group": ask.task_group, "node": ask.required_node or self._node()}
+        return [self._ask(ask.app, ask.resources, placeholder=True, **traits)]
+
+    def early_end(self) -> list[Command]:
+        """A gang's real work ends while it still holds placeholders."""
+        gangs = [name for name in self._apps if self._cluster.apps[name].in_placeholders]
+        if not gangs:
+            return self.gang()
+        app = self._dice.pick(gangs)
+        driver = self._ask(app, self._size(), node=self._node())
+        others = [a.key for a in self._asks if a.app == app and not (a.placeholder and a.node)]
+        keys = (*others, driver["key"])
+        return [driver, *({"op": "release", "app": app, "key": key} for key in keys)]
+
+    def claim(self) -> list[Command]:
+        """An urgent job in a queue that is below its guarantee."""
+        owed = [
+            path
+            for path, queue in sorted(self._cluster.queues.items())
+            if queue.settings.leaf and not fits(queue.settings.guaranteed or {}, queue.allocated)
+        ]
+        if not owed:
+            return self.job()
+        app = self._app() | {"queue": self._dice.pick(owed)}
+        priority, number = self._dice.pick((9, 9, 0)), self._dice.pick((1, 2, 3))
+        size = self._dice.pick((self._least(), self._least(), self._size()))
+        return [app, *(self._ask(app["app"], size, priority=priority) for _ in range(number))]
+
+    def flood(self) -> list[Command]:
+        """Small asks fill a cluster to the brim, and make victims that fit any budget."""
+        app, priority = self._app(), self._dice.pick((0, 0, 1))
+        return [app, *(self._ask(app["app"], self._least(), priority=priority) for _ in range(8))]
 
     def recover(self) -> list[Command]:
         commands = self._dice.pick((self.more_asks, self.resize, self.gang))()
@@ -104,8 +129,11 @@ class Moves:
     def interrupt(self) -> list[Command]:
         """Pull something from under an ask that is between two states."""
         swapping = [ask for ask in self._asks if ask.partner]
+        moving = [a for a in swapping if self._cluster.asks[a.partner or ""].node != a.node]
         unsettled = [ask for ask in self._asks if ask.releasing or ask.reservation]
-        if not (asks := self._dice.pick((swapping, swapping, unsettled)) or unsettled):
+        if not (
+            asks := self._dice.pick((moving or swapping, swapping, moving, unsettled)) or unsettled
+        ):
             return []
         ask = self._dice.pick(asks)
         node = ask.reservation.node if ask.reservation else ask.node
@@ -115,13 +143,14 @@ class Moves:
             lambda: self._resized(ask),
             lambda: self._resized(ask),
             lambda: self._changed(node),
+            lambda: self._removed(node),
             lambda: self._ended(ask.app),
         )
         return [self._dice.pick(ways)()]
 
     def add_node(self) -> list[Command]:
         name = self._fresh("n")
-        zone = _ZONES[int(name[1:]) % len(_ZONES)]
+        zone = ZONES[int(name[1:]) % len(ZONES)]
         size = self._capacity()
         return [{"op": "add_node", "node": name, "resources": size, "attributes": {"zone": zone}}]
 
@@ -137,7 +166,7 @@ class Moves:
         if key in known and not self._dice.one_in(3):
             return [{"op": "release", "key": key}]
         node = known[key].node if key in known else self._node()
-        return [{"op": "foreign", "key": key, "node": node, "resources": _spelled(self._size())}]
+        return [{"op": "foreign", "key": key, "node": node, "resources": spelled(self._size())}]
 
     def nonsense(self) -> list[Command]:
         """Well-formed, but at odds with the state, or late."""
@@ -154,7 +183,7 @@ class Moves:
             {"op": "add_app", "app": app, "user": "not legal", "groups": ["dev"]},
             {"op": "add_app", "app": self._fresh("app"), "user": "ana", "queue": "root"},
             {"op": "remove_app", "app": app},
-            {"op": "release", "app": app, "key": key, **self._dice.some(reason=_REASONS)},
+            {"op": "release", "app": app, "key": key, **self._dice.some(reason=REASONS)},
             {"op": "release", "key": key},
             {"op": "confirm", "key": key},
             {"op": "add_node", "node": self._node(), "resources": {VCORE: 1}},
@@ -163,104 +192,3 @@ class Moves:
             {"op": "configure", "config": "partitions: []"},
         )
         return [self._dice.pick(options)]
-
-    def _app(self) -> Command:
-        dice, cast = self._dice, self._cast
-        queues = sorted(self._cluster.queues.items())
-        leaves = [path for path, queue in queues if queue.settings.leaf]
-        unborn = [f"{path}.new" for path, queue in queues if not queue.settings.leaf]
-        app: Command = {"op": "add_app", "app": self._fresh("app"), "user": dice.pick(cast.users)}
-        groups = [None, *([group] for group in cast.groups), list(cast.groups)]
-        app |= dice.some(queue=(*leaves * 3, *unborn, None), groups=groups)
-        tags = self._tags() if app.get("queue") not in leaves or dice.one_in(3) else {}
-        return app | {"tags": tags} if tags else app
-
-    def _tags(self) -> dict[str, object]:
-        def quota(units: int) -> str:
-            return json.dumps({"resources": {VCORE: {"value": units * self._cast.unit[VCORE]}}})
-
-        tags = {
-            **dict.fromkeys(self._cast.tags, (None, "new", "other")),
-            "namespace.resourcequota": rarely(quota(2), quota(6)),
-            "namespace.resourceguaranteed": rarely(quota(2), quota(4), odds=3),
-            "namespace.resourcemaxapps": rarely("1", "2", odds=6),
-            "application.create.force": rarely("true", odds=6),
-        }
-        return self._dice.some(**tags)
-
-    def _alike(self, app: str, number: int) -> list[Command]:
-        size = self._size()
-        traits = self._dice.some(
-            priority=rarely(1, 5, -1, odds=3),
-            node_selector=rarely(*({"zone": zone} for zone in _ZONES), odds=7),
-        )
-        traits |= self._dice.pick(_QUIRKS) or {}
-        return [self._ask(app, size, **traits) for _ in range(number)]
-
-    def _ask(self, app: str, size: Resources, **traits: object) -> Command:
-        key = self._fresh("k")
-        return {"op": "ask", "app": app, "key": key, "resources": _spelled(size), **traits}
-
-    def _about_an_ask(self, move: Callable[[Ask], list[Command]]) -> list[Command]:
-        return move(self._dice.pick(self._asks)) if self._asks else []
-
-    def _resized(self, ask: Ask) -> Command:
-        return {"op": "ask", "app": ask.app, "key": ask.key, "resources": _spelled(self._size())}
-
-    def _released(self, ask: Ask) -> Command:
-        self._taken.discard(ask.key)
-        return {"op": "release", "app": ask.app, "key": ask.key, **self._dice.some(reason=_REASONS)}
-
-    def _ended(self, app: str) -> Command:
-        self._taken.difference_update(self._cluster.apps[app].asks)
-        if not self._dice.one_in(2):
-            return {"op": "release", "app": app}
-        self._taken.discard(app)
-        return {"op": "remove_app", "app": app}
-
-    def _changed(self, node: str) -> Command:
-        change = self._dice.pick(("resize", "cordon", "remove"))
-        if change == "resize":
-            return {"op": "update_node", "node": node, "resources": self._capacity()}
-        if change == "cordon":
-            return {"op": "update_node", "node": node, "schedulable": False}
-        self._taken.discard(node)
-        return {"op": "remove_node", "node": node}
-
-    def _node(self) -> str:
-        return self._dice.pick(self._nodes or ["n0"])
-
-    def _size(self) -> Resources:
-        """Cores, and each further type less often than the one before."""
-        (first, unit), *others = self._cast.unit.items()
-        size = {first: unit * self._dice.pick((1, 2, 1, 2, 3, 4))}
-        for odds, (kind, unit) in zip(count(2, 6), others):
-            if times := self._dice.pick(rarely(1, 2, odds=min(odds, 8))):
-                size[kind] = unit * times
-        return size
-
-    def _capacity(self) -> dict[str, str]:
-        units = self._cast.unit.items()
-        return _spelled({kind: unit * self._dice.pick((4, 4, 6, 3, 8)) for kind, unit in units})
-
-    def _fresh(self, prefix: str) -> str:
-        name = _first_free((f"{prefix}{number}" for number in count()), self._taken)
-        self._taken.add(name)
-        return name
-
-
-_QUIRKS: tuple[Command | None, ...] = rarely(
-    {"originator": True},
-    {"allow_preempt_self": False},
-    {"allow_preempt_other": False},
-    {"task_group": "g"},
-    {"task_group": "g", "placeholder": True},
-)
-
-
-def _first_free(names: Iterable[str], taken: set[str]) -> str:
-    return next(name for name in names if name not in taken)
-
-
-def _spelled(resources: Resources) -> dict[str, str]:
-    return {kind: format_amount(kind, amount) for kind, amount in resources.items()}

@@ -10,7 +10,7 @@ from domain.commands import parse_command
 from domain.time import SECOND, parse_instant
 from hoofprint.scheduler.recovery import recover_command
 from hoofprint.scheduler.scheduler import Scheduler
-from hoofprint.testing.moves import Command
+from hoofprint.testing.parts import Command
 from hoofprint.testing.promises import leftovers, missed_chances, unjust_victim
 from hoofprint.testing.script import ACTOR, timed
 from projections.invariants import Inspector, check_books, check_state

@@ -11,7 +11,8 @@ from hoofprint.scheduler.scheduler import Scheduler
 from hoofprint.testing.cast import RANDOM_CAST, Cast, cast_for
 from hoofprint.testing.configs import edited_config, random_config
 from hoofprint.testing.dice import Dice
-from hoofprint.testing.moves import Command, Moves
+from hoofprint.testing.moves import Moves
+from hoofprint.testing.parts import Command
 from projections.state import EMPTY_CLUSTER
 
 ACTOR = "tester"
@@ -27,9 +28,11 @@ _USUAL: tuple[Move, ...] = (
 # Each history dwells on something. An even mix rarely gets far into anything.
 _THEMES: tuple[tuple[Move, ...], ...] = (
     (Moves.job, Moves.release) * 3,
-    (Moves.gang, Moves.gang_member, Moves.gang_member, Moves.interrupt, Moves.finish) * 5,
-    (Moves.gang, Moves.gang_member, Moves.gang_member, Moves.confirm, Moves.release) * 3,
-    (Moves.job, Moves.job, Moves.tick, Moves.confirm, Moves.interrupt) * 3,
+    (Moves.gang, Moves.gang_member, Moves.gang_member, Moves.interrupt, Moves.interrupt) * 7,
+    (Moves.gang, Moves.gang_member, Moves.gang_member, Moves.confirm, Moves.interrupt) * 4,
+    (Moves.gang, Moves.early_end, Moves.late_placeholder, Moves.gang_member, Moves.finish) * 2,
+    (Moves.flood, Moves.claim, Moves.tick, Moves.confirm, Moves.interrupt) * 3,
+    (Moves.claim, Moves.flood, Moves.job, Moves.add_node, Moves.tick, Moves.confirm) * 2,
     (Moves.pinned_ask, Moves.change_node, Moves.add_node, Moves.foreign, Moves.interrupt) * 2,
 )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from hoofprint.testing.moves import Command
+from hoofprint.testing.parts import Command
 
 History = list[Command]
 

@@ -1,12 +1,25 @@
 """Drives a scheduler without a store."""
 
+from functools import cache
 from itertools import groupby
 from random import Random
+from typing import get_args
 
+from domain.codec import EVENT_TYPES
+from domain.commands import parse_command
 from hoofprint.scheduler.scheduler import Scheduler
 from hoofprint.testing.dice import Dice
 from hoofprint.testing.script import Script, play
 from projections.state import INITIAL
+
+_TELLING_FIELDS = {
+    "victim_marked": "kind",
+    "swap_undone": "why",
+    "release_demanded": "why",
+    "reservation_ended": "why",
+    "ask_resized": "state",
+    "allocation_released": "reason",
+}
 
 
 def seeded_history(seed, steps=50):
@@ -16,6 +29,25 @@ def seeded_history(seed, steps=50):
         play(scheduler, batch)
         history += batch
     return history
+
+
+@cache
+def varied_histories():
+    """A few that together lead to every type of event, for every reason that it can give."""
+    missing = {(name, None) for name in EVENT_TYPES.keys() - _TELLING_FIELDS.keys()} | {
+        (name, value)
+        for name, field in _TELLING_FIELDS.items()
+        for value in get_args(EVENT_TYPES[name].model_fields[field].annotation)
+    }
+    histories = []
+    for history in map(seeded_history, range(200)):
+        events = run(Scheduler(INITIAL), map(parse_command, history))
+        if new := missing & {(e.type, vars(e).get(_TELLING_FIELDS.get(e.type))) for e in events}:
+            histories.append(history)
+            missing -= new
+        if not missing:
+            return histories
+    raise AssertionError(f"no history leads to {missing}")
 
 
 def run(scheduler, commands):
