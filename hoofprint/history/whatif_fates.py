@@ -3,6 +3,7 @@
 from typing import Any
 
 from domain import events as ev
+from domain.lifecycle import RETIRED
 from hoofprint.simulator.manager import ACTOR
 from hoofprint.simulator.tasks import Fate
 
@@ -12,7 +13,7 @@ class Fates:
 
     TYPES = (
         *("ask_added", "ask_allocated", "swap_completed", "allocation_released", "ask_withdrawn"),
-        *("victim_marked", "release_demanded", "swap_started"),
+        *("victim_marked", "release_demanded", "swap_started", "app_state_changed", "app_removed"),
     )
 
     def __init__(self) -> None:
@@ -22,6 +23,7 @@ class Fates:
         self._open: dict[str, Fate] = {}
         self._started: dict[str, int] = {}
         self._stopped: dict[str, int] = {}
+        self._cut_short: dict[str, list[tuple[Fate, int]]] = {}  # and their starts, by application
 
     @property
     def unended(self) -> int:
@@ -52,8 +54,13 @@ class Fates:
             started = self._started.pop(event.key)
             if fate.was_stopped:
                 fate.grace = event.at - self._stopped.pop(event.key)
-            if not (event.placeholder and fate.was_stopped):
+            if not fate.was_stopped:
                 fate.run_time = event.at - started
+            elif not event.placeholder:
+                self._cut_short.setdefault(event.app, []).append((fate, started))
+        elif kind is ev.AppRemoved or (kind is ev.AppStateChanged and event.state in RETIRED):
+            for victim, started in self._cut_short.pop(event.app, ()):
+                victim.run_time = event.at - started
         elif kind is ev.AskWithdrawn and (fate := self._open.pop(event.key, None)):
             self.never_ran += not event.placeholder
             timed_out = event.announce

@@ -13,7 +13,7 @@ from projections.workload import Ask
 class Fate:
     """What became of an ask in the log."""
 
-    run_time: int | None = None  # if it ran, and its resource manager ended it
+    run_time: int | None = None  # if it ran and ended; a victim's lasts until its application ends
     withdrawn: int | None = None  # when, if it never ran
     was_stopped: bool = False  # by the scheduler: preempted, swapped or timed out
     was_preempted: bool = False

@@ -38,8 +38,8 @@ def assumptions(comparison: Comparison) -> Iterator[str]:
         yield f"{count(fates.unended, 'ask')} had not ended. Each, once it starts, keeps running."
     if fates.preempted:
         yield (
-            f"The log shows {count(fates.preempted, 'preemption')}. Each victim runs only as long "
-            "as it was let, and whatever was sent in its place is sent again."
+            f"The log shows {count(fates.preempted, 'preemption')}. A victim that is now spared "
+            "runs as long as its application did. Whatever was sent in its place is still sent."
         )
     if comparison.dropped_configs:
         yield (
@@ -69,11 +69,9 @@ def whatif_document(comparison: Comparison) -> dict[str, Any]:
 def print_whatif(comparison: Comparison, *, everything: bool) -> None:
     recorded, imagined = comparison.recorded, comparison.imagined
     total = recorded.total(), imagined.total()
-    period = (
-        f"From {clock(comparison.start)} to {_change(clock(recorded.end), clock(imagined.end))}"
-    )
+    end = _change(clock(recorded.end), clock(imagined.end))
     verdict = "recorded -> what if, where they differ" if comparison.differs else "no difference"
-    click.echo(f"{period} UTC: {verdict}.")
+    click.echo(f"From {clock(comparison.start)} to {end} UTC: {verdict}.")
     columns = _columns(total, "asks" if comparison.fates.by_seq else "jobs")
     for what in ("queue", "user"):
         ranked = sorted(_pairs(recorded, imagined, what).items(), key=lambda row: _rank(row[1]))

@@ -1,0 +1,34 @@
+"""A run ends even where no check could tell beforehand that a job will never start."""
+
+import pytest
+
+from domain import commands as cmd
+from domain.time import SECOND
+from hoofprint.simulator.drivers import Unlogged
+from hoofprint.simulator.jobs import Fleet, Owner, SimulatedJob
+from hoofprint.simulator.manager import Arrival, ResourceManager
+from hoofprint.simulator.terms import Terms
+from projections.state import INITIAL
+from tests.simulator.simulating import SHARED
+
+
+@pytest.mark.parametrize(
+    ("open_nodes", "example"),
+    [(0, "nothing more could happen"), (1, "twice failed to gather on idle nodes")],
+)
+def test_a_gang_that_needs_a_cordoned_node_is_given_up(open_nodes, example):
+    manager, fleet = ResourceManager(Unlogged(INITIAL), "default", 0), Fleet()
+    nodes = [
+        manager.command(
+            cmd.AddNode, node=f"n{n}", resources={"vcore": 4}, schedulable=n < open_nodes
+        )
+        for n in range(2)
+    ]
+    list(manager.open_with([manager.command(cmd.Configure, config=SHARED), *nodes]))
+    job = SimulatedJob("wide", Owner("ana", (), None, {}), Terms(SECOND, {"vcore": 8}), fleet, 0)
+
+    list(manager.run(iter([Arrival(0, lambda: [job.submit(manager)])])))
+
+    assert fleet.unschedulable == {"stuck": 1}
+    assert example in fleet.examples["stuck"]
+    assert not manager.cluster.apps
