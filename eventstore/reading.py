@@ -69,6 +69,20 @@ class LogReader:
             )
         return found
 
+    def first_repeated_command(self) -> int | None:
+        """The first event whose id an earlier one has, which takes dropping the unique index."""
+        seq, command_id = self._database.seq, events.c.command_id
+        repeated = select(command_id).where(command_id.is_not(None)).group_by(command_id)
+        nth = func.row_number().over(partition_by=command_id, order_by=seq).label("nth")
+        uses = select(seq.label("seq"), nth).where(
+            command_id.in_(repeated.having(func.count() > 1))
+        )
+        found = uses.subquery()
+        first: int | None = self._database.fetch(
+            select(func.min(found.c.seq)).where(found.c.nth > 1)
+        )[0][0]
+        return first
+
     def rows(
         self,
         after: int = 0,

@@ -1,8 +1,12 @@
 """What a payload says about itself, whether or not this version knows its type."""
 
+import re
+
 import msgspec
 
 from domain.codec import UnreadableEvent
+
+HEX_HASH = re.compile(r"[0-9a-fA-F]{64}")
 
 
 class Envelope(msgspec.Struct, frozen=True, gc=False):

@@ -32,10 +32,12 @@ def _reports(event: ev.AskAllocated, command: ev.Event | None) -> bool:
 
 def _ends(event: ev.AllocationReleased, command: ev.Event | None) -> bool:
     if type(command) is ev.ReleaseReceived:
-        return command.app == event.app and command.key in (None, event.key)
+        same = command.app == event.app and command.reason == event.reason
+        return same and command.key in (None, event.key)
     if type(command) is ev.ConfirmReceived:
-        return command.key in (None, event.key)
-    return _removes_app(event, command) or _removes_node(event, command)
+        return command.key in (None, event.key) and event.reason != "STOPPED_BY_RM"
+    removed = _removes_app(event, command) or _removes_node(event, command)
+    return removed and event.reason == "STOPPED_BY_RM"
 
 
 def _ends_foreign(event: ev.ForeignReleased, command: ev.Event | None) -> bool:

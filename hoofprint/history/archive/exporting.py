@@ -28,8 +28,8 @@ def verified_rows(store: EventStore, head: Head) -> Iterator[Row]:
     try:
         yield from verify(store.rows(upto=head.seq), EMPTY)
     except StoreError as error:
-        if type(error) is not StoreError or error.reason != str(error):
-            raise  # from the database, not the chain
+        if error.reason != str(error):
+            raise  # it names the log, so it is the database's failure and not the chain's
         raise DamagedLog(f"{error.reason}; run `hoofprint audit`", store.location) from None
 
 

@@ -1,6 +1,5 @@
 """A log as JSON Lines. The payload is a string, so that no tool can respell what was hashed."""
 
-import re
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -10,11 +9,10 @@ import msgspec
 
 from domain.errors import InputError
 from eventstore import Row
-from hoofprint.history.envelopes import read_envelope
+from hoofprint.history.envelopes import HEX_HASH, read_envelope
 
 MAX_LINE_BYTES = 128 * 2**20  # room for the largest configuration with its resolved settings
 
-_HASH = re.compile(r"[0-9a-fA-F]{64}")
 _OTHER_FORMATS = {
     (BOM_UTF16_LE, BOM_UTF16_BE): "the file is UTF-16; save it as UTF-8",
     (b"\x1f\x8b",): "the file is compressed; use `gunzip -c FILE | hoofprint import -`",
@@ -69,7 +67,7 @@ class LineReader:
 
 
 def _as_row(line: _Line) -> Row:
-    if not _HASH.fullmatch(line.hash):
+    if not HEX_HASH.fullmatch(line.hash):
         raise InputError("`hash` is not 64 hexadecimal digits")
     payload = line.payload.encode()
     said = read_envelope(payload)
@@ -84,4 +82,7 @@ def _explain(text: bytes, error: Exception) -> str:
             return hint
     if text == b"{":
         return "expected one whole JSON object a line, not an indented one"
-    return f"this is not a line that `hoofprint export` writes: {error}"
+    if b"}\r{" in text:
+        return "the lines end in a lone CR; save the file with LF or CRLF"
+    start = text[:30].decode(errors="replace")
+    return f"{error}; {start!r}... is not a line that `hoofprint export` writes"

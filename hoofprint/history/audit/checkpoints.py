@@ -9,10 +9,10 @@ from typing import BinaryIO
 from domain.errors import InputError
 from domain.time import LATEST_INSTANT, format_instant
 from eventstore import GENESIS, DamagedLog, EventStore
+from hoofprint.history.envelopes import HEX_HASH
 
 MAX_FILE_BYTES = 16 * 2**20
 
-_HASH = re.compile(r"[0-9a-fA-F]{64}")
 _NEXT = re.compile(r"[^\s\ufeff]")  # joining files leaves a BOM before each
 
 
@@ -37,7 +37,7 @@ def read_checkpoints(file: BinaryIO) -> list[Checkpoint]:
         raise InputError(f"{name}: a file of checkpoints is at most {MAX_FILE_BYTES >> 20} MiB")
     found = list(_parse(name, data.decode(json.detect_encoding(data), errors="replace")))
     if not found:
-        raise InputError(f"{name}: the file is empty; `hoofprint checkpoint > FILE` fills it")
+        raise InputError(f"{name}: it holds no checkpoint; `hoofprint checkpoint > FILE` fills it")
     return found
 
 
@@ -46,16 +46,23 @@ def _parse(name: str, text: str) -> Iterator[Checkpoint]:
     while start := _NEXT.search(text, end):
         try:
             document, end = decoder.raw_decode(text, start.start())
-        except (ValueError, RecursionError):
-            document = None
-        match document:
-            case {"seq": seq, "hash": str(digest)} if (
-                type(seq) is int and seq >= 0 and _HASH.fullmatch(digest)
-            ):
-                yield Checkpoint(seq, bytes.fromhex(digest))
-            case _:
-                line = text.count("\n", 0, start.start()) + 1
-                raise InputError(
-                    f"{name}:{line}: this is not what `hoofprint checkpoint` prints: "
-                    'expected {"seq": NUMBER, "hash": "64 HEX DIGITS"}'
-                )
+            yield from map(_checkpoint, document if isinstance(document, list) else [document])
+        except (ValueError, RecursionError) as error:
+            offset = error.pos if isinstance(error, json.JSONDecodeError) else start.start()
+            line = text.count("\n", 0, offset) + 1
+            cause = (
+                error if isinstance(error, InputError) else f"{text[offset:][:30]!r} is not JSON"
+            )
+            raise InputError(
+                f"{name}:{line}: {cause}; expected what `hoofprint checkpoint` prints"
+            ) from None
+
+
+def _checkpoint(document: object) -> Checkpoint:
+    fields = document if isinstance(document, dict) else {}
+    seq, digest = fields.get("seq"), fields.get("hash")
+    if type(seq) is not int or seq < 0:
+        raise InputError("`seq` is missing, or is not a whole number")
+    if not isinstance(digest, str) or not HEX_HASH.fullmatch(digest):
+        raise InputError("`hash` is missing, or is not 64 hexadecimal digits")
+    return Checkpoint(seq, bytes.fromhex(digest))

@@ -1,9 +1,10 @@
 """Consistent: every event is legal, the books balance, and the snapshots equal the replay."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from domain.events import Event
-from eventstore import EventStore
+from eventstore import DamagedLog, EventStore
 from hoofprint.history.audit.snapshots import differing_projections, snapshot_at
 from hoofprint.history.audit.verdicts import HOLDS, Verdict
 from hoofprint.replay import replay, size_of
@@ -23,6 +24,9 @@ class Consistency:
         self._store = store
         self._inspector = Inspector()
         self._snapshot_seqs = set(store.snapshot_seqs(SNAPSHOT_VERSION))
+        self._repeat: int | None = None
+        with suppress(DamagedLog):  # reading the rows will say so
+            self._repeat = store.first_repeated_command()
         self._counted = INITIAL  # at the last recount
         self._next_recount = _FEWEST_BETWEEN_RECOUNTS
         self._settled = self._legal = INITIAL  # after the last good batch, and event
@@ -34,6 +38,8 @@ class Consistency:
             problem = self._inspector.inspect(event)
         except Exception as error:  # a forger may write what no check foresees
             problem = f"it cannot be replayed ({error!r:.80})"
+        if event.seq == self._repeat:
+            problem = problem or "an earlier command has the same id"
         if problem:
             self.fail(Verdict(event.seq, f"{event.type}: {problem}"))
             return
