@@ -1,7 +1,6 @@
 """The configurations that a log has held, and the attempts that it refused."""
 
 from collections.abc import Iterator
-from difflib import unified_diff
 from typing import NamedTuple
 
 from domain.events import CommandRejected, Configured
@@ -9,6 +8,7 @@ from domain.settings import DEFAULT_PARTITION, Acl, Limit, QueueSettings
 from domain.time import SECOND
 from eventstore import EventStore
 from hoofprint.history.diff import Change, Fields, compare_all
+from hoofprint.history.text_diff import text_diff
 
 
 class Revision(NamedTuple):
@@ -40,11 +40,6 @@ def revisions(store: EventStore, after: int = 0, upto: int | None = None) -> Ite
             previous = event
         elif isinstance(event, CommandRejected) and event.command["op"] == "configure":
             yield Revision(event, str(event.command["config"]), event.reason, previous)
-
-
-def text_diff(before: str, after: str) -> list[str]:
-    """The hunks of a unified diff. Line endings do not count."""
-    return list(unified_diff(before.splitlines(), after.splitlines(), lineterm=""))[2:]
 
 
 def _queues(event: Configured) -> dict[str, Fields]:

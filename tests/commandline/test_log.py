@@ -166,3 +166,13 @@ def test_reading_creates_no_log(tmp_path, command):
     result = run(*command, "--db", tmp_path / "none.db")
     assert (result.exit_code, list(tmp_path.iterdir())) == (2, [])
     assert "there is no log here" in result.stderr
+
+
+def test_postgresql_reads_the_same(db, postgres_url):
+    apply(postgres_url, *eventful.COMMANDS)
+    for command in (
+        ("log", "--queue", "root.team", "--last", 5),
+        ("story", "etl-2"),
+        ("config", "history"),
+    ):
+        assert output(*command, "--db", postgres_url) == output(*command, "--db", db)
