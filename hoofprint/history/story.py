@@ -3,6 +3,7 @@
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import lru_cache
 from heapq import merge
 from typing import Any, NamedTuple
 
@@ -27,6 +28,7 @@ from hoofprint.history.search import (
     recent_names,
 )
 
+_PAGE = 128
 # A queue or a user has too many asks for each to be told.
 _MILESTONES = (
     *("command_rejected", "app_placed", "app_rejected", "app_state_changed", "app_removed"),
@@ -118,6 +120,8 @@ class Story:
         self._store = store
         self._after = after
         self._told = array("q")
+        # Causes lie close together, and a query costs as much as decoding a page.
+        self._page = lru_cache(16)(lambda n: list(store.events(n * _PAGE, (n + 1) * _PAGE)))
 
     def __iter__(self) -> Iterator[Entry]:
         self._told = array("q")
@@ -134,7 +138,8 @@ class Story:
             # Only a forged log has a cause that is not earlier.
             if not 0 < cause < event.seq or self._is_told(cause):
                 break
-            chain.append(event := next(self._store.events(cause - 1, cause)))
+            page, place = divmod(cause - 1, _PAGE)
+            chain.append(event := self._page(page)[place])
         return chain
 
     def _needs_cause(self, event: ev.Event) -> bool:
