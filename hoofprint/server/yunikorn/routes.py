@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from starlette.convertors import PathConvertor, register_url_convertor
 
 from domain.commands import MAX_CONFIG_LENGTH
 from domain.names import is_group_name, is_user_name
@@ -22,6 +23,13 @@ _TEXT = {"schema": {"type": "string"}}
 Status = Annotated[str, Query(description="One state of the active applications: `running`.")]
 
 
+class _AnyName(PathConvertor):
+    regex = "(?s:.*)"  # line breaks as well as slashes
+
+
+register_url_convertor("any_name", _AnyName())
+
+
 def router(store: EventStore, current_state: Callable[[], State]) -> APIRouter:
     """`current_state` gives the latest committed state, and is called from worker threads."""
     find = Viewpoints(store, current_state).find
@@ -35,6 +43,11 @@ def router(store: EventStore, current_state: Callable[[], State]) -> APIRouter:
     _add_queues_and_nodes(within, find)
     _add_usage(within, find)
     routes.include_router(within, prefix="/ws/v1/partition/{partition}")
+
+    @routes.get("/ws/v1/partition/{rest:any_name}", include_in_schema=False)
+    async def no_such_route() -> Response:
+        raise Refusal(404, "Route not found")
+
     return routes
 
 
@@ -126,27 +139,27 @@ def _add_applications(routes: APIRouter, find: Callable[..., Viewpoint]) -> None
         chosen = select(apps, state, status, ["active", "completed", "rejected"])
         return answer(view.applications(partition, chosen))
 
-    @routes.get("/application/{application:path}")
+    @routes.get("/application/{application:any_name}")
     def one_application(
         view: Annotated[Viewpoint, Depends(find)], partition: str, application: str
     ) -> Response:
         apps = view.cluster(partition).apps
         return answer(view.application(partition, apps[known("Application", application, apps)]))
 
-    @routes.get("/queue/{queue:path}/application/{application:path}")
+    @routes.get("/queue/{queue:any_name}/application/{application:any_name}")
     def application_in_queue(
         view: Annotated[Viewpoint, Depends(find)], partition: str, queue: str, application: str
     ) -> Response:
         known("Application", application, view.queue(partition, queue).apps)
         return one_application(view, partition, application)
 
-    @routes.get("/queue/{queue:path}/applications")
+    @routes.get("/queue/{queue:any_name}/applications")
     def applications_in_queue(
         view: Annotated[Viewpoint, Depends(find)], partition: str, queue: str
     ) -> Response:
         return answer(view.applications(partition, view.apps_in(partition, queue)))
 
-    @routes.get("/queue/{queue:path}/applications/{state}")
+    @routes.get("/queue/{queue:any_name}/applications/{state}")
     def applications_in_queue_by_state(
         view: Annotated[Viewpoint, Depends(find)],
         partition: str,
@@ -168,7 +181,7 @@ def _add_queues_and_nodes(routes: APIRouter, find: Callable[..., Viewpoint]) -> 
     def all_queues(view: Annotated[Viewpoint, Depends(find)], partition: str) -> Response:
         return one_queue(view, partition, ROOT, subtree="")
 
-    @routes.get("/queue/{queue:path}")
+    @routes.get("/queue/{queue:any_name}")
     def one_queue(
         view: Annotated[Viewpoint, Depends(find)],
         partition: str,
@@ -183,7 +196,7 @@ def _add_queues_and_nodes(routes: APIRouter, find: Callable[..., Viewpoint]) -> 
         cluster = view.cluster(partition)
         return answer(nodes.node_documents(cluster.nodes, cluster, view.annals(partition)))
 
-    @routes.get("/node/{node:path}")
+    @routes.get("/node/{node:any_name}")
     def one_node(view: Annotated[Viewpoint, Depends(find)], partition: str, node: str) -> Response:
         cluster = view.cluster(partition)
         names = [known("Node", node, cluster.nodes)]
@@ -196,7 +209,7 @@ def _add_usage(routes: APIRouter, find: Callable[..., Viewpoint]) -> None:
         cluster = view.cluster(partition)
         return answer([queues.user_document(n, cluster) for n in sorted(cluster.trackers.users)])
 
-    @routes.get("/usage/user/{user:path}")
+    @routes.get("/usage/user/{user:any_name}")
     def one_user(view: Annotated[Viewpoint, Depends(find)], partition: str, user: str) -> Response:
         cluster = view.cluster(partition)
         name = legal("user", user, cluster.trackers.users, is_user_name)
@@ -207,7 +220,7 @@ def _add_usage(routes: APIRouter, find: Callable[..., Viewpoint]) -> None:
         cluster = view.cluster(partition)
         return answer([queues.group_document(n, cluster) for n in sorted(cluster.trackers.groups)])
 
-    @routes.get("/usage/group/{group:path}")
+    @routes.get("/usage/group/{group:any_name}")
     def one_group(
         view: Annotated[Viewpoint, Depends(find)], partition: str, group: str
     ) -> Response:

@@ -49,11 +49,12 @@ def test_an_empty_log_has_no_partitions():
     ("path", "status", "message"),
     [
         ("/ws/v1/partition/other/queues", 404, "Partition not found"),
+        (f"{PARTITION}/applications/a%2Fb", 404, "Route not found"),
         (f"{PARTITION}/queues?at=0", 404, "Partition not found"),
         (f"{PARTITION}/queue/root.teams.red", 404, "Queue not found"),
         (f"{PARTITION}/queue/root..a", 400, "Invalid queue name"),
         (f"{PARTITION}/queue/root.%00/applications", 400, "Invalid queue name"),
-        (f"{PARTITION}/node/%ff%00", 404, "Node not found"),
+        (f"{PARTITION}/node/%ff%0A%00", 404, "Node not found"),
         (f"{PARTITION}/application/nothing", 404, "Application not found"),
         (f"{PARTITION}/queue/root.web/application/gang", 404, "Application not found"),
         (f"{PARTITION}/usage/user/zed", 404, "User not found"),
