@@ -74,11 +74,8 @@ class ClusterMachine(RuleBasedStateMachine):
             if failure := cls._explore(Dice(Random(f"{seed}/{number}").randrange), steps):
                 error, history = cls._shrink(failure)
                 Path(save_to).write_text("".join(f"{json.dumps(line)}\n" for line in history))
-                error.add_note(
-                    f"Saved {count(len(history), 'command')} that lead here. To replay them:\n"
-                    f"  hoofprint apply {shlex.quote(str(save_to))} --db failure.db\n"
-                    "  hoofprint debug --db failure.db"
-                )
+                saved, file = count(len(history), "command"), shlex.quote(str(save_to))
+                error.add_note(f"Saved {saved}. To step through them: hoofprint debug {file}")
                 raise error
 
     @initialize(data=st.data())
@@ -97,8 +94,9 @@ class ClusterMachine(RuleBasedStateMachine):
     def _play(self, batch: History) -> None:
         self._sound = False
         state = self._referee.scheduler.state
-        first = [] if state.seq else batch[:1]  # the configuration is not up to `allows`
-        if batch := first + [c for c in batch[len(first) :] if self.allows(c, state)]:
+        if state.seq:  # the first batch only sets the cluster up
+            batch = [command for command in batch if self.allows(command, state)]
+        if batch:
             self._referee.play(batch)
         self._sound = True
 

@@ -108,5 +108,8 @@ def _addressed(commands: list[Command], partition: str) -> list[Command]:
 
 
 def timed(commands: list[Command], at: int) -> list[Command]:
-    seconds = at / SECOND if at % SECOND else at // SECOND
-    return [{"at": seconds, **command} for command in commands]
+    return [{"at": in_seconds(at), **command} for command in commands]
+
+
+def in_seconds(instant: int) -> float:
+    return instant / SECOND if instant % SECOND else instant // SECOND

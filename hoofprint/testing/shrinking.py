@@ -2,23 +2,26 @@
 
 from collections.abc import Callable, Iterator
 
+from domain.time import HOUR, MINUTE, SECOND, parse_instant
 from hoofprint.testing.parts import Command
+from hoofprint.testing.script import in_seconds
 
 History = list[Command]
 
 _OPTIONAL = (
-    *("groups", "tags", "gang", "priority", "task_group", "required_node", "node_selector"),
-    *("allow_preempt_self", "allow_preempt_other", "originator", "attributes", "reason"),
+    *("groups", "tags", "gang", "attributes", "reason", "priority", "placeholder", "task_group"),
+    *("required_node", "node_selector", "allow_preempt_self", "allow_preempt_other", "originator"),
 )
 
 
 def shrink(history: History, fails: Callable[[History], bool]) -> History:
-    """A history that still fails, and from which no command or optional field can go."""
+    """A history that still fails, and from which no command, field or wait can go."""
     while True:
         shorter = _without_commands(history, fails)
         for index in range(len(shorter)):
-            while plainer := next(filter(fails, _with_plainer_command(shorter, index)), None):
-                shorter = plainer
+            for variants in (_with_shorter_wait, _with_plainer_command):
+                while plainer := next(filter(fails, variants(shorter, index)), None):
+                    shorter = plainer
         if shorter == history:
             return history
         history = shorter
@@ -32,6 +35,17 @@ def _without_commands(history: History, fails: Callable[[History], bool]) -> His
             if rest and fails(rest):
                 history = rest
     return history
+
+
+def _with_shorter_wait(history: History, index: int) -> Iterator[History]:
+    """Batches stay apart. A wait of whole seconds only ever gets shorter."""
+    times = [0, *(parse_instant(command["at"]) for command in history)]
+    wait = times[index + 1] - times[index]
+    plain = [shorter for shorter in (SECOND, MINUTE, HOUR) if shorter < wait]
+    for new in (*plain, wait + -wait % SECOND):
+        if new != wait:
+            later = zip(history[index:], times[index + 1 :], strict=True)
+            yield history[:index] + [c | {"at": in_seconds(at - wait + new)} for c, at in later]
 
 
 def _with_plainer_command(history: History, index: int) -> Iterator[History]:

@@ -12,7 +12,7 @@ import hoofprint
 from domain import events as ev
 from hoofprint.testing import ClusterMachine
 from projections.state import evolve
-from tests.running import run
+from tests.running import output, run
 
 CONFIG = """
 partitions:
@@ -36,16 +36,21 @@ def saved(machine, tmp_path, error=AssertionError, match=None):
     path = tmp_path / "failure.jsonl"
     with pytest.raises(error, match=match) as failure:
         machine.run(save_to=path)
-    assert f"hoofprint apply {path}" in failure.value.__notes__[0]
+    assert f"hoofprint debug {path}" in failure.value.__notes__[0]
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
 def test_a_failure_shrinks_to_a_file_that_apply_replays(tmp_path):
     commands = saved(WithinMaximum, tmp_path)
-    assert len(commands) <= 8
+    assert {command["at"] for command in commands} <= set(range(len(commands)))
+    assert "ask" in output("debug", tmp_path / "failure.jsonl", input="back\n")
     assert run("apply", tmp_path / "failure.jsonl", "--db", tmp_path / "log.db").exit_code == 0
     with hoofprint.open_log(tmp_path / "log.db") as log, pytest.raises(AssertionError):
         WithinMaximum().check(log.state())
+    for needed in range(1, len(commands)):
+        with hoofprint.open_log() as log:
+            log.apply(commands[:needed] + commands[needed + 1 :])
+            WithinMaximum().check(log.state())
 
 
 def test_an_invariant_that_holds_for_the_allowed_commands_leaves_no_file(tmp_path):
@@ -53,7 +58,7 @@ def test_an_invariant_that_holds_for_the_allowed_commands_leaves_no_file(tmp_pat
         peak = 0
 
         def allows(self, command, state):
-            known = state.partitions["default"].asks if state.seq else ()
+            known = state.partitions["default"].asks
             return command["op"] != "ask" or not ("node" in command or command["key"] in known)
 
         def check(self, state):
