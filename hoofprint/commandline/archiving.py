@@ -51,9 +51,10 @@ def rebuild(projection: str | None, db: str, as_json: bool) -> None:
 @db_option
 @json_option
 def export(file: str, format_name: str | None, db: str, as_json: bool) -> None:
-    """Write every event, with its hash, to a new FILE or to standard output.
+    """Write the events and their hashes as JSON Lines or Parquet.
 
-    JSON Lines are for `import`; Parquet is for DuckDB or Spark.
+    FILE must be new; without it, they go to standard output. JSON Lines are for `import`, and
+    Parquet is for DuckDB or Spark.
     """
     from eventstore import open_store
     from hoofprint.history.archive.exporting import new_file, verified_rows, writer_for
@@ -78,10 +79,10 @@ def export(file: str, format_name: str | None, db: str, as_json: bool) -> None:
 @db_option
 @json_option
 def import_(file: BinaryIO, db: str, as_json: bool) -> None:
-    """Make a log from the JSON Lines of `export`, with the same hashes.
+    """Make a log from an export, with the same hashes.
 
-    FILE may be - for standard input. All of it is verified before anything is written. The log
-    must be new, or hold the start of the same history, as after an import that was killed.
+    FILE is JSON Lines, or - for standard input. It is verified before anything is written. The
+    log must be new, or hold the start of the same history, as after an import that was killed.
     """
     from eventstore import open_store
     from hoofprint.history.archive.importing import check_export, import_staged
@@ -103,9 +104,9 @@ def import_(file: BinaryIO, db: str, as_json: bool) -> None:
 @db_option
 @json_option
 def backup(file: Path, db: str, as_json: bool) -> None:
-    """Copy the log to one new SQLite FILE, which opens on read-only media.
+    """Copy the log to one new SQLite file.
 
-    A writer may go on meanwhile.
+    The copy opens on read-only media. A writer may go on meanwhile.
     """
     from eventstore import open_store
     from hoofprint.history.archive.exporting import require_new

@@ -4,6 +4,7 @@ from itertools import zip_longest
 
 from domain.errors import InputError
 from domain.events import RULES_VERSION, CommandRecord, Event
+from domain.time import LATEST_INSTANT
 from hoofprint.history.audit.verdicts import HOLDS, Unchecked, Verdict
 from hoofprint.scheduler.recovery import recover_command
 from hoofprint.scheduler.scheduler import Scheduler
@@ -53,8 +54,8 @@ class Redecision:
 
     def _decide_again(self, batch: list[Event]) -> Verdict:
         scheduler, now = self._scheduler, batch[0].at
-        if now < scheduler.state.at:
-            return Verdict(batch[0].seq, "its time is earlier than that of the event before it")
+        if not scheduler.state.at <= now < LATEST_INSTANT:
+            return Verdict(batch[0].seq, "its time goes back, or is no date")
         if fired := next(scheduler.advance(now), None):
             return _compare(batch, fired)
         commands, lost = [], HOLDS
