@@ -1,4 +1,4 @@
-"""All that a report says, gathered in a size that does not grow with the log's length."""
+"""All that a report says. Only its waits, a number for each application, grow with the log."""
 
 from collections import Counter, deque
 from collections.abc import Callable

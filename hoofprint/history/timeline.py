@@ -1,5 +1,6 @@
 """Each queue's load over a period, in a fixed number of steps however long the log is."""
 
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -41,29 +42,38 @@ class Steps(NamedTuple):
     def number(self) -> int:
         return -((self.start - self.end) // self.width)
 
+    @property
+    def extent(self) -> float:
+        """As `number`, but the last counts only for its part."""
+        return (self.end - self.start) / self.width
+
     def length(self, step: int) -> int:
         return min(self.width, self.end - self.start - step * self.width)
 
     def containing(self, instant: int) -> int:
         return min((instant - self.start) // self.width, self.number - 1)
 
-    def overlaps(self, since: int, until: int) -> Iterator[tuple[int, int]]:
-        """Each step that this stretch of time touches, and for how long."""
+    def overlaps(self, since: int, until: int) -> Iterator[tuple[int, float]]:
+        """Each step that this stretch of time touches, and what share of it."""
         while since < until:
             step = (since - self.start) // self.width
             edge = min(until, self.start + (step + 1) * self.width)
-            yield step, edge - since
+            yield step, (edge - since) / self.length(step)
             since = edge
 
 
-@dataclass(slots=True)
 class Load:
-    """One type in one queue, by step. Placeholders count, as they do against its limits."""
+    """One type in one queue. Placeholders count, as they do against its limits."""
 
-    used: Counter[int] = field(default_factory=Counter)  # amount times time
-    peak: Counter[int] = field(default_factory=Counter)
-    waited: Counter[int] = field(default_factory=Counter)  # time in which an ask was pending
-    starved: int = 0  # of that time, how much was spent below the guarantee
+    def __init__(self, steps: int) -> None:
+        # By step, and only for drawing: floats keep thousands of queues small.
+        self.means = array("d", [0]) * steps
+        self.peaks = array("d", [0]) * steps
+        self.waiting = bytearray(steps)  # whether an ask was pending
+        self.used = 0  # amount times time
+        self.peak = 0
+        self.waited = 0  # the time in which an ask was pending
+        self.starved = 0  # of that time, how much was spent below the guarantee
 
 
 class Bounds(NamedTuple):
@@ -156,13 +166,15 @@ class _Recorder:
                 self.capacity[kind] += amount * (until - since)
         loads, guaranteed = self.histories[queue.path].loads, queue.settings.guaranteed or {}
         for kind in queue.allocated.keys() | queue.pending.keys():
-            load = loads.get(kind) or loads.setdefault(kind, Load())
+            load = loads.get(kind) or loads.setdefault(kind, Load(self.steps.number))
             amount, waiting = queue.allocated.get(kind, 0), kind in queue.pending
-            if waiting and amount < guaranteed.get(kind, 0):
-                load.starved += until - since
-            for step, elapsed in self.steps.overlaps(since, until):
-                if amount:
-                    load.used[step] += amount * elapsed
-                    load.peak[step] = max(amount, load.peak[step])
-                if waiting:
-                    load.waited[step] += elapsed
+            load.used += amount * (until - since)
+            load.peak = max(amount, load.peak)
+            if waiting:
+                load.waited += until - since
+                if amount < guaranteed.get(kind, 0):
+                    load.starved += until - since
+            for step, share in self.steps.overlaps(since, until):
+                load.means[step] += amount * share
+                load.peaks[step] = max(amount, load.peaks[step])
+                load.waiting[step] |= waiting

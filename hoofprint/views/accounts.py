@@ -14,7 +14,7 @@ from hoofprint.history.scope import Scope
 from hoofprint.history.usage import Rows, Usage, in_seconds
 from hoofprint.views.terminal import print_csv, print_table
 from hoofprint.views.text import count, plain
-from hoofprint.views.units import clock, consumption_unit, fixed, in_type_order, percent
+from hoofprint.views.units import Unit, clock, consumption_unit, fixed, in_type_order, percent
 
 _JOB_COLUMNS = (
     *("app", "seq", "user", "group", "queue", "outcome", "submitted", "started", "ended"),
@@ -44,22 +44,24 @@ def print_usage_table(usage: Usage) -> None:
         click.echo(f"Nothing was used {when}.")
         return
     click.echo(f"Real use {when} ({format_duration(period.end - period.start)}):")
-    _print_book(usage.by, usage.real)
+    held = total_of([usage.total, *usage.placeholder.values()])
+    units = {kind: consumption_unit(kind, held[kind]) for kind in in_type_order(set(held))}
+    _print_book(usage.by, usage.real, units)
     for title, rows in (
         ("Of that, by allocations that were preempted:", usage.preempted),
         ("Apart from that, held by placeholders:", usage.placeholder),
     ):
         if rows:
             click.echo(f"\n{title}")
-            _print_book(usage.by, rows)
+            _print_book(usage.by, rows, units)
 
 
-def _print_book(by: str, rows: Rows) -> None:
+def _print_book(by: str, rows: Rows, all_units: dict[str, Unit]) -> None:
     if not rows:
         click.echo("none")
         return
     total = total_of(rows.values())
-    units = {kind: consumption_unit(kind, total[kind]) for kind in in_type_order(set(total))}
+    units = {kind: unit for kind, unit in all_units.items() if kind in total}
     first = next(iter(units))
     ranked = sorted(rows.items(), key=lambda row: (-row[1].get(first, 0), row[0]))
     lines = []

@@ -56,7 +56,7 @@ def render_report(report: Report) -> str:
             deck,
             time_axis(steps.start, steps.end),
             positions(steps, report.changes.instants),
-            round((steps.end - steps.start) / steps.width, 3),
+            round(steps.extent, 3),
         ),
     )
 

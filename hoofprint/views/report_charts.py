@@ -1,7 +1,7 @@
 """A queue's load as SVG paths. They stretch with the page, while the labels keep their size."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -44,12 +44,12 @@ class Deck(NamedTuple):
 def draw_queues(timeline: Timeline) -> Deck:
     steps, root = timeline.steps, timeline.queues.get(ROOT, QueueHistory())
     kinds = in_type_order(set(root.loads))[:MOST_TYPES]
-    totals = {kind: root.loads[kind].used.total() or 1 for kind in kinds}
+    totals = {kind: root.loads[kind].used or 1 for kind in kinds}
     queues = {path: history for path, history in timeline.queues.items() if path != ROOT}
 
     def interest(path: str) -> tuple[bool, float]:
         loads = {kind: load for kind, load in queues[path].loads.items() if kind in totals}
-        shares = (load.used.total() / totals[kind] for kind, load in loads.items())
+        shares = (load.used / totals[kind] for kind, load in loads.items())
         return any(load.starved for load in loads.values()), max(shares, default=0)
 
     busy = [path for path, history in queues.items() if history.loads.keys() & kinds]
@@ -78,7 +78,7 @@ def _card(path: str, history: QueueHistory, kinds: list[str], steps: Steps) -> C
 
 def _chart(path: str, history: QueueHistory, kind: str, steps: Steps) -> Chart:
     load, span = history.loads[kind], steps.end - steps.start
-    peak = max(load.peak.values(), default=0)
+    peak = load.peak
     bounds = {
         "maximum": [(bounds.since, bounds.max.get(kind)) for bounds in history.bounds],
         "guarantee": [(bounds.since, bounds.guaranteed.get(kind)) for bounds in history.bounds],
@@ -89,25 +89,23 @@ def _chart(path: str, history: QueueHistory, kind: str, steps: Steps) -> Chart:
     unit = fitting_unit(kind, highest)
     axis = amount_axis(highest, unit)
 
-    each = range(steps.number)
     paths = {
-        "peak": _area([load.peak[n] / axis.top for n in each]),
-        "mean": _area([load.used[n] / steps.length(n) / axis.top for n in each]),
+        "peak": _area(load.peaks, axis.top, steps),
+        "mean": _area(load.means, axis.top, steps),
         **{name: _line(series, axis.top, steps) for name, series in bounds.items()},
     }
-    figures = {"mean": brief(load.used.total() / span / unit.size), "peak": brief(peak / unit.size)}
+    figures = {"mean": brief(load.used / span / unit.size), "peak": brief(peak / unit.size)}
     for name in ("guarantee", "maximum"):
         if amounts := levels[name]:
             label = "capacity" if (name, path) == ("maximum", ROOT) else name
             off_scale = " (off the scale)" * (max(amounts) > axis.top)
             figures[label] = _range(amounts, unit) + off_scale
-    if waited := load.waited.total():
-        figures["asks waited"] = f"{percent(waited, span)} of the time"
+    if load.waited:
+        figures["asks waited"] = f"{percent(load.waited, span)} of the time"
     if load.starved:
         figures["waited below the guarantee"] = rough_duration(load.starved)
-    waiting = _strip([n in load.waited for n in each])
     label = f"memory ({unit.name})" if kind == "memory" else unit.name
-    return Chart(kind, label, axis.ticks, paths, waiting, figures)
+    return Chart(kind, label, axis.ticks, paths, _strip(load.waiting, steps), figures)
 
 
 def _range(amounts: list[int], unit: Unit) -> str:
@@ -120,20 +118,28 @@ def _y(share: float) -> int:
     return HEIGHT - math.ceil(round(share * HEIGHT, 6))
 
 
-def _area(shares: Sequence[float]) -> Markup:
-    runs = (f"V{y}h{len(list(run))}" for y, run in groupby(map(_y, shares)))
+def _runs(values: Iterable[int], steps: Steps) -> Iterator[tuple[int, str]]:
+    """Each value that differs from the one before, and how far to the right it lasts."""
+    right = 0
+    for value, run in groupby(values):
+        right += len(list(run))
+        yield value, f"{min(right, steps.extent):g}"
+
+
+def _area(amounts: Sequence[float], top: float, steps: Steps) -> Markup:
+    runs = (f"V{y}H{right}" for y, right in _runs((_y(n / top) for n in amounts), steps))
     return Markup(f"M0 {HEIGHT}{''.join(runs)}V{HEIGHT}z")
 
 
-def _strip(filled: Sequence[bool]) -> Markup:
-    runs = (("h{}" if on else "m{} 0").format(len(list(run))) for on, run in groupby(filled))
+def _strip(filled: Sequence[int], steps: Steps) -> Markup:
+    runs = (f"H{right}" if on else f"M{right} 0" for on, right in _runs(filled, steps))
     return Markup(f"M0 0{''.join(runs)}")
 
 
 def _line(series: Sequence[tuple[int, int | None]], top: float, steps: Steps) -> Markup:
     """It is broken where there is no bound, or one above the chart."""
     edges = [round((since - steps.start) / steps.width, 2) for since, _ in series]
-    edges.append(round((steps.end - steps.start) / steps.width, 2))
+    edges.append(round(steps.extent, 2))
     parts, joined = [], False
     for (_, amount), left, right in zip(series, edges, edges[1:], strict=False):
         if amount is not None and amount <= top:

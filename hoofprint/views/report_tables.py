@@ -77,7 +77,7 @@ def waits_by_queue(report: Report) -> Table:
             ]
             for *_, queue, waits in ranked[:_MOST_ROWS]
         ],
-        _rest(len(ranked), "more queue", "with waits no longer at the 95th percentile"),
+        _rest(len(ranked), "more queue", "ranked by the 95th percentile"),
     )
 
 
@@ -151,7 +151,7 @@ def preemption_flows(report: Report) -> Table:
             [flow.donor, flow.claimant, _RULES[flow.kind], _bar(victims, top[0][1]), f"{victims:,}"]
             for flow, victims in top
         ],
-        _rest(len(flows), "more pair", "with no more victims"),
+        _rest(len(flows), "more pair", "ranked by victims"),
     )
 
 

@@ -58,7 +58,9 @@ def brief(value: float) -> str:
 
 
 def percent(part: float, whole: float) -> str:
-    return f"{fixed(100 * part / whole, 1)}%" if whole else "-"
+    if not whole:
+        return "-"
+    return ">99.9%" if 0.9995 * whole <= part < whole else f"{fixed(100 * part / whole, 1)}%"
 
 
 def rough_duration(duration: int) -> str:

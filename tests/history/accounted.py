@@ -1,5 +1,7 @@
 """Small histories whose accounts can be worked out on paper."""
 
+import sqlite3
+from contextlib import closing
 from functools import cache
 
 from domain.commands import parse_command
@@ -105,3 +107,11 @@ def _filled(commands):
     store = memory_store()
     Engine(store, "test").apply(list(commands))
     return store
+
+
+def tamper(db, statement):
+    with closing(sqlite3.connect(db)) as connection, connection:
+        triggers = connection.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'")
+        for (name,) in triggers.fetchall():
+            connection.execute(f"DROP TRIGGER {name}")
+        assert connection.execute(statement).rowcount
