@@ -19,6 +19,7 @@ from sqlalchemy import (
     func,
     literal_column,
 )
+from sqlalchemy.event import listen
 from sqlalchemy.pool import NullPool, QueuePool
 
 from eventstore import database
@@ -137,6 +138,8 @@ class SQLiteMemory(SQLite):
     def __init__(self) -> None:
         super().__init__(":memory:")
         self.engine = _engine(":memory:")
+        # After Ctrl-C in a query SQLAlchemy would drop the connection, and with it the log.
+        listen(self.engine, "handle_error", lambda error: setattr(error, "is_disconnect", False))
         self._connection = self.engine.connect()
         self._turn = threading.RLock()
 

@@ -6,8 +6,9 @@ import subprocess
 import sys
 
 import pytest
+from sqlalchemy import event
 
-from eventstore import StoreError, database, open_store
+from eventstore import StoreError, database, memory_store, open_store
 from tests.eventstore.logs import ROOT, connect, grow, python, running, seqs, sql
 from tests.postgres import PASSWORD, free_port
 
@@ -223,3 +224,15 @@ def test_a_frozen_server_process_hangs_no_call(postgres_url, monkeypatch):
             assert store.head() == head
         finally:
             os.kill(pid, signal.SIGCONT)
+
+
+def test_a_log_in_memory_outlives_an_interrupted_query():
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with memory_store() as store:
+        head = grow(store, 3)
+        event.listen(store._database.engine, "do_execute", interrupt, once=True)
+        with pytest.raises(KeyboardInterrupt):
+            store.head()
+        assert store.head() == head
