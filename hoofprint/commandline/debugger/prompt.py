@@ -62,7 +62,7 @@ def _piped(session: Session) -> Iterator[str]:
         rest = line
         while len(rest) > MAX_LINE and not rest.endswith("\n"):
             rest = read()
-        if line.strip() and not session.as_json:
+        if line.strip()[:1] not in ("", "#") and not session.as_json:
             click.echo(_prompt(session) + plain(line.strip()[:200]))
         yield line
 

@@ -62,7 +62,7 @@ class Tokens:
         token = self.peek()
         if token is None and of:
             self.next_names.append(of)
-        if token is None or not (token.quoted or _BARE.fullmatch(token.text)):
+        if token is None or not (token.text if token.quoted else _BARE.fullmatch(token.text)):
             self.refuse(what)
         self._next += 1
         return token.text

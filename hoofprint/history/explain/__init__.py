@@ -13,18 +13,26 @@ from hoofprint.history.explain.asks import AskAccount, ended_ask, live_ask
 from hoofprint.history.explain.trail import Trail
 from hoofprint.history.moments import Moment
 from hoofprint.history.names import UnknownName
-from hoofprint.history.search import EventFilter, check_names, quoted, recent_names
+from hoofprint.history.search import EventFilter, check_names, partitions_of, quoted, recent_names
 from hoofprint.replay import state_at
 from projections.state import INITIAL, State
 
 _ARRIVALS = ("ask_added", "app_submitted")
+_NAME_FIELDS = {"ask": "key", "add_app": "app"}
+
+
+class Refused(NamedTuple):
+    """The command that would have added it was rejected."""
+
+    name: str
+    event: ev.CommandRejected
 
 
 class Explanation(NamedTuple):
     seq: int
     at: int
     partition: str
-    subject: AskAccount | AppAccount
+    subject: AskAccount | AppAccount | Refused
 
 
 def explain(
@@ -52,6 +60,8 @@ def explain(
             ended_ask(trail, event) if isinstance(event, ev.AskAdded) else ended_app(trail, event)
         )
         return Explanation(state.seq, now, event.partition, subject)
+    for refusal in _refusals(store, state.seq, name, partition):
+        return Explanation(state.seq, now, min(partitions_of(refusal)), Refused(name, refusal))
     raise _not_found(store, state, name, partition)
 
 
@@ -69,6 +79,19 @@ def _arrivals(
     for event in cast(Iterator[ev.AskAdded | ev.AppSubmitted], events):
         own = event.key if isinstance(event, ev.AskAdded) else event.app
         if own == name and partition in (None, event.partition):
+            yield event
+
+
+def _refusals(
+    store: EventStore, upto: int, name: str, partition: str | None
+) -> Iterator[ev.CommandRejected]:
+    """The latest first."""
+    found = store.events(
+        0, upto, types=["command_rejected"], containing=[quoted(name)], reverse=True
+    )
+    for event in cast(Iterator[ev.CommandRejected], found):
+        field = _NAME_FIELDS.get(str(event.command.get("op")), "")
+        if event.command.get(field) == name and partition in (None, *partitions_of(event)):
             yield event
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from domain.time import format_instant
-from hoofprint.history.explain import Explanation
+from hoofprint.history.explain import Explanation, Refused
 from hoofprint.history.explain.asks import AskAccount
-from hoofprint.views.explanation.lives import app_document, ask_document
+from hoofprint.views.explanation.lives import app_document, ask_document, refusal_document
 from hoofprint.views.explanation.phrases import Document, some
 from hoofprint.views.text import count, plain
 
@@ -16,6 +16,8 @@ def explanation_document(explanation: Explanation) -> Document:
     seq, now, partition, subject = explanation
     if isinstance(subject, AskAccount):
         document = ask_document(subject, now)
+    elif isinstance(subject, Refused):
+        document = refusal_document(*subject)
     else:
         document = app_document(subject, now)
     return {"seq": seq, "at": format_instant(now), "partition": partition, **document}
@@ -24,7 +26,10 @@ def explanation_document(explanation: Explanation) -> Document:
 def explanation_text(explanation: Explanation) -> str:
     document = explanation_document(explanation)
     lines = [f"At event {document['seq']}, {document['at']} (times are UTC):", document["message"]]
-    lines += _ask_lines(document) if document["kind"] == "ask" else _app_lines(document)
+    if isinstance(explanation.subject, Refused):
+        lines += [f"  {line}" for line in explanation.subject.event.reason.split("\n")]
+    else:
+        lines += _ask_lines(document) if document["kind"] == "ask" else _app_lines(document)
     return "\n".join(map(plain, lines))
 
 

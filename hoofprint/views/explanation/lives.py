@@ -8,7 +8,8 @@ from domain.time import format_duration, format_instant
 from hoofprint.history.explain.applications import AppAccount
 from hoofprint.history.explain.asks import AskAccount, Wait
 from hoofprint.history.explain.reasons import CODES, NoNode
-from hoofprint.views.explanation.phrases import Document, coming, instant_or_none, seconds
+from hoofprint.history.usage import in_seconds
+from hoofprint.views.explanation.phrases import Document, coming, instant_or_none
 from hoofprint.views.explanation.preemption import mark_document, prospect_document
 from hoofprint.views.explanation.reasons import reason_document
 from hoofprint.views.narration import describe
@@ -86,7 +87,7 @@ def _placed(event: ev.AskAllocated | ev.SwapCompleted, arrived: int) -> Document
     waited = event.at - arrived
     wait = f"after waiting {format_duration(waited)}" if waited else "without waiting"
     stamp = _stamp(event, f"It {how} {_when(event)}, {wait}.")
-    return stamp | {"node": event.node, "wait_seconds": seconds(waited)}
+    return stamp | {"node": event.node, "wait_s": in_seconds(waited)}
 
 
 def _releasing(account: AskAccount) -> Document | None:
@@ -115,6 +116,18 @@ def _ended(account: AskAccount) -> Document | None:
     return _stamp(end, f"It ended {_when(end)}, {span}.") | {
         "details": details,
         "reason": end.reason,
+    }
+
+
+def refusal_document(name: str, event: ev.CommandRejected) -> Document:
+    """An ask or application that never came to be."""
+    is_ask = event.command.get("op") == "ask"
+    return {
+        "kind": "ask" if is_ask else "application",
+        "name": name,
+        "state": "rejected",
+        "message": f"{event.actor} tried to add {name} {_when(event)}, and was rejected:",
+        "reasons": [{"code": "rejected", "message": event.reason, "never": True}],
     }
 
 

@@ -24,7 +24,3 @@ def coming(instant: int, now: int) -> str:
 
 def instant_or_none(instant: int | None) -> str | None:
     return None if instant is None else format_instant(instant)
-
-
-def seconds(duration: int) -> float:
-    return duration / 1_000_000
