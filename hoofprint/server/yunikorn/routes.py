@@ -96,7 +96,7 @@ def _history(view: Viewpoint, name: str, field: str) -> Response:
 
 
 def _add_configuration(routes: APIRouter, find: Callable[..., Viewpoint]) -> None:
-    @routes.get("/ws/v1/config", responses={200: {"content": {_YAML: _TEXT}}})
+    @routes.get("/ws/v1/config", responses={200: {"content": {_YAML: {}}}})
     def config(view: Annotated[Viewpoint, Depends(find)], request: Request) -> Response:
         """YAML, or JSON for `Accept: application/json`."""
         if request.headers.get("accept") == "application/json":
