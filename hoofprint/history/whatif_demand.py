@@ -17,6 +17,7 @@ from hoofprint.simulator.terms import Terms, terms_of
 from projections.workload import App
 
 E = TypeVar("E", bound=ev.Event)
+C = TypeVar("C", cmd.AddApp, cmd.AddAsk)
 
 _OF_THE_CLUSTER = (ev.NodeAdded, ev.NodeUpdated, ev.NodeRemovalRequested, ev.ForeignAllocated)
 _OF_AN_APP = (ev.AskAdded, ev.AskResized, ev.AppRemovalRequested)
@@ -65,7 +66,7 @@ class Demand:
     def _replay(self, record: Any) -> list[Command]:
         if type(record) is ev.AppSubmitted:
             if terms := terms_of(record):
-                return [] if terms.restarts else [self._job(record, terms).submit(self._manager)]
+                return [self._job(record, terms).submit(self._manager)]
             name = f"{record.app}#{record.seq}"
             self._apps[record.app] = add = _recover(cmd.AddApp, record, app=name)
             self._just_added.add(name)
@@ -128,9 +129,6 @@ def _is_input(event: Any) -> bool:
     if kind is ev.ReleaseReceived:
         return event.app is None and event.key is not None  # of a foreign allocation
     return kind in _OF_THE_CLUSTER or (kind in _OF_AN_APP and event.actor != ACTOR)
-
-
-C = TypeVar("C", cmd.AddApp, cmd.AddAsk)
 
 
 def _recover(_: type[C], record: ev.CommandRecord, **changes: Any) -> C:
