@@ -6,6 +6,7 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Response
+from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, TypeAdapter
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -38,6 +39,8 @@ def make_app(
     app.openapi = cache(partial(_describe, app.openapi, tokens))  # type: ignore[method-assign]
 
     async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["path"] == app.openapi_url:
+            await run_in_threadpool(app.openapi)  # the first call is too slow for the event loop
         await (app if scope["path"] in _ANSWERED_HERE else readers)(scope, receive, send)
 
     return Guard(dispatch, tokens)

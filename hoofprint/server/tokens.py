@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from domain.commands import MAX_NAME_LENGTH
 from domain.errors import InputError
+from hoofprint.views.text import count
 
 MAX_FILE_BYTES = 2**20
 MIN_TOKEN_LENGTH = 16
@@ -49,7 +50,10 @@ class Tokens:
 
     def _add(self, fields: list[str]) -> None:
         if len(fields) != len(_HEADER):
-            raise InputError("expected NAME ACCESS TOKEN, or a comment that starts with #")
+            raise InputError(
+                f"expected NAME ACCESS TOKEN, but the line has {count(len(fields), 'field')}; "
+                "a name holds no space, and a comment starts with #"
+            )
         name, access, token = fields
         if len(name) > MAX_NAME_LENGTH or not name.isprintable():
             raise InputError(f"a name has at most {MAX_NAME_LENGTH} characters, all printable")
