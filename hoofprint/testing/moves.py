@@ -135,7 +135,7 @@ class Moves(Parts):
             asks := self._dice.pick((moving or swapping, swapping, moving, unsettled)) or unsettled
         ):
             return []
-        ask = self._dice.pick(asks)
+        ask = self._dice.pick([*asks, *(ask for ask in asks if ask.state == "replacing")])
         node = ask.reservation.node if ask.reservation else ask.node
         assert node
         ways: tuple[Callable[[], Command], ...] = (

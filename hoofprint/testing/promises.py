@@ -11,6 +11,8 @@ from projections.nodes import Node
 from projections.state import Cluster
 from projections.workload import Ask
 
+_ENDS_WAITING_ASKS = ev.ReleaseReceived, ev.AppRemovalRequested, ev.PlaceholderTimerFired
+
 
 def unjust_victim(cluster: Cluster, event: ev.VictimMarked) -> Iterator[str]:
     """`cluster` is as it was just before. This shares no code with the choice of victims."""
@@ -67,6 +69,20 @@ def _is_outranked(cluster: Cluster, ask: Ask, asking: str, victim: Ask, giving: 
         fenced |= policy.priority_fence
         priority -= 0 if policy.priority_fence else policy.priority_offset
     return fenced or victim.priority <= priority
+
+
+def lost_asks(batch: list[ev.Event]) -> Iterator[str]:
+    """A waiting ask ends with its release, its application or its gang's time, and no other way."""
+    by_seq = {event.seq: event for event in batch}
+    for event in batch:
+        if isinstance(event, ev.AskWithdrawn):
+            cause = by_seq.get(event.cause or 0)
+            if not (
+                isinstance(cause, _ENDS_WAITING_ASKS)
+                and cause.app == event.app
+                and getattr(cause, "key", None) in (None, event.key)
+            ):
+                yield f"{event.key} has ended, and nothing called for that"
 
 
 def missed_chances(cluster: Cluster) -> Iterator[str]:

@@ -11,7 +11,7 @@ from domain.time import SECOND, parse_instant
 from hoofprint.scheduler.recovery import recover_command
 from hoofprint.scheduler.scheduler import Scheduler
 from hoofprint.testing.parts import Command
-from hoofprint.testing.promises import leftovers, missed_chances, unjust_victim
+from hoofprint.testing.promises import leftovers, lost_asks, missed_chances, unjust_victim
 from hoofprint.testing.script import ACTOR, timed
 from projections.invariants import Inspector, check_books, check_state
 from projections.snapshot import dump_state, load_state
@@ -79,6 +79,7 @@ class Referee:
         _require("events read back as written", _differences(events, stored))
         self._replay(stored)
         _require("the invariants hold", check_state(state))
+        _require("no waiting ask is lost", lost_asks(stored))
         _require("replay equals the live state", _unequal(self._inspector.state, state))
         _require("each projection rebuilds alone", self._rebuild(stored, state))
         _require("the earlier state is untouched", _touched(self._earlier, self._snapshot))

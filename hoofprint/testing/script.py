@@ -22,7 +22,7 @@ Move = Callable[[Moves], list[Command]]
 _USUAL: tuple[Move, ...] = (
     Moves.tick,
     *(Moves.job, Moves.more_asks, Moves.release, Moves.confirm) * 2,
-    *(Moves.gang_member, Moves.interrupt, Moves.finish, Moves.change_node),
+    *(Moves.gang_member, Moves.gang_member, Moves.interrupt, Moves.finish, Moves.change_node),
     *(Moves.pinned_ask, Moves.recover, Moves.resize, Moves.foreign, Moves.nonsense),
 )
 # Each history dwells on something. An even mix rarely gets far into anything.
@@ -73,6 +73,8 @@ class Script(NamedTuple):
         partition = dice.pick(list(state.partitions))
         moves = Moves(dice, self.cast, state.partitions[partition])
         batch: list[Command] = []
+        if any(ask.partner for ask in state.partitions[partition].asks.values()) and dice.one_in(2):
+            batch += _addressed(moves.interrupt(), partition)  # a swap is soon over otherwise
         for _ in range(dice.pick((1, 1, 1, 2, 2, 3))):
             if self.reloads and state.configuration and dice.one_in(16):
                 config = edited_config(dice, state.configuration.text)
