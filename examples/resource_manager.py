@@ -3,9 +3,9 @@
     hoofprint serve --db example.db &
     python examples/resource_manager.py http://127.0.0.1:9080
 
-It fills a node with batch work. Then a gang arrives in a queue with a guarantee, preempts half of
-that work, and runs. It replaces the configuration, so give the server a log of its own. Name
-several servers of one log, and it carries on when the leader goes.
+Batch work takes three of four cores. A gang of two arrives in a queue with a guarantee, holds the
+free core, preempts for another, and runs. This replaces the configuration, so give the server a
+log of its own. Name several servers of one log, and it carries on when the leader goes.
 """
 
 import argparse
@@ -152,7 +152,7 @@ def run(client, manager):
             if effect["action"] == action:
                 waiting.discard(effect["key"])
 
-    batch = [f"crunch-{n}" for n in range(4)]
+    batch = [f"crunch-{n}" for n in range(3)]
     manager.ask("crunch", batch, sleeper(600))
     until("start", batch)
 

@@ -122,11 +122,11 @@ def test_the_example_runs_a_gang_and_a_preemption(db):
         lines = subprocess.check_output(example, text=True, timeout=PATIENCE_S).splitlines()
     first_worker = next(n for n, line in enumerate(lines) if line.startswith("start worker"))
     before = lines[:first_worker]
-    assert sum(line.endswith("PREEMPTED_BY_SCHEDULER") for line in before) == 2
+    assert sum(line.endswith("PREEMPTED_BY_SCHEDULER") for line in before) == 1
     assert {"hold  place-0", "hold  place-1"} <= set(before)
     assert {"exit  worker-0: status 0", "exit  worker-1: status 0"} <= set(lines)
     pids = [int(line.split()[-1]) for line in lines if line.startswith("start")]
-    assert len(pids) == 6
+    assert len(pids) == 5
     for pid in pids:
         with pytest.raises(ProcessLookupError):
             os.kill(pid, 0)
