@@ -20,6 +20,8 @@ _LAST_WORD = re.compile(r"(.*[\s()<>=]|)(.*)", re.DOTALL)
 
 
 def converse(session: Session) -> None:
+    if sys.stdin is None:
+        raise InputError("standard input is closed, so no command can be read")
     interactive = sys.stdin.isatty() and sys.stdout.isatty()
     if interactive and not session.as_json:
         click.echo("Type help for the commands. Tab completes; Ctrl-D leaves.")

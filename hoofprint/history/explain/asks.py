@@ -59,7 +59,8 @@ def live_ask(trail: Trail, ask: Ask) -> AskAccount:
         ask.key, app.name, app.user, app.queue, ask.resources, ask.placeholder, ask.at, ask.state
     )
     if ask.allocated_at is None:
-        last_decision = ask.reservation.seq if ask.reservation else None
+        # It reserves after marking its victims, unless it requires its node.
+        last_decision = ask.reservation.seq if ask.reservation and not ask.required_node else None
         account = replace(account, wait=explain_wait(cluster, ask, trail.now))
     else:
         after, upto = store.seq_at(ask.allocated_at - 1), store.seq_at(ask.allocated_at)

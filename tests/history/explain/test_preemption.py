@@ -80,6 +80,7 @@ def test_a_victim_of_a_required_node():
         at(2, ask("job", "high", 1, required_node="n1", priority=9)),
     )
     assert explained(store, "held")["preempted"]["rule"] == "required_node"
+    assert [mark["key"] for mark in explained(store, "high")["evicted"]] == ["held"]
     assert explained(store, "low")["preemption"]["code"] == "no_victims_on_required_node"
 
 
