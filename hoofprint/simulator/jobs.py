@@ -34,6 +34,7 @@ class Fleet:
     """What the jobs of one run share."""
 
     line: dict[str, None] = field(default_factory=dict)  # of gangs; only the first may gather
+    line_moved: int = 0  # the last round in which it did
     finished: int = 0
     gangs: int = 0
     resubmitted: int = 0
@@ -105,8 +106,11 @@ class SimulatedJob(Tenant):
 
     def _tend_gang(self, manager: ResourceManager, app: App) -> list[Command]:
         if app.state == "New":
-            first = next(iter(self._fleet.line)) == self.app
-            return self._ask_members(manager, placeholder=True) if first else []
+            # If the line has just moved, whether it looks in this round is an accident.
+            line, settled = self._fleet.line, self._fleet.line_moved != manager.round
+            return (
+                self._ask_members(manager, app) if settled and next(iter(line)) == self.app else []
+            )
         if app.state == "Failing":
             return self._retry_failed(manager, app)
         asks = manager.cluster.workload.asks
@@ -123,8 +127,8 @@ class SimulatedJob(Tenant):
             self.wake = stop
         elif stopping:
             return [manager.command(cmd.Confirm, key=key) for key in stopping]
-        elif app.in_placeholders == self._terms.resources and not app.pending:
-            return self._ask_members(manager, placeholder=False)
+        elif not app.pending and not app.real_allocated:
+            return self._ask_members(manager, app)
         if self.wake is None or self.wake > manager.now:
             return []
         return self._resubmit(manager, app, failed_alone=False)
@@ -178,6 +182,7 @@ class SimulatedJob(Tenant):
         line = self._fleet.line
         if self.app in line:
             del line[self.app]
+            self._fleet.line_moved = manager.round
             if line:
                 manager.stir(next(iter(line)))
 
@@ -202,14 +207,21 @@ class SimulatedJob(Tenant):
         wishes = {"priority": self._terms.priority, "node_selector": self._terms.node_selector}
         return manager.command(cmd.AddAsk, app=self.app, key=key, resources=size, **wishes, **more)
 
-    def _ask_members(self, manager: ResourceManager, *, placeholder: bool) -> list[Command]:
-        """Each size is a task group, so that a member meets only placeholders that fit it."""
+    def _ask_members(self, manager: ResourceManager, app: App) -> list[Command]:
+        """The placeholders of the next size or, once all are held, the real asks.
+
+        The largest size goes first, or a small member could take the only node for a large one.
+        Each size is a task group, so that a member meets only placeholders that fit it.
+        """
         groups: dict[str, str] = {}
-        commands = []
-        for number, size in enumerate(self._members, start=1):
-            group = groups.setdefault(str(size), f"size-{len(groups) + 1}")
-            key = f"{self.app}/{'p' if placeholder else ''}{number}"
-            commands.append(
-                self._ask(manager, key, size, task_group=group, placeholder=placeholder)
-            )
-        return commands
+        members = [
+            (number, size, groups.setdefault(str(size), f"size-{len(groups) + 1}"))
+            for number, size in enumerate(self._members, start=1)
+        ]
+        missing = next((group for group in groups.values() if group not in app.placeholders), None)
+        prefix, placeholder = f"{self.app}/{'p' if missing else ''}", missing is not None
+        return [
+            self._ask(manager, f"{prefix}{number}", size, task_group=group, placeholder=placeholder)
+            for number, size, group in members
+            if missing in (None, group)
+        ]

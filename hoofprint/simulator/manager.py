@@ -64,6 +64,7 @@ class Tenant(ABC):
 class ResourceManager:
     def __init__(self, driver: Driver, partition: str, now: int) -> None:
         self.now = now
+        self.round = 0  # how often tenants have been let look
         self.stopped_at: dict[str, int] = {}  # when each unconfirmed release was asked for
         self._driver = driver
         self._partition = partition
@@ -140,6 +141,7 @@ class ResourceManager:
             at, _, tenant = heapq.heappop(self._alarms)
             if tenant.wake == at:
                 self.stir(tenant.app, tenant.key)
+        self.round += 1
         tenants, self._stirred = sorted(self._stirred.values(), key=self._age), {}
         commands: list[Command] = []
         for tenant in tenants:

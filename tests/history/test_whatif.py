@@ -58,6 +58,13 @@ def test_the_same_configuration_changes_nothing_from_any_moment(lab, seed, cores
         assert comparison["total"]["recorded"] == comparison["total"]["whatif"]
 
 
+def test_nothing_changes_from_the_instant_at_which_a_gang_fails(lab):
+    trace = csv("long,cy,0,9000,4", "first,ana,0,10,8", "next,bo,1,10,5", "small,di,2,500,4")
+    lab.simulate(trace, config=OPEN, nodes=nodes(4, 4))
+
+    assert not lab.whatif(OPEN, "--from", lab.events("placeholder_timer_fired")[0].seq)["differs"]
+
+
 def test_another_configuration_gives_what_simulating_under_it_gives(tmp_path_factory):
     recorded, other = (Lab(tmp_path_factory.mktemp("run")) for _ in range(2))
     recorded.simulate(busy_trace(4), config=CAPPED, nodes=nodes(8, 8))

@@ -187,6 +187,13 @@ def test_a_gang_is_cut_by_whichever_type_is_short_and_adds_up_exactly(lab):
     assert sizes == [{"memory": 20, "vcore": 800}, {"memory": 5, "vcore": 200}]
 
 
+def test_a_small_member_does_not_take_the_only_node_for_a_large_one(lab):
+    trace = csv("first,cy,0,100,1", "second,cy,0,100,2", "wide,ana,10,10,10")
+    summary = lab.simulate(trace, nodes=nodes(8, 2))
+
+    assert (summary["finished"], summary["resubmitted"], summary["wait_s"]["max"]) == (3, 0, 90)
+
+
 def test_one_gang_gathers_at_a_time(lab):
     lab.simulate(swf((0, 100, 4, 1), (1, 10, 8, 2), (2, 10, 8, 3)), "--node-cores", 4)
 
