@@ -107,7 +107,7 @@ def test_questions_are_answered_at_the_cursor(db):
 
 
 def test_a_script_reads_as_a_session(db):
-    script = "\ufeffwatch cluster waiting\r\n\r\n# earlier\r\nprev 2\r\nquit\r\nstep\r\n"
+    script = "\ufeffwatch cluster waiting\r\n\r\n# earlier\rprev 2\r\nquit\r\nstep\r\n"
     lines = output("debug", "--db", db, input=script).splitlines()
     assert lines[-4:] == [
         "(#14) prev 2",

@@ -58,7 +58,7 @@ def _prompt(session: Session) -> str:
 
 def _piped(session: Session) -> Iterator[str]:
     """Each command is shown before its answer, so that the output reads as a session."""
-    sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")  # type: ignore[union-attr]
+    sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace", newline=None)  # type: ignore[union-attr]
     read = partial(sys.stdin.readline, MAX_LINE + 2)
     for line in iter(read, ""):
         rest = line
