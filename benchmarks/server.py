@@ -20,7 +20,7 @@ from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 
 from tests.postgres import running_postgres
-from tests.server.servers import Server, ask, cluster, release
+from tests.server.servers import Server, ask, cluster, eventually, release
 
 NODES = 200
 LOADS = ((1, 1), (16, 1), (4, 100))  # clients, and commands a request
@@ -102,6 +102,8 @@ def reading(server, paths):
     with ThreadPoolExecutor() as threads:
         readers = [threads.submit(work) for _ in range(2)]
         try:
+            eventually(lambda: not paths or len(done) >= 6)  # the reading processes are up
+            done.clear()
             yield done
         finally:
             over.set()
