@@ -119,7 +119,10 @@ class _Stream(StreamingResponse):
 
 def router(feed: Feed) -> APIRouter:
     routes = APIRouter(responses=PROBLEMS)
-    schema = {"type": "string", "contentSchema": Effect.model_json_schema()}
+    text, effect = {"type": "string"}, Effect.model_json_schema()
+    data = {**text, "contentMediaType": "application/json", "contentSchema": effect}
+    fields = {"id": text, "event": text, "data": data}
+    schema = {"type": "object", "description": "One message.", "properties": fields}
 
     @routes.get(
         EFFECTS_PATH,

@@ -113,8 +113,6 @@ class Explanation(BaseModel, extra="allow"):
     state: str
     message: str
     reasons: list[Finding] = Field(description="Every reason that holds while it waits.")
-    user: str
-    queue: str | None
 
 
 def _as_shown(kind: type[Event]) -> type[Event]:

@@ -105,6 +105,8 @@ def test_explain_is_what_the_command_line_prints(server):
     server.send(release(key))
     assert server.get(path)["state"] != "pending"
     assert server.get(path, at=seq) == waiting
+    server.send(ask("refused", app="nobody"))
+    assert schemas.Explanation.model_validate(server.get("/v1/explain/refused")).state == "rejected"
 
 
 def test_events_come_in_pages(server):
