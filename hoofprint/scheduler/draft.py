@@ -82,6 +82,8 @@ class Draft:
         self.unseen: list[PartitionEvent] = []  # by the agenda
         self.vacated: set[str] = set()  # queues that may be empty now
         self.repeated: set[Hashable] = set()  # series that have had their try in this batch
+        self.hopeless: set[Hashable] = set()  # kinds of ask that have just failed to preempt
+        self.hopeless_until = 0  # the last event; any further one may give them hope
 
     def emit(self, kind: type[P], /, **fields: Any) -> P:
         return self._apply(kind, blank(kind), fields)

@@ -1,5 +1,6 @@
 """Which nodes can take an ask."""
 
+from collections.abc import Hashable
 from typing import Protocol
 
 from domain.resources import fits
@@ -15,6 +16,12 @@ class NodeSearch(Protocol):
 
     def least_spare(self, ask: Ask) -> Node | None:
         """The one to reserve: of those that `could_hold` the ask, the first by `spare_rank`."""
+
+
+def shape_of(ask: Ask) -> Hashable:
+    """Asks of one shape fit the same nodes."""
+    selector = tuple(ask.node_selector.items()) if ask.node_selector else None
+    return tuple(ask.resources.items()), selector, ask.required_node
 
 
 def is_open(node: Node) -> bool:

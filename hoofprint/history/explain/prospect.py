@@ -8,7 +8,7 @@ from domain.resources import Resources
 from hoofprint.history.explain.reasons import Bound, NoNode, Reason
 from hoofprint.scheduler.limits import QUEUE_CODES
 from hoofprint.scheduler.preemption.attempts import earliest_attempt, may_preempt
-from hoofprint.scheduler.preemption.candidates import Shield, Usage, boundary, find_shielded
+from hoofprint.scheduler.preemption.candidates import Candidates, Shield, Usage, boundary
 from hoofprint.scheduler.preemption.guarantee import (
     Failure,
     Plan,
@@ -114,7 +114,7 @@ def _between_queues(cluster: Cluster, ask: Ask, now: int) -> Prospect:
         budgets=budgets,
         boundary=limit,
         fenced=cluster.queues[limit].settings.policy.preemption == "fence",
-        spared=_tally([*passed_over, *find_shielded(cluster, usage, ask, leaf)]),
+        spared=_tally([*passed_over, *Candidates(cluster, usage, ask, leaf).shielded()]),
     )
 
 

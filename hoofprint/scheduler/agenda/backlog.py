@@ -8,9 +8,9 @@ from heapq import merge
 from msgspec import Struct
 
 from hoofprint.scheduler.agenda.lineup import Lineup, Turn
-from hoofprint.scheduler.agenda.node_index import shape_of
 from hoofprint.scheduler.agenda.queue_order import QueueOrder
 from hoofprint.scheduler.agenda.sorted_list import unsort
+from hoofprint.scheduler.fitting import shape_of
 from hoofprint.scheduler.limits import standing_of
 from hoofprint.scheduler.ordering import Rank, app_rank, ask_rank
 from hoofprint.scheduler.reservations import is_overdue, may_reserve

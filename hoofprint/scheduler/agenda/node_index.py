@@ -6,7 +6,7 @@ from heapq import heappop, heappush
 
 from domain.settings import PartitionSettings
 from hoofprint.scheduler.agenda.sorted_list import unsort
-from hoofprint.scheduler.fitting import could_hold, has_room_for, is_open
+from hoofprint.scheduler.fitting import could_hold, has_room_for, is_open, shape_of
 from hoofprint.scheduler.ordering import NodeScorer, Rank, spare_rank
 from projections.nodes import Node
 from projections.workload import Ask
@@ -14,12 +14,6 @@ from projections.workload import Ask
 _Entry = tuple[float, str, int, Node]  # score, name, and the number of the change that made it
 _GLANCE = 8
 _MAX_SHORTLISTS = 256
-
-
-def shape_of(ask: Ask) -> Hashable:
-    """Asks of one shape fit the same nodes."""
-    selector = tuple(ask.node_selector.items()) if ask.node_selector else None
-    return tuple(ask.resources.items()), selector, ask.required_node
 
 
 class NodeIndex:

@@ -9,6 +9,7 @@ from domain import events as ev
 from domain.time import SECOND
 from hoofprint.scheduler.allocation import end_reservation, reserve
 from hoofprint.scheduler.draft import Draft
+from hoofprint.scheduler.fitting import shape_of
 from hoofprint.scheduler.limits import (
     QUEUE_CODES,
     headroom_blocker,
@@ -53,16 +54,21 @@ def attempt_is_due(draft: Draft, ask: Ask, delay: int | None) -> bool:
 def try_preemption(draft: Draft, app: App, ask: Ask) -> bool:
     if not attempt_is_due(draft, ask, preemption_delay(draft.cluster, app.queue)):
         return False
-    plan = plan_preemption(draft.cluster, ask, draft.now)
-    if isinstance(plan, Plan):
-        _carry_out(draft, ask, plan)
-        return True
+    if draft.hopeless_until != draft.batch.seq:
+        draft.hopeless.clear()
+    kind = app.queue, shape_of(ask), ask.priority, ask.reservation  # all that a plan depends on
+    if kind not in draft.hopeless:
+        if isinstance(plan := plan_preemption(draft.cluster, ask, draft.now), Plan):
+            _carry_out(draft, ask, plan)
+            return True
+        draft.hopeless.add(kind)
     draft.repeated.add(attempts_of(ask.key))
     if ask.attempts is None:
         period = ATTEMPT_PERIOD
         if app.backoff:  # it is reached only at visits, so the period is a whole number of those
             period = -(-period // app.backoff.period) * app.backoff.period
         draft.emit_ask(ev.AttemptsStarted, ask, since=draft.now, period=period, cause=ask.seq)
+    draft.hopeless_until = draft.batch.seq
     return False
 
 

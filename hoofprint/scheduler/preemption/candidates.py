@@ -1,17 +1,18 @@
 """Whom an ask may preempt to reach its guarantee."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from domain.resources import Resources, add, exceeds, tightest
+from domain.resources import Resources, add, exceeds, tightest, total_of
 from domain.settings import ROOT, lineage
 from hoofprint.scheduler.preemption.victims import (
-    claims_on,
     may_be_victim,
     possible_victims,
     reluctance,
     unmarked_usage,
 )
+from projections.nodes import Node
 from projections.queues import Queue, Queues
 from projections.state import Cluster
 from projections.workload import Ask
@@ -38,11 +39,10 @@ class Usage:
 
     @classmethod
     def settled(cls, cluster: Cluster) -> "Usage":
-        usage = cls(cluster.queues, {})
-        for node in cluster.nodes.values() if cluster.partition.reservations else ():
-            for ask in claims_on(cluster, node) if node.reservations else ():
-                usage = usage.plus(cluster.apps[ask.app].queue, ask.resources)
-        return usage
+        asks, apps = cluster.asks, cluster.apps
+        nodes = cluster.nodes.values() if cluster.partition.reservations else ()
+        claims = [ask for node in nodes for key in node.reservations if (ask := asks[key]).victims]
+        return cls(cluster.queues, {}).plus_all((apps[ask.app].queue, ask) for ask in claims)
 
     def __getitem__(self, path: str) -> Resources:
         changed = self._changed.get(path)
@@ -51,6 +51,15 @@ class Usage:
     def plus(self, leaf: str, amount: Resources, times: int = 1) -> "Usage":
         levels = {path: add(self[path], amount, times) for path in lineage(leaf)}
         return Usage(self._queues, self._changed | levels)
+
+    def plus_all(self, asks: Iterable[tuple[str, Ask]], times: int = 1) -> "Usage":
+        """Each ask comes with its leaf."""
+        usage, by_leaf = self, defaultdict(list)
+        for leaf, ask in asks:
+            by_leaf[leaf].append(ask.resources)
+        for leaf, amounts in by_leaf.items():
+            usage = usage.plus(leaf, total_of(amounts), times)
+        return usage
 
 
 class Donor(NamedTuple):
@@ -89,58 +98,73 @@ def boundary(queues: Queues, leaf: str, amount: Resources) -> str:
     return ROOT
 
 
-def find_candidates(cluster: Cluster, usage: Usage, ask: Ask, leaf: str) -> list[Candidate]:
-    """In the order in which they are taken."""
-    queues, found = cluster.queues, []
-    for queue in _occupied(queues, boundary(queues, leaf, ask.resources)):
-        donor = _donor_or_shield(queues, usage, queue, leaf)
-        if isinstance(donor, str):
-            continue
-        highest = priority_reach(queues, leaf, queue.path, ask.priority)
-        found += [
-            Candidate(victim, donor)
-            for victim in possible_victims(cluster, queue)
-            if not _shield(victim, ask, highest)
-        ]
-    return sorted(found, key=lambda candidate: (reluctance(candidate.ask), -candidate.ask.seq))
+class Candidates:
+    """Found on demand, because most plans need those of only a few nodes."""
+
+    def __init__(self, cluster: Cluster, usage: Usage, ask: Ask, leaf: str) -> None:
+        self._cluster, self._usage, self._ask, self._leaf = cluster, usage, ask, leaf
+        self._boundary = boundary(cluster.queues, leaf, ask.resources)
+        self._terms: dict[str, tuple[Donor, int] | Shield] = {}
+
+    def __iter__(self) -> Iterator[Candidate]:
+        """In no particular order."""
+        for queue in _occupied(self._cluster.queues, self._boundary):
+            if not isinstance(self._terms_of(queue.path), str):
+                for victim in possible_victims(self._cluster, queue):
+                    if isinstance(found := self._judge(victim, queue.path), Candidate):
+                        yield found
+
+    def on(self, node: Node) -> list[Candidate]:
+        asks, apps = self._cluster.asks, self._cluster.apps
+        tenants = filter(may_be_victim, (asks[key] for key in node.asks))
+        judged = (self._judge(ask, apps[ask.app].queue) for ask in tenants)
+        return in_order(found for found in judged if isinstance(found, Candidate))
+
+    def shielded(self) -> Iterator[tuple[str, Shield]]:
+        """The queue of each allocation that is no candidate, and why it is not."""
+        for ask in self._cluster.asks.values():
+            if ask.state == "allocated":
+                path = self._cluster.apps[ask.app].queue
+                if isinstance(found := self._judge(ask, path), str):
+                    yield path, found
+
+    def _judge(self, other: Ask, path: str) -> Candidate | Shield:
+        if isinstance(terms := self._terms_of(path), str):
+            return terms
+        donor, highest = terms
+        if not may_be_victim(other):
+            return "releasing" if other.releasing else "required_node"
+        if other.priority > highest:
+            return "priority"
+        if other.resources.keys().isdisjoint(self._ask.resources):
+            return "other_types"
+        return Candidate(other, donor)
+
+    def _terms_of(self, path: str) -> tuple[Donor, int] | Shield:
+        """What a leaf may give, and the highest priority within reach there."""
+        if path not in self._terms:
+            queues, donor = self._cluster.queues, self._donor_or_shield(path)
+            reach = priority_reach(queues, self._leaf, path, self._ask.priority)
+            self._terms[path] = donor if isinstance(donor, str) else (donor, reach)
+        return self._terms[path]
+
+    def _donor_or_shield(self, path: str) -> Donor | Shield:
+        queues = self._cluster.queues
+        if self._boundary not in lineage(path):
+            return "outside_boundary"
+        if path == self._leaf:
+            return "own_queue"
+        if queues[path].settings.policy.preemption == "disabled":
+            return "policy_disabled"
+        donor = _donor(queues, path, self._leaf)
+        if donor.guarantees and max(donor.surplus(self._usage).values()) <= 0:
+            return "within_guarantee"
+        return donor
 
 
-def find_shielded(
-    cluster: Cluster, usage: Usage, ask: Ask, leaf: str
-) -> Iterator[tuple[str, Shield]]:
-    """The queue of each allocation that `find_candidates` leaves out, and why it does."""
-    queues = cluster.queues
-    limit = boundary(queues, leaf, ask.resources)
-    for queue in _occupied(queues, ROOT):
-        inside = limit in lineage(queue.path)
-        donor = _donor_or_shield(queues, usage, queue, leaf) if inside else "outside_boundary"
-        highest = priority_reach(queues, leaf, queue.path, ask.priority)
-        for other in (cluster.asks[key] for app in queue.apps for key in cluster.apps[app].asks):
-            if other.state != "allocated":
-                continue
-            if isinstance(donor, str):
-                yield queue.path, donor
-            elif not may_be_victim(other):
-                yield queue.path, "releasing" if other.releasing else "required_node"
-            elif shield := _shield(other, ask, highest):
-                yield queue.path, shield
-
-
-def _donor_or_shield(queues: Queues, usage: Usage, queue: Queue, asking: str) -> Donor | Shield:
-    if queue.path == asking:
-        return "own_queue"
-    if queue.settings.policy.preemption == "disabled":
-        return "policy_disabled"
-    donor = _donor(queues, queue.path, asking)
-    if donor.guarantees and max(donor.surplus(usage).values()) <= 0:
-        return "within_guarantee"
-    return donor
-
-
-def _shield(victim: Ask, ask: Ask, highest: int) -> Shield | None:
-    if victim.priority > highest:
-        return "priority"
-    return "other_types" if victim.resources.keys().isdisjoint(ask.resources) else None
+def in_order(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """As they are taken."""
+    return sorted(candidates, key=lambda candidate: (reluctance(candidate.ask), -candidate.ask.seq))
 
 
 def _occupied(queues: Queues, path: str) -> Iterator[Queue]:

@@ -1,14 +1,13 @@
 """Planning a preemption between queues."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
-from domain.resources import Resources, add, total_of, within
+from domain.resources import Resources, add, fits, within
 from domain.settings import lineage
 from domain.time import HOUR, SECOND
 from hoofprint.scheduler.fitting import could_hold
-from hoofprint.scheduler.preemption.candidates import Candidate, Usage, find_candidates
+from hoofprint.scheduler.preemption.candidates import Candidate, Candidates, Usage, in_order
 from hoofprint.scheduler.preemption.victims import lacking, settled_room
 from projections.nodes import Node
 from projections.queues import Queue, Queues
@@ -16,6 +15,7 @@ from projections.state import Cluster
 from projections.workload import Ask
 
 STALE_AFTER = 2 * HOUR + 2 * SECOND
+_ONE_PLAIN_VICTIM = False, False, False, 1  # as the cost of a node
 
 Failure = Literal[
     "no_guarantee",
@@ -74,23 +74,23 @@ class _Planner:
         if own_budget and not self._affords(self.ask, Usage(self.cluster.queues, {})):
             return "over_guarantee"
         usage = Usage.settled(self.cluster)
-        candidates = find_candidates(self.cluster, usage, self.ask, self.leaf)
+        candidates = Candidates(self.cluster, usage, self.ask, self.leaf)
         if not self._affords(self.ask, usage if own_budget else _without(usage, candidates)):
             return "over_guarantee"
-        if not candidates:
+        if not any(candidates):
             return "no_candidates"
         choice = self._choose_node(usage, candidates)
         if choice is None:
             return "no_node"
         node, victims = choice
         taken = {victim.ask.key for victim in victims}
-        rest = [
-            c for c in candidates if c.ask.key not in taken and (not taken or c.ask.node == node)
-        ]
+        pool = candidates.on(node) if victims else in_order(candidates)
+        rest = [candidate for candidate in pool if candidate.ask.key not in taken]
         more = self._restore_headroom(_without(usage, victims), rest)
         if more is None:
             return "no_headroom"
-        return Plan(node, [c.ask for c in victims + more]) if victims or more else "no_victims"
+        victims += more
+        return Plan(node.name, [victim.ask for victim in victims]) if victims else "no_victims"
 
     def _affords(self, ask: Ask, usage: Usage, charged: Resources | None = None) -> bool:
         return all(
@@ -129,20 +129,29 @@ class _Planner:
         return None if lacks(usage, freed, None) else victims
 
     def _choose_node(
-        self, usage: Usage, candidates: list[Candidate]
-    ) -> tuple[str, list[Candidate]] | None:
-        by_node = defaultdict(list)
-        for candidate in candidates:
-            by_node[candidate.ask.node].append(candidate)
-        options = {}
-        for node in filter(self._is_eligible, self.cluster.nodes.values()):
-            victims = self._clear(node, usage, by_node.get(node.name, []))
-            if victims is not None:
+        self, usage: Usage, candidates: Candidates
+    ) -> tuple[Node, list[Candidate]] | None:
+        nodes, asks = self.cluster.nodes, self.cluster.asks
+        emptying = {asks[key].node for key in self.cluster.workload.unconfirmed}
+        best, least = None, None
+        for name in sorted(nodes):
+            node = nodes[name]
+            # Only a node that needs no victim can beat an earlier one that needs one plain victim.
+            beaten = least == _ONE_PLAIN_VICTIM and not (
+                name in emptying or fits(self.ask.resources, node.available)
+            )
+            if beaten or not self._is_eligible(node):
+                continue
+            tenants = candidates.on(node)
+            if (victims := self._clear(node, usage, tenants)) is not None:
                 opted_out = any(not victim.ask.allow_preempt_self for victim in victims)
                 originator = any(victim.ask.originator for victim in victims)
-                rank = node.name not in by_node, opted_out, originator, len(victims), node.name
-                options[rank] = node.name, victims
-        return options[min(options)] if options else None
+                cost = not tenants, opted_out, originator, len(victims)
+                if least is None or cost < least:
+                    best, least = (node, victims), cost
+                if least < _ONE_PLAIN_VICTIM:
+                    break
+        return best
 
     def _clear(self, node: Node, usage: Usage, tenants: list[Candidate]) -> list[Candidate] | None:
         room = settled_room(self.cluster, node)
@@ -153,10 +162,11 @@ class _Planner:
     def _is_eligible(self, node: Node) -> bool:
         if not (node.schedulable and could_hold(node, self.ask)):
             return False
-        others = (self.cluster.asks[key] for key in node.reservations if key != self.ask.key)
-        if not (is_open := all(map(self._is_stale, others))):
-            self.closed_nodes.append(node.name)
-        return is_open
+        for key in node.reservations:
+            if key != self.ask.key and not self._is_stale(self.cluster.workload.asks[key]):
+                self.closed_nodes.append(node.name)
+                return False
+        return True
 
     def _is_stale(self, holder: Ask) -> bool:
         return (
@@ -184,10 +194,5 @@ class _Planner:
         return self._scan(usage, candidates, lacks)
 
 
-def _without(usage: Usage, gone: list[Candidate]) -> Usage:
-    by_leaf = defaultdict(list)
-    for candidate in gone:
-        by_leaf[candidate.donor.path].append(candidate.ask.resources)
-    for leaf, amounts in by_leaf.items():
-        usage = usage.plus(leaf, total_of(amounts), -1)
-    return usage
+def _without(usage: Usage, gone: Iterable[Candidate]) -> Usage:
+    return usage.plus_all(((candidate.donor.path, candidate.ask) for candidate in gone), -1)

@@ -32,19 +32,15 @@ def unmarked_usage(queue: Queue) -> Resources:
     return subtract(queue.allocated, queue.preempting)
 
 
-def claims_on(cluster: Cluster, node: Node) -> Iterator[Ask]:
-    """The asks that have preempted and wait for this node."""
-    return (ask for key in node.reservations if (ask := cluster.asks[key]).victims)
-
-
 def settled_room(cluster: Cluster, node: Node) -> Resources:
     """As if every marked victim had left, and every ask that waits for one were running."""
     room = node.available
     for key in node.asks:
         if (ask := cluster.asks[key]).victim:
             room = add(room, ask.resources)
-    for ask in claims_on(cluster, node):
-        room = subtract(room, ask.resources)
+    for key in node.reservations:
+        if (ask := cluster.asks[key]).victims:
+            room = subtract(room, ask.resources)
     return room
 
 
