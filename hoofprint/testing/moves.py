@@ -144,6 +144,7 @@ class Moves(Parts):
             lambda: self._resized(ask),
             lambda: self._changed(node),
             lambda: self._removed(node),
+            lambda: {"op": "update_node", "node": node, "resources": spelled(self._cast.unit)},
             lambda: self._ended(ask.app),
         )
         return [self._dice.pick(ways)()]

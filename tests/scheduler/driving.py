@@ -12,6 +12,7 @@ from hoofprint.testing.dice import Dice
 from hoofprint.testing.script import Script, play
 from projections.state import INITIAL
 
+_FRUITFUL_SEEDS = (86, 73, 13, 12, 11, 9, 7, 6, 5, 4, 3, 2, 1, 0)  # only a short cut
 _TELLING_FIELDS = {
     "victim_marked": "kind",
     "swap_undone": "why",
@@ -40,7 +41,7 @@ def varied_histories():
         for value in get_args(EVENT_TYPES[name].model_fields[field].annotation)
     }
     histories = []
-    for history in map(seeded_history, range(200)):
+    for history in map(seeded_history, (*_FRUITFUL_SEEDS, *range(200))):
         events = run(Scheduler(INITIAL), map(parse_command, history))
         if new := missing & {(e.type, vars(e).get(_TELLING_FIELDS.get(e.type))) for e in events}:
             histories.append(history)
