@@ -60,8 +60,8 @@ def usage(
     A group is the one that the limits charge, or else the first of the application's groups.
     """
     from eventstore import open_store
+    from hoofprint.history.accounting.usage import measure_usage
     from hoofprint.history.scope import find_scope
-    from hoofprint.history.usage import measure_usage
     from hoofprint.views import accounts
     from hoofprint.views.progress import progress
 
@@ -126,7 +126,13 @@ def jobs(
     With a period, it lists those that were alive in it, as they stood at its end.
     """
     from eventstore import open_store
-    from hoofprint.history.jobs import Job, JobFilter, allocated_types, list_jobs, sort_jobs
+    from hoofprint.history.accounting.jobs import (
+        Job,
+        JobFilter,
+        allocated_types,
+        list_jobs,
+        sort_jobs,
+    )
     from hoofprint.history.scope import find_scope
     from hoofprint.views import accounts
     from hoofprint.views.progress import progress
@@ -177,10 +183,10 @@ def report(
     and configuration changes. If the audit fails, the page says so and the exit code is 1.
     """
     from eventstore import open_store
-    from hoofprint.history.report import gather_report
+    from hoofprint.history.report.gathering import gather_report
     from hoofprint.views import accounts
     from hoofprint.views.progress import progress
-    from hoofprint.views.report import render_report, report_file
+    from hoofprint.views.report.page import render_report, report_file
     from hoofprint.views.text import plain
     from hoofprint.views.verdicts import audit_document, audit_lines
 

@@ -41,7 +41,7 @@ def check(file: TextIO, db: str, as_json: bool) -> None:
     It does not touch the log.
     """
     from hoofprint.config_file import read_config_file
-    from hoofprint.views.config_check import check_document, print_check
+    from hoofprint.views.config.check import check_document, print_check
 
     checked = read_config_file(file)
     if as_json:
@@ -65,8 +65,8 @@ def set_(file: TextIO, db: str, as_json: bool) -> None:
     from hoofprint.config_file import read_config_file
     from hoofprint.engine import Engine
     from hoofprint.history.configs import revisions
-    from hoofprint.views.config_check import check_document, print_findings
-    from hoofprint.views.configs import print_outcome, revision_document
+    from hoofprint.views.config.check import check_document, print_findings
+    from hoofprint.views.config.revisions import print_outcome, revision_document
 
     checked = read_config_file(file)
     command = checked.command()
@@ -93,7 +93,7 @@ def show(at: str | None, db: str, as_json: bool) -> None:
     from eventstore import open_store
     from hoofprint.history.configs import configuration_at
     from hoofprint.history.moments import find_moment
-    from hoofprint.views.configs import print_configuration
+    from hoofprint.views.config.revisions import print_configuration
     from hoofprint.views.events import event_document
 
     with open_store(db) as store:
@@ -118,7 +118,7 @@ def history(start: str | None, end: str | None, everything: bool, db: str, as_js
     from eventstore import open_store
     from hoofprint.history.configs import revisions
     from hoofprint.history.moments import find_period
-    from hoofprint.views.configs import print_history, revision_document
+    from hoofprint.views.config.revisions import print_history, revision_document
 
     with open_store(db) as store:
         period = find_period(store, start, end)

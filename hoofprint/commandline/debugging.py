@@ -71,7 +71,7 @@ def when(
     from eventstore import open_store
     from hoofprint.history.conditions import parse_condition
     from hoofprint.history.scope import find_scope
-    from hoofprint.views.spells import print_spells
+    from hoofprint.views.when import print_spells
 
     condition = parse_condition(" ".join(words))
     with open_store(db) as store:

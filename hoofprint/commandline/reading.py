@@ -52,7 +52,7 @@ def state(
     from hoofprint.history.moments import find_moment
     from hoofprint.history.names import find_partition
     from hoofprint.replay import state_at
-    from hoofprint.views.state_document import state_document
+    from hoofprint.views.state.document import state_document
     from projections.state import INITIAL
 
     with open_store(db) as store:
@@ -64,7 +64,7 @@ def state(
                 keys = ("seq", "at", "partition", *_SECTIONS[view]) if view else document
                 print_json({key: document[key] for key in keys})
             else:
-                from hoofprint.views.state_tables import print_state
+                from hoofprint.views.state.tables import print_state
 
                 if number:
                     click.echo()

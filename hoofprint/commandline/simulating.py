@@ -150,7 +150,7 @@ def whatif(
 def _valid_config(file: TextIO) -> "LoadedConfig":
     from domain.errors import InputError
     from hoofprint.config_file import read_config_file
-    from hoofprint.views.config_check import print_findings
+    from hoofprint.views.config.check import print_findings
 
     checked = read_config_file(file)
     print_findings(checked, err=True)

@@ -7,8 +7,8 @@ from domain.events import CommandRejected, Configured
 from domain.settings import DEFAULT_PARTITION, Acl, Limit, QueueSettings
 from domain.time import SECOND
 from eventstore import EventStore
-from hoofprint.history.diff import Change, Fields, compare_all
-from hoofprint.history.text_diff import text_diff
+from hoofprint.history.diff.lines import text_diff
+from hoofprint.history.diff.records import Change, Fields, compare_all
 
 
 class Revision(NamedTuple):

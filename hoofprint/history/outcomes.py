@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from domain import events as ev
 from domain.resources import Resources, add, canonical, total_of
-from hoofprint.history.meter import Consumption
+from hoofprint.history.accounting.meter import Consumption
 from hoofprint.simulator.manager import ACTOR
 from hoofprint.simulator.terms import Terms, terms_of
 from projections.state import Cluster

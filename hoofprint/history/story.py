@@ -13,7 +13,7 @@ from domain.lifecycle import ENDED
 from domain.settings import DEFAULT_PARTITION, WILDCARD
 from eventstore import EventStore
 from hoofprint.history.configs import limit_fields, queue_fields
-from hoofprint.history.diff import Change, Fields, compare
+from hoofprint.history.diff.records import Change, Fields, compare
 from hoofprint.history.names import UnknownName
 from hoofprint.history.search import (
     INTRODUCTIONS,

@@ -15,7 +15,7 @@ from hoofprint.server import schemas
 from hoofprint.server.problems import PROBLEMS
 from hoofprint.views.events import event_json
 from hoofprint.views.explanation import explanation_document
-from hoofprint.views.state_document import state_document
+from hoofprint.views.state.document import state_document
 from projections.state import INITIAL, State
 
 MAX_EVENTS_PER_PAGE = 1000

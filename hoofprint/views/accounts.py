@@ -9,9 +9,9 @@ import click
 from domain.quantities import format_resources
 from domain.resources import total_of
 from domain.time import format_duration, format_instant
-from hoofprint.history.jobs import Job
+from hoofprint.history.accounting.jobs import Job
+from hoofprint.history.accounting.usage import Rows, Usage, in_seconds
 from hoofprint.history.scope import Scope
-from hoofprint.history.usage import Rows, Usage, in_seconds
 from hoofprint.views.terminal import print_csv, print_table
 from hoofprint.views.text import count, plain
 from hoofprint.views.units import Unit, clock, consumption_unit, fixed, in_type_order, percent

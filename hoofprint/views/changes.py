@@ -7,10 +7,10 @@ import click
 
 from domain.quantities import format_resources
 from domain.time import format_duration, format_instant
-from hoofprint.history.diff import Change, Fields, compare, compare_all
+from hoofprint.history.diff.lines import text_diff
+from hoofprint.history.diff.records import Change, Fields, compare, compare_all
 from hoofprint.history.names import find_partition
-from hoofprint.history.text_diff import text_diff
-from hoofprint.views.state_document import Document, state_document
+from hoofprint.views.state.document import Document, state_document
 from hoofprint.views.text import count, plain
 from projections.state import EMPTY_CLUSTER, State
 

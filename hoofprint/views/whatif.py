@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from domain.time import HOUR, MINUTE, format_duration, format_instant
+from hoofprint.history.accounting.usage import unit_seconds
 from hoofprint.history.outcomes import Figures, Outcomes
-from hoofprint.history.usage import unit_seconds
 from hoofprint.history.whatif import Comparison
 from hoofprint.simulator.manager import DEFAULT_GRACE
 from hoofprint.views.simulation import waits_document

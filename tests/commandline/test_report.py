@@ -4,9 +4,9 @@ from contextlib import nullcontext
 
 import pytest
 
-from hoofprint.history.report import gather_report
-from hoofprint.views import report as view
-from hoofprint.views.report_charts import MOST_CHARTS
+from hoofprint.history.report.gathering import gather_report
+from hoofprint.views.report import page as view
+from hoofprint.views.report.charts import MOST_CHARTS
 from tests import scenarios
 from tests.history.accounted import (
     CLUSTER,

@@ -12,7 +12,7 @@ from hoofprint.history.conditions.names import known_names
 from hoofprint.history.conditions.tokens import spell
 from hoofprint.history.names import UnknownName
 from hoofprint.history.search import NOUNS
-from hoofprint.views.state_tables import VIEWS
+from hoofprint.views.state.tables import VIEWS
 
 Offer = Callable[[Session, str], Iterable[str]]
 """The words that could follow the arguments so far."""

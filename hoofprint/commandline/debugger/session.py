@@ -22,11 +22,11 @@ from hoofprint.views.changes import diff_document, print_diff
 from hoofprint.views.events import EventPrinter
 from hoofprint.views.explanation import explanation_document, explanation_text
 from hoofprint.views.progress import progress
-from hoofprint.views.spells import print_spells
-from hoofprint.views.state_document import state_document
-from hoofprint.views.state_tables import VIEWS, print_state
+from hoofprint.views.state.document import state_document
+from hoofprint.views.state.tables import VIEWS, print_state
 from hoofprint.views.story import print_story, print_story_json
 from hoofprint.views.text import plain
+from hoofprint.views.when import print_spells
 
 _LOG_LINES = 10
 

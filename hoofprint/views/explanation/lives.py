@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from domain import events as ev
 from domain.quantities import format_resources
 from domain.time import format_duration, format_instant
+from hoofprint.history.accounting.usage import in_seconds
 from hoofprint.history.explain.applications import AppAccount
 from hoofprint.history.explain.asks import AskAccount, Wait
 from hoofprint.history.explain.reasons import CODES, NoNode
-from hoofprint.history.usage import in_seconds
 from hoofprint.views.explanation.phrases import Document, coming, instant_or_none
 from hoofprint.views.explanation.preemption import mark_document, prospect_document
 from hoofprint.views.explanation.reasons import reason_document

@@ -7,13 +7,13 @@ from typing import NamedTuple, cast
 
 from domain.events import PreemptionKind, VictimMarked
 from eventstore import EventStore
+from hoofprint.history.accounting.usage import Usage, measure_usage
 from hoofprint.history.audit import Audit, audit
 from hoofprint.history.configs import Revision, revisions
 from hoofprint.history.moments import find_period
-from hoofprint.history.report_waits import Waits, measure_waits
+from hoofprint.history.report.timeline import Steps, Timeline, follow_queues
+from hoofprint.history.report.waits import Waits, measure_waits
 from hoofprint.history.scope import Scope, find_scope
-from hoofprint.history.timeline import Steps, Timeline, follow_queues
-from hoofprint.history.usage import Usage, measure_usage
 
 _LATEST = 10
 

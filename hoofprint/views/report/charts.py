@@ -8,8 +8,8 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from domain.settings import ROOT
-from hoofprint.history.timeline import QueueHistory, Steps, Timeline
-from hoofprint.views.report_axes import Tick, amount_axis
+from hoofprint.history.report.timeline import QueueHistory, Steps, Timeline
+from hoofprint.views.report.axes import Tick, amount_axis
 from hoofprint.views.units import Unit, brief, fitting_unit, in_type_order, percent, rough_duration
 
 HEIGHT = 200  # of a path's canvas; its width is the number of steps

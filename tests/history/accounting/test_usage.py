@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from domain.resources import add, total_of
 from domain.time import SECOND, format_instant
-from hoofprint.history.jobs import JobFilter, list_jobs
+from hoofprint.history.accounting.jobs import JobFilter, list_jobs
+from hoofprint.history.accounting.usage import measure_usage
 from hoofprint.history.scope import find_scope
-from hoofprint.history.usage import measure_usage
 from hoofprint.replay import replay
 from tests import scenarios
 from tests.history.accounted import (

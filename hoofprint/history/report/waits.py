@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hoofprint.history.jobs import Job, JobFilter, list_jobs
+from hoofprint.history.accounting.jobs import Job, JobFilter, list_jobs
 from hoofprint.history.scope import Scope
 
 _LONGEST = 8

@@ -12,10 +12,10 @@ from markupsafe import Markup
 from domain.errors import InputError
 from eventstore.files import draft_of, file_errors, sidecar
 from eventstore.location import parse_location
-from hoofprint.history.report import Report
-from hoofprint.views import report_summary, report_tables
-from hoofprint.views.report_axes import TimeAxis, time_axis
-from hoofprint.views.report_charts import HEIGHT, Deck, draw_queues, positions
+from hoofprint.history.report.gathering import Report
+from hoofprint.views.report import summary, tables
+from hoofprint.views.report.axes import TimeAxis, time_axis
+from hoofprint.views.report.charts import HEIGHT, Deck, draw_queues, positions
 from hoofprint.views.text import count, plain
 from hoofprint.views.units import clock, rough_duration
 from hoofprint.views.verdicts import claims
@@ -36,7 +36,7 @@ class Page(NamedTuple):
 
 def render_report(report: Report) -> str:
     environment = Environment(
-        loader=PackageLoader("hoofprint.views", ""),
+        loader=PackageLoader("hoofprint.views.report", ""),
         autoescape=True,
         finalize=_legible,
         undefined=StrictUndefined,
@@ -45,13 +45,13 @@ def render_report(report: Report) -> str:
     environment.filters |= {"clock": clock, "count": count, "duration": rough_duration}
     steps, location = report.timeline.steps, report.scope.store.location
     deck = draw_queues(report.timeline)
-    return environment.get_template("report.html.jinja").render(
+    return environment.get_template("page.html.jinja").render(
         report=report,
         log=location.partition("?")[0].rpartition("/")[2],
         claims=list(claims(report.audit)),
-        tiles=report_summary.tiles(report),
-        notes=list(report_summary.notes(report)),
-        tables=report_tables,
+        tiles=summary.tiles(report),
+        notes=list(summary.notes(report)),
+        tables=tables,
         page=Page(
             deck,
             time_axis(steps.start, steps.end),

@@ -9,9 +9,9 @@ import click
 
 from domain.events import Event
 from domain.time import format_duration, format_instant
+from hoofprint.history.accounting.usage import in_seconds
 from hoofprint.history.conditions import Expression
 from hoofprint.history.scope import Scope
-from hoofprint.history.usage import in_seconds
 from hoofprint.history.when import Spell, find_spells
 from hoofprint.views.events import event_document, sentence
 from hoofprint.views.progress import progress

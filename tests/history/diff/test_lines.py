@@ -3,7 +3,7 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hoofprint.history.text_diff import text_diff
+from hoofprint.history.diff.lines import text_diff
 
 texts = st.lists(st.sampled_from("aaabbcdefghijkl"), max_size=30)
 

@@ -11,10 +11,10 @@ from domain.lifecycle import ENDED
 from domain.resources import Resources, add, canonical
 from domain.settings import lineage
 from domain.time import format_instant
-from hoofprint.history.meter import Consumption, Holding, Meter
+from hoofprint.history.accounting.meter import Consumption, Holding, Meter
+from hoofprint.history.accounting.usage import in_seconds, unit_seconds
 from hoofprint.history.names import UnknownName
 from hoofprint.history.scope import Scope
-from hoofprint.history.usage import in_seconds, unit_seconds
 
 _TYPES = (*Meter.TYPES, *Meter.GROUP_TYPES, "app_rejected")
 _OUTCOME_OF_REMOVAL = {"Completing": "Completed", "Failing": "Failed"}

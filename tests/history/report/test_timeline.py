@@ -2,9 +2,9 @@ import pytest
 
 from domain.resources import add
 from domain.time import DAY, SECOND
+from hoofprint.history.accounting.usage import measure_usage
+from hoofprint.history.report.timeline import MOST_STEPS, follow_queues
 from hoofprint.history.scope import find_scope
-from hoofprint.history.timeline import MOST_STEPS, follow_queues
-from hoofprint.history.usage import measure_usage
 from tests import scenarios
 from tests.history.accounted import (
     CLUSTER,

@@ -7,7 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from domain.time import DAY, MINUTE, SECOND, from_datetime, to_datetime
-from hoofprint.history.timeline import ROUND_DURATIONS
+from hoofprint.history.report.timeline import ROUND_DURATIONS
 from hoofprint.views.units import Unit, brief
 
 _MOST_TIME_TICKS = 5

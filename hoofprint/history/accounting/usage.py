@@ -6,7 +6,7 @@ from typing import Any
 
 from domain.resources import add, canonical, total_of
 from domain.time import SECOND, format_instant
-from hoofprint.history.meter import Consumption, Holding, Meter
+from hoofprint.history.accounting.meter import Consumption, Holding, Meter
 from hoofprint.history.scope import Scope
 from hoofprint.replay import state_at
 from projections.state import EMPTY_CLUSTER

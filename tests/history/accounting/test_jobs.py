@@ -1,7 +1,7 @@
 import pytest
 
 from domain.time import SECOND, format_instant
-from hoofprint.history.jobs import JobFilter, list_jobs, sort_jobs
+from hoofprint.history.accounting.jobs import JobFilter, list_jobs, sort_jobs
 from hoofprint.history.names import UnknownName
 from hoofprint.history.scope import find_scope
 from tests.history.accounted import (

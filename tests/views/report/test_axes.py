@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from domain.time import LATEST_INSTANT, parse_instant
-from hoofprint.views.report_axes import amount_axis, time_axis
+from hoofprint.views.report.axes import amount_axis, time_axis
 from hoofprint.views.units import fitting_unit
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)

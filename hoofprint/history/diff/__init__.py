@@ -1,0 +1,1 @@
+"""How two sets of records differ, and how two texts do."""

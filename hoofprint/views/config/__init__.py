@@ -1,0 +1,1 @@
+"""What `hoofprint config` prints."""
