@@ -62,8 +62,9 @@ def usage(
     from eventstore import open_store
     from hoofprint.history.accounting.usage import measure_usage
     from hoofprint.history.scope import find_scope
-    from hoofprint.views import accounts
     from hoofprint.views.progress import progress
+    from hoofprint.views.scope import warn_of_other_partitions
+    from hoofprint.views.usage import print_usage_csv, print_usage_table, usage_document
 
     _one_format(as_json, as_csv)
     with open_store(db) as store:
@@ -71,13 +72,13 @@ def usage(
         with progress("Adding up", scope.horizon) as reached:
             measured = measure_usage(scope._replace(progress=reached), by)
     if as_json:
-        click.echo(accounts.exact_json(measured.document()))
+        print_json(usage_document(measured))
     elif as_csv:
-        accounts.print_usage_csv(measured)
+        print_usage_csv(measured)
     else:
-        accounts.print_usage_table(measured)
+        print_usage_table(measured)
     if partition is None:
-        accounts.warn_of_other_partitions(scope)
+        warn_of_other_partitions(scope)
 
 
 @click.command()
@@ -134,8 +135,9 @@ def jobs(
         sort_jobs,
     )
     from hoofprint.history.scope import find_scope
-    from hoofprint.views import accounts
+    from hoofprint.views.jobs import job_document, print_jobs_csv, print_jobs_table
     from hoofprint.views.progress import progress
+    from hoofprint.views.scope import warn_of_other_partitions
 
     _one_format(as_json, as_csv)
     wanted = JobFilter(app, user, group, queue, outcomes)
@@ -151,13 +153,13 @@ def jobs(
             found = chain(list(islice(found, 1)), found)  # refuse a wrong name before any output
         if as_json:
             for job in found:
-                print(accounts.exact_json(job.document()))
+                print_json(job_document(job))
         elif as_csv:
-            accounts.print_jobs_csv(found, allocated_types(scope))
+            print_jobs_csv(found, allocated_types(scope))
         else:
-            accounts.print_jobs_table(list(found))
+            print_jobs_table(list(found))
     if partition is None:
-        accounts.warn_of_other_partitions(scope)
+        warn_of_other_partitions(scope)
 
 
 @click.command()
@@ -184,9 +186,10 @@ def report(
     """
     from eventstore import open_store
     from hoofprint.history.report.gathering import gather_report
-    from hoofprint.views import accounts
     from hoofprint.views.progress import progress
-    from hoofprint.views.report.page import render_report, report_file
+    from hoofprint.views.report.file import report_file
+    from hoofprint.views.report.page import render_report
+    from hoofprint.views.scope import warn_of_other_partitions
     from hoofprint.views.text import plain
     from hoofprint.views.verdicts import audit_document, audit_lines
 
@@ -200,7 +203,7 @@ def report(
         lines = [verdict] if gathered.audit.passed else [*claims, verdict]
         click.echo("\n".join([*lines, plain(f"Wrote {output}.")]))
     if partition is None:
-        accounts.warn_of_other_partitions(gathered.scope)
+        warn_of_other_partitions(gathered.scope)
     if not gathered.audit.passed:
         raise SystemExit(PROBLEM_FOUND)
 

@@ -1,10 +1,11 @@
 """The options and exit codes that commands share."""
 
 import getpass
-import json
 import os
 
 import click
+
+from hoofprint.views.documents import to_json
 
 PROBLEM_FOUND, BAD_INPUT, SOME_REJECTED = 1, 2, 3
 
@@ -18,6 +19,7 @@ db_option = click.option(
     help="The log: a SQLite file or postgresql:// URL.  [default: $HOOFPRINT_DB, or hoofprint.db]",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+all_option = click.option("--all", "everything", is_flag=True, help="Do not cut long output short.")
 partition_option = click.option("--partition", help="Which one, where the log has several.")
 at_option = click.option("--at", metavar="WHEN", help=f"Look at this moment: {MOMENT}.")
 from_option = click.option("--from", "start", metavar="WHEN", help=f"Start here: {MOMENT}.")
@@ -25,8 +27,7 @@ to_option = click.option("--to", "end", metavar="WHEN", help="End here, inclusiv
 
 
 def print_json(document: object) -> None:
-    """One line. Only ASCII, so that no name can act on a terminal."""
-    click.echo(json.dumps(document))
+    click.echo(to_json(document))
 
 
 def account() -> str:

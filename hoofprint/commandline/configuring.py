@@ -8,6 +8,7 @@ from hoofprint.commandline.common import (
     PROBLEM_FOUND,
     SOME_REJECTED,
     account,
+    all_option,
     at_option,
     db_option,
     from_option,
@@ -15,7 +16,6 @@ from hoofprint.commandline.common import (
     print_json,
     to_option,
 )
-from hoofprint.commandline.reading import all_option
 
 # A byte that is not UTF-8 is reported by the YAML reader, with its line.
 file_argument = click.argument(
@@ -114,7 +114,10 @@ def show(at: str | None, db: str, as_json: bool) -> None:
 @db_option
 @json_option
 def history(start: str | None, end: str | None, everything: bool, db: str, as_json: bool) -> None:
-    """Show who changed what, and when, with the attempts that were rejected."""
+    """Show who changed what, and when.
+
+    The attempts that were rejected are listed too.
+    """
     from eventstore import open_store
     from hoofprint.history.configs import revisions
     from hoofprint.history.moments import find_period

@@ -7,6 +7,7 @@ import click
 
 from hoofprint.commandline.common import (
     MOMENT,
+    all_option,
     db_option,
     from_option,
     json_option,
@@ -23,8 +24,6 @@ _SECTIONS = {
     "asks": ("asks",),
     "users": ("users", "groups"),
 }
-
-all_option = click.option("--all", "everything", is_flag=True, help="Do not cut long output short.")
 
 
 @click.command()
@@ -186,7 +185,7 @@ def diff(
     from eventstore import open_store
     from hoofprint.history.moments import find_moment
     from hoofprint.replay import state_at
-    from hoofprint.views.changes import diff_document, print_diff
+    from hoofprint.views.diff import diff_document, print_diff
 
     with open_store(db) as store:
         first, second = find_moment(store, start), find_moment(store, end)

@@ -85,7 +85,6 @@ def simulate(
     from hoofprint.simulator.machine import equal_nodes, pool
     from hoofprint.simulator.simulation import Simulation
     from hoofprint.simulator.traces import open_trace, read_nodes
-    from hoofprint.views.accounts import exact_json
     from hoofprint.views.progress import progress
     from hoofprint.views.simulation import print_simulation, simulation_document
 
@@ -104,7 +103,7 @@ def simulate(
         for events in simulation.run(engine, report):
             outcomes.read(events)
     if as_json:
-        click.echo(exact_json(simulation_document(simulation, outcomes, engine.state.seq)))
+        print_json(simulation_document(simulation, outcomes, engine.state.seq))
     else:
         print_simulation(simulation, outcomes, engine.state.seq, engine.store.location)
 
@@ -131,8 +130,8 @@ def whatif(
     from eventstore import open_store
     from hoofprint.history.scope import find_scope
     from hoofprint.history.whatif import what_if
-    from hoofprint.views.accounts import exact_json, warn_of_other_partitions
     from hoofprint.views.progress import progress
+    from hoofprint.views.scope import warn_of_other_partitions
     from hoofprint.views.whatif import print_whatif, whatif_document
 
     loaded = _valid_config(config)
@@ -142,7 +141,7 @@ def whatif(
             comparison = what_if(scope._replace(progress=report), loaded)
     warn_of_other_partitions(scope)
     if as_json:
-        click.echo(exact_json(whatif_document(comparison)))
+        print_json(whatif_document(comparison))
     else:
         print_whatif(comparison, everything=everything)
 

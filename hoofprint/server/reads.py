@@ -21,6 +21,7 @@ from projections.state import INITIAL, State
 MAX_EVENTS_PER_PAGE = 1000
 MAX_PAGE_BYTES = 8 * 2**20
 
+_encode = msgspec.json.Encoder(decimal_format="number").encode
 _MOMENT = "An event's number, an ISO time, or a span before the last event such as `-2h`."
 At = Annotated[str | None, Query(description=_MOMENT)]
 Partition = Annotated[str | None, Query(description="Which one, where the log has several.")]
@@ -62,4 +63,4 @@ def router(store: EventStore, current_state: Callable[[], State]) -> APIRouter:
 
 
 def _json(document: object) -> Response:
-    return Response(msgspec.json.encode(document), media_type="application/json")
+    return Response(_encode(document), media_type="application/json")

@@ -1,4 +1,4 @@
-"""What differs between two states, under the names that `state --json` uses."""
+"""Changed records and texts, in words and colours."""
 
 from collections import Counter
 from itertools import islice
@@ -6,92 +6,13 @@ from itertools import islice
 import click
 
 from domain.quantities import format_resources
-from domain.time import format_duration, format_instant
-from hoofprint.history.diff.lines import text_diff
-from hoofprint.history.diff.records import Change, Fields, compare, compare_all
-from hoofprint.history.names import find_partition
-from hoofprint.views.state.document import Document, state_document
-from hoofprint.views.text import count, plain
-from projections.state import EMPTY_CLUSTER, State
+from hoofprint.history.diff.records import Change, Fields
+from hoofprint.views.terminal import print_rest
+from hoofprint.views.text import plain, some
 
-_TITLES = {
-    "queues": "Queues",
-    "nodes": "Nodes",
-    "applications": "Applications",
-    "asks": "Asks",
-    "foreign": "Foreign allocations",
-    "users": "Users",
-    "groups": "Groups",
-}
-_TRACKERS = ("users", "groups")
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 DIFF_LINES = 100
-_ROWS, _LINE_LENGTH, _NAMES_IN_A_LIST = 20, 300, 5
-
-
-def diff_document(before: State, after: State, partition: str | None = None) -> Document:
-    """The partition needs to exist in only one of them."""
-    either = State(0, 0, before.partitions | after.partitions, None)
-    name, _ = find_partition(either, partition)
-    old, new = (
-        state_document(state, name, state.partitions.get(name, EMPTY_CLUSTER))
-        for state in (before, after)
-    )
-    texts = [state.configuration.text if state.configuration else "" for state in (before, after)]
-    document = {
-        "from": {"seq": old["seq"], "at": old["at"]},
-        "to": {"seq": new["seq"], "at": new["at"]},
-        "partition": name,
-        "configuration": text_diff(*texts),
-        "totals": compare(old["totals"], new["totals"])._asdict(),
-    }
-    for section in _TITLES:
-        records = _trackers if section in _TRACKERS else _records
-        document[section] = records(old[section], new[section])
-    return document
-
-
-def _records(before: Document, after: Document) -> Document:
-    return {name: change._asdict() for name, change in compare_all(before, after).items()}
-
-
-def _trackers(before: Document, after: Document) -> Document:
-    return {
-        name: _records(before.get(name, {}), after.get(name, {}))
-        for name in compare_all(before, after)
-    }
-
-
-def print_diff(
-    before: State, after: State, partition: str | None = None, *, everything: bool = False
-) -> None:
-    document = diff_document(before, after, partition)
-    start, end = (f"event {state.seq} ({format_instant(state.at)})" for state in (before, after))
-    span = count(abs(after.seq - before.seq), "event")
-    if before.seq and after.seq:
-        span += f" in {format_duration(abs(after.at - before.at))}"
-    click.echo(f"Partition {plain(document['partition'])} from {start} to {end}: {span}.")
-    if others := sorted({*before.partitions, *after.partitions} - {document["partition"]}):
-        click.echo(plain(f"--partition shows {', '.join(others)}."))
-    totals = change_lines(Change(**document["totals"]))
-    if not (totals or document["configuration"] or any(document[name] for name in _TITLES)):
-        click.echo("Nothing differs.")
-    if document["configuration"]:
-        click.secho("\nConfiguration", bold=True)
-        print_text_diff(document["configuration"], None if everything else DIFF_LINES)
-    if totals:
-        click.secho("\nTotals", bold=True)
-        click.echo("\n".join(f"~ {line}" for line in totals))
-    for section, title in _TITLES.items():
-        records = document[section]
-        if section in _TRACKERS:
-            records = {
-                f"{name} in {path}": change
-                for name, levels in records.items()
-                for path, change in levels.items()
-            }
-        changes = {name: Change(**change) for name, change in records.items()}
-        print_changes(title, changes, None if everything else _ROWS)
+_LINE_LENGTH = 300
 
 
 def print_changes(
@@ -115,11 +36,6 @@ def print_text_diff(lines: list[str], limit: int | None = None) -> None:
             line = f"{line[:_LINE_LENGTH]} ... --all shows the whole line"
         click.secho(plain(line), fg=_COLOURS.get(line[:1]))
     print_rest(len(lines), limit)
-
-
-def print_rest(total: int, limit: int | None, remedy: str = "--all") -> None:
-    if limit is not None and total > limit:
-        click.echo(f"... and {total - limit:,} more; {remedy} shows them")
 
 
 def _sign(change: Change) -> str:
@@ -162,10 +78,8 @@ def _spell(value: object) -> str:
             return format_resources(value)
         case dict():
             return " ".join(f"{key}={label}" for key, label in value.items())
-        case list() if (rest := len(value) - _NAMES_IN_A_LIST) > 0:
-            return f"{', '.join(value[:_NAMES_IN_A_LIST])} and {rest:,} more"
         case list():
-            return ", ".join(value)
+            return some(value)
         case str() if " " in value:  # as in an ACL, where it matters
             return f'"{value}"'
     return str(value)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 from domain.quantities import format_amount
 from domain.time import format_instant
@@ -10,11 +9,10 @@ from hoofprint.history.conditions import Expression
 from hoofprint.history.conditions.fields import Reading
 from hoofprint.history.debugger.breakpoints import Breakpoint
 from hoofprint.history.debugger.cursor import Cursor
+from hoofprint.views.documents import Document
 from hoofprint.views.events import event_document, sentence
 from hoofprint.views.text import plain
 from hoofprint.views.units import clock
-
-Document = dict[str, Any]
 
 
 def value_document(expression: Expression, value: Reading) -> Document:

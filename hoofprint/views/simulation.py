@@ -7,9 +7,9 @@ import click
 from domain.quantities import format_resources
 from domain.resources import Resources, canonical, subtract, total_of
 from domain.time import SECOND, format_duration, format_instant
-from hoofprint.history.accounting.usage import unit_seconds
 from hoofprint.history.outcomes import Figures, Outcomes
 from hoofprint.simulator.simulation import Simulation
+from hoofprint.views.documents import unit_seconds
 from hoofprint.views.text import count, plain
 from hoofprint.views.units import brief, clock, consumption_unit, fixed, in_type_order, percent
 

@@ -1,11 +1,8 @@
 """A story for people, and as JSON."""
 
-import json
-import sys
 from collections import deque
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import Any
 
 import click
 
@@ -13,6 +10,7 @@ from domain.settings import DEFAULT_PARTITION
 from hoofprint.history.search import NOUNS
 from hoofprint.history.story import Entry, Story, Subject
 from hoofprint.views.changes import change_lines
+from hoofprint.views.documents import Document, stream_json
 from hoofprint.views.events import EventLines, event_document, sentence
 from hoofprint.views.text import count, plain
 
@@ -71,7 +69,7 @@ class _Teller:
         return [f"because of event {cause.seq}: {sentence(cause)}" for cause in causes]
 
 
-def entry_document(story: Story, entry: Entry) -> dict[str, Any]:
+def _entry_document(story: Story, entry: Entry) -> Document:
     return {
         "life": entry.life,
         "event": event_document(entry.event),
@@ -83,7 +81,5 @@ def entry_document(story: Story, entry: Entry) -> dict[str, Any]:
 def print_story_json(story: Story, others: Sequence[Subject] = ()) -> None:
     """One document on one line, written as it is read."""
     head = {**story.subject._asdict(), "others": [other._asdict() for other in others]}
-    sys.stdout.write(f'{json.dumps(head)[:-1]}, "entries": [')
-    for number, entry in enumerate(story):
-        sys.stdout.write(f"{', ' if number else ''}{json.dumps(entry_document(story, entry))}")
-    click.echo("]}")
+    stream_json(head, "entries", (_entry_document(story, entry) for entry in story))
+    click.echo("}")

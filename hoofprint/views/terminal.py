@@ -30,6 +30,11 @@ def print_table(
         click.echo("\n".join(map(line, cells)))
 
 
+def print_rest(total: int, limit: int | None, remedy: str = "--all") -> None:
+    if limit is not None and total > limit:
+        click.echo(f"... and {total - limit:,} more; {remedy} shows them")
+
+
 def print_csv(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(map(_inert, headers))

@@ -1,5 +1,9 @@
 """Words for a terminal. This module stays cheap to import."""
 
+from collections.abc import Sequence
+
+NAMED = 5
+
 
 def plain(text: str, *, keep_lines: bool = False) -> str:
     """Users' text with control characters spelled out, so that it cannot act on a terminal."""
@@ -13,3 +17,15 @@ def plain(text: str, *, keep_lines: bool = False) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some(names: Sequence[str], total: int | None = None, most: int = NAMED) -> str:
+    """The first few, and how many more of `total` there are."""
+    shown = names[:most]
+    rest = (len(names) if total is None else total) - len(shown)
+    return ", ".join(shown) + (f" and {rest:,} more" if rest else "")
+
+
+def listed(*parts: object) -> str:
+    """The parts that apply."""
+    return ", ".join(str(part) for part in parts if part)

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from domain.quantities import MILLI, MULTIPLES, VCORE
-from domain.time import DAY, HOUR, MINUTE, SECOND, format_duration, to_datetime
+from domain.time import DAY, HOUR, MINUTE, SECOND, format_duration, format_instant, to_datetime
 
 
 class Unit(NamedTuple):
@@ -72,3 +72,9 @@ def rough_duration(duration: int) -> str:
 def clock(instant: int) -> str:
     """To the second. The caller says that it is UTC."""
     return f"{to_datetime(instant):%Y-%m-%d %H:%M:%S}"
+
+
+def coming(instant: int, now: int) -> str:
+    if instant <= now:
+        return "now"
+    return f"in {format_duration(instant - now)}, at {format_instant(instant)}"

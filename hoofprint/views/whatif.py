@@ -6,10 +6,10 @@ from typing import Any
 import click
 
 from domain.time import HOUR, MINUTE, format_duration, format_instant
-from hoofprint.history.accounting.usage import unit_seconds
 from hoofprint.history.outcomes import Figures, Outcomes
 from hoofprint.history.whatif import Comparison
 from hoofprint.simulator.manager import DEFAULT_GRACE
+from hoofprint.views.documents import unit_seconds
 from hoofprint.views.simulation import waits_document
 from hoofprint.views.terminal import print_table
 from hoofprint.views.text import count, plain

@@ -1,18 +1,16 @@
 """The periods in which a condition held, written as they are found."""
 
-import json
-import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 import click
 
 from domain.events import Event
 from domain.time import format_duration, format_instant
-from hoofprint.history.accounting.usage import in_seconds
 from hoofprint.history.conditions import Expression
 from hoofprint.history.scope import Scope
 from hoofprint.history.when import Spell, find_spells
+from hoofprint.views.documents import Document, in_seconds, stream_json
 from hoofprint.views.events import event_document, sentence
 from hoofprint.views.progress import progress
 from hoofprint.views.text import count, plain
@@ -60,16 +58,19 @@ def _print_json(condition: str, scope: Scope, spells: Iterable[Spell]) -> None:
         "from": format_instant(scope.period.start),
         "to": format_instant(scope.period.end),
     }
-    sys.stdout.write(f'{json.dumps(head)[:-1]}, "periods": [')
     total = 0
-    for number, (start, end, began, ended) in enumerate(spells):
-        total += end - start
-        document = {
-            "from": format_instant(start),
-            "to": format_instant(end),
-            "duration_s": in_seconds(end - start),
-            "began": began and event_document(began),
-            "ended": ended and event_document(ended),
-        }
-        sys.stdout.write(f"{', ' if number else ''}{json.dumps(document)}")
-    click.echo(f'], "total_s": {json.dumps(in_seconds(total))}}}')
+
+    def documents() -> Iterator[Document]:
+        nonlocal total
+        for start, end, began, ended in spells:
+            total += end - start
+            yield {
+                "from": format_instant(start),
+                "to": format_instant(end),
+                "duration_s": in_seconds(end - start),
+                "began": began and event_document(began),
+                "ended": ended and event_document(ended),
+            }
+
+    stream_json(head, "periods", documents())
+    click.echo(f', "total_s": {in_seconds(total)}}}')

@@ -40,6 +40,15 @@ def test_explain(db):
     assert (mistyped.exit_code, "did you mean second" in mistyped.stderr) == (2, True)
 
 
+def test_a_fraction_of_a_second_is_a_number_in_json(tmp_path):
+    db = tmp_path / "log.db"
+    apply(db, *at(0, configure(), app("job"), ask("job", "late", 4)), *at(2.5, node("n1", 4)))
+    (found,) = documents("explain", "late", "--db", db)
+    assert found["placed"]["wait_s"] == 2.5
+    (found,) = documents("when", WAITS, "--db", db)
+    assert (found["periods"][0]["duration_s"], found["total_s"]) == (2.5, 2.5)
+
+
 @pytest.mark.parametrize(
     ("options", "periods"),
     [

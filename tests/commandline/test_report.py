@@ -5,8 +5,9 @@ from contextlib import nullcontext
 import pytest
 
 from hoofprint.history.report.gathering import gather_report
-from hoofprint.views.report import page as view
 from hoofprint.views.report.charts import MOST_CHARTS
+from hoofprint.views.report.file import report_file
+from hoofprint.views.report.page import render_report
 from tests import scenarios
 from tests.history.accounted import (
     CLUSTER,
@@ -32,7 +33,7 @@ def text_of(html):
 
 def rendered(store, start=None, end=None, partition=None):
     gathered = gather_report(store, start, end, partition, lambda *_: nullcontext(lambda _: None))
-    return view.render_report(gathered)
+    return render_report(gathered)
 
 
 def test_the_figures_of_a_small_history():
@@ -65,8 +66,8 @@ def test_changes_of_the_configuration_show_who_changed_what():
     changed = CONFIG.replace("vcore: 8", "vcore: 5")
     store = store_of(*CLUSTER, configure(10, changed, actor="sam"), configure(20, "[", actor="eve"))
     html = rendered(store)
-    assert "Config changes 1 1 refused" in text_of(html)
-    assert re.search("Refused: a change by eve.*Changed by sam.*First set by", text_of(html))
+    assert "Config changes 1 1 rejected" in text_of(html)
+    assert re.search("Rejected: a change by eve.*Changed by sam.*First set by", text_of(html))
     assert re.search(r"<del>-.*vcore: 8}}</del><ins>\+.*vcore: 5}}</ins>", html)
 
 
@@ -174,7 +175,7 @@ def test_what_must_not_be_overwritten(tmp_path, name, message):
 def test_a_failure_leaves_the_earlier_report_and_no_draft(tmp_path):
     page = tmp_path / "report.html"
     page.write_text("earlier")
-    with pytest.raises(KeyboardInterrupt), view.report_file(page, "log.db") as draft:
+    with pytest.raises(KeyboardInterrupt), report_file(page, "log.db") as draft:
         draft.write("half" * 10_000)
         raise KeyboardInterrupt
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {page.name: "earlier"}

@@ -18,7 +18,7 @@ from hoofprint.history.scope import find_scope
 from hoofprint.history.search import NOUNS, find_events
 from hoofprint.history.story import Story, find_subjects
 from hoofprint.views import debugger as view
-from hoofprint.views.changes import diff_document, print_diff
+from hoofprint.views.diff import diff_document, print_diff
 from hoofprint.views.events import EventPrinter
 from hoofprint.views.explanation import explanation_document, explanation_text
 from hoofprint.views.progress import progress

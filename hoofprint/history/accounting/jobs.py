@@ -8,11 +8,9 @@ from typing import Any, NamedTuple, cast
 
 from domain import events as ev
 from domain.lifecycle import ENDED
-from domain.resources import Resources, add, canonical
+from domain.resources import Resources, add
 from domain.settings import lineage
-from domain.time import format_instant
 from hoofprint.history.accounting.meter import Consumption, Holding, Meter
-from hoofprint.history.accounting.usage import in_seconds, unit_seconds
 from hoofprint.history.names import UnknownName
 from hoofprint.history.scope import Scope
 
@@ -37,25 +35,6 @@ class Job:
     preempted: int = 0  # of those
     peak: Resources = field(default_factory=dict)
     usage: Consumption = field(default_factory=dict)
-
-    def document(self) -> dict[str, Any]:
-        return {
-            "app": self.app,
-            "seq": self.seq,
-            "user": self.user,
-            "group": self.group,
-            "queue": self.queue,
-            "outcome": self.outcome,
-            "submitted": format_instant(self.submitted),
-            "started": None if self.started is None else format_instant(self.started),
-            "ended": None if self.ended is None else format_instant(self.ended),
-            "wait_s": in_seconds(self.wait),
-            "run_s": in_seconds(self.run),
-            "allocations": self.allocations,
-            "preempted": self.preempted,
-            "peak": canonical(self.peak),
-            "usage": unit_seconds(self.usage),
-        }
 
 
 class JobFilter(NamedTuple):

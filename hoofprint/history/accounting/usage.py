@@ -1,11 +1,8 @@
 """Who used how much in a period."""
 
 from dataclasses import dataclass, field
-from decimal import Decimal
-from typing import Any
 
-from domain.resources import add, canonical, total_of
-from domain.time import SECOND, format_instant
+from domain.resources import add, total_of
 from hoofprint.history.accounting.meter import Consumption, Holding, Meter
 from hoofprint.history.scope import Scope
 from hoofprint.replay import state_at
@@ -35,18 +32,6 @@ class Usage:
             for book in books:
                 book[name] = add(book.get(name, {}), consumed)
 
-    def document(self) -> dict[str, Any]:
-        """In base units times seconds."""
-        return {
-            "by": self.by,
-            "partition": self.scope.partition,
-            "from": format_instant(self.scope.period.start),
-            "to": format_instant(self.scope.period.end),
-            **_book(self.real),
-            "preempted": _book(self.preempted),
-            "placeholder": _book(self.placeholder),
-        }
-
 
 def measure_usage(scope: Scope, by: str) -> Usage:
     period, usage = scope.period, Usage(by, scope)
@@ -63,20 +48,3 @@ def measure_usage(scope: Scope, by: str) -> Usage:
         meter.read(event)
     meter.stop()
     return usage
-
-
-def in_seconds(microseconds: int) -> int | Decimal:
-    """Exact at any size: an integer if it is whole, or else up to six decimal places."""
-    whole, fraction = divmod(microseconds, SECOND)
-    return Decimal(f"{whole}.{fraction:06}".rstrip("0")) if fraction else whole
-
-
-def unit_seconds(consumed: Consumption) -> dict[str, int | Decimal]:
-    return {kind: in_seconds(amount) for kind, amount in canonical(consumed).items()}
-
-
-def _book(rows: Rows) -> dict[str, Any]:
-    return {
-        "rows": {name: unit_seconds(rows[name]) for name in sorted(rows)},
-        "total": unit_seconds(total_of(rows.values())),
-    }

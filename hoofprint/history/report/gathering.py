@@ -36,7 +36,7 @@ class Changes(NamedTuple):
     """Of the configuration. Setting the first is no change, but it is among the latest."""
 
     accepted: int
-    refused: int
+    rejected: int
     instants: list[int]  # of those accepted: one for each step of the timeline
     latest: list[Revision]  # newest first
     earlier: int
@@ -82,15 +82,15 @@ def _preemptions(scope: Scope) -> Preemptions:
 
 
 def _changes(scope: Scope, steps: Steps) -> Changes:
-    accepted = refused = number = 0
+    accepted = rejected = number = 0
     instants: dict[int, int] = {}
     latest: deque[Revision] = deque(maxlen=_LATEST)
     for revision in revisions(scope.store, scope.period.after, scope.period.upto):
         number += 1
         latest.appendleft(revision)
         if revision.rejection is not None:
-            refused += 1
+            rejected += 1
         elif revision.previous:
             accepted += 1
             instants[steps.containing(revision.event.at)] = revision.event.at
-    return Changes(accepted, refused, list(instants.values()), list(latest), number - len(latest))
+    return Changes(accepted, rejected, list(instants.values()), list(latest), number - len(latest))

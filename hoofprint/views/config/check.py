@@ -1,15 +1,15 @@
 """The verdict on a configuration file."""
 
 from dataclasses import asdict
-from typing import Any
 
 import click
 
 from hoofprint.config_file import ConfigFile
+from hoofprint.views.documents import Document
 from hoofprint.views.text import count, plain
 
 
-def check_document(file: ConfigFile) -> dict[str, Any]:
+def check_document(file: ConfigFile) -> Document:
     partitions = file.loaded.partitions if file.loaded else {}
     return {
         "valid": not file.problems,

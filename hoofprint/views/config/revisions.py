@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable
-from typing import Any
 
 import click
 
@@ -10,6 +9,7 @@ from domain.events import CommandRecord, Configured
 from domain.time import format_instant
 from hoofprint.history.configs import Revision
 from hoofprint.views.changes import DIFF_LINES, print_changes, print_text_diff
+from hoofprint.views.documents import Document
 from hoofprint.views.text import plain
 
 _QUEUES = 50
@@ -19,7 +19,7 @@ def _signature(event: CommandRecord) -> str:
     return f"by {plain(event.actor)} at {format_instant(event.at)} (event {event.seq})"
 
 
-def revision_document(revision: Revision) -> dict[str, Any]:
+def revision_document(revision: Revision) -> Document:
     return {
         "seq": revision.event.seq,
         "at": format_instant(revision.event.at),

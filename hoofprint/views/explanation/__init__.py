@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from domain.time import format_instant
 from hoofprint.history.explain import Explanation, Refused
 from hoofprint.history.explain.asks import AskAccount
+from hoofprint.views.documents import Document
 from hoofprint.views.explanation.lives import app_document, ask_document, refusal_document
-from hoofprint.views.explanation.phrases import Document, some
-from hoofprint.views.text import count, plain
+from hoofprint.views.text import count, plain, some
 
 _SHOWN = 10
 

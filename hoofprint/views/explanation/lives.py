@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from domain import events as ev
 from domain.quantities import format_resources
 from domain.time import format_duration, format_instant
-from hoofprint.history.accounting.usage import in_seconds
 from hoofprint.history.explain.applications import AppAccount
 from hoofprint.history.explain.asks import AskAccount, Wait
 from hoofprint.history.explain.reasons import CODES, NoNode
-from hoofprint.views.explanation.phrases import Document, coming, instant_or_none
+from hoofprint.views.documents import Document, in_seconds, instant_or_none
 from hoofprint.views.explanation.preemption import mark_document, prospect_document
 from hoofprint.views.explanation.reasons import reason_document
 from hoofprint.views.narration import describe
 from hoofprint.views.text import count
+from hoofprint.views.units import coming
 
 _OUTLOOKS = {
     "not_yet": "Not yet: it can run once these clear.",

@@ -4,8 +4,9 @@ from domain import events as ev
 from domain.quantities import format_resources
 from domain.time import format_duration, format_instant
 from hoofprint.history.explain.prospect import Prospect, Spared
-from hoofprint.views.explanation.phrases import Document, coming, instant_or_none, some
-from hoofprint.views.text import count
+from hoofprint.views.documents import Document, instant_or_none
+from hoofprint.views.text import count, some
+from hoofprint.views.units import coming
 from projections.workload import Ask
 
 _FAILURES = {

@@ -8,8 +8,9 @@ from domain.time import format_duration, format_instant
 from hoofprint.history.explain import reasons as why
 from hoofprint.history.explain.census import Census, Verdict, shortage
 from hoofprint.history.explain.holders import Holder, by_queue
-from hoofprint.views.explanation.phrases import NAMED, Document, coming, instant_or_none, some
-from hoofprint.views.text import count
+from hoofprint.views.documents import Document, instant_or_none
+from hoofprint.views.text import NAMED, count, some
+from hoofprint.views.units import coming
 from projections.nodes import Node
 from projections.workload import Ask
 

@@ -4,8 +4,8 @@ from domain import events as ev
 from domain.lifecycle import AppState
 from domain.quantities import format_resources
 from domain.time import format_duration
-from hoofprint.views.narration.phrases import listed, one_line, tells
-from hoofprint.views.text import count
+from hoofprint.views.narration.phrases import one_line, tells
+from hoofprint.views.text import count, listed
 
 _STATE_MEANINGS: dict[AppState, str] = {
     "Completing": ": it has no work left",

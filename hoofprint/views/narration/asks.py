@@ -4,7 +4,8 @@ from domain import events as ev
 from domain.lifecycle import ReleaseReason
 from domain.quantities import format_resources
 from domain.time import format_duration, format_instant
-from hoofprint.views.narration.phrases import listed, tells, the_ask
+from hoofprint.views.narration.phrases import tells, the_ask
+from hoofprint.views.text import listed
 
 _RELEASE_REASONS: dict[ReleaseReason, str] = {
     "STOPPED_BY_RM": "stopped",

@@ -2,8 +2,8 @@
 
 from domain import events as ev
 from domain.quantities import format_resources
-from hoofprint.views.narration.phrases import bound, listed, one_line, tells
-from hoofprint.views.text import count
+from hoofprint.views.narration.phrases import bound, one_line, tells
+from hoofprint.views.text import count, listed
 
 
 @tells(ev.CommandRejected)

@@ -23,10 +23,5 @@ def bound(amount: Resources | None) -> str:
     return format_resources(amount) if amount else "none"
 
 
-def listed(*parts: object) -> str:
-    """The parts that apply."""
-    return ", ".join(str(part) for part in parts if part)
-
-
 def one_line(reason: str) -> str:
     return reason.replace("\n", "; ")

@@ -31,7 +31,7 @@ def tiles(report: Report) -> list[Tile]:
             f"{flows.total():,}",
             f"in {count(len({flow.donor for flow in flows}), 'queue')}" if flows else "",
         ),
-        Tile("Config changes", f"{changes.accepted:,}", f"{changes.refused:,} refused"),
+        Tile("Config changes", f"{changes.accepted:,}", f"{changes.rejected:,} rejected"),
     ]
 
 

@@ -1,13 +1,10 @@
 """The JSON of `state --json` and `GET /v1/state`."""
 
-from typing import Any
-
 from domain.resources import Resources
 from domain.time import format_instant
+from hoofprint.views.documents import Document
 from projections.state import Cluster, State
 from projections.trackers import Owners
-
-Document = dict[str, Any]
 
 
 def state_document(state: State, partition: str, cluster: Cluster) -> Document:

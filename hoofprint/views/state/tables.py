@@ -9,9 +9,8 @@ from domain.quantities import format_amount, format_resources
 from domain.resources import Resources
 from domain.settings import ROOT, WILDCARD, Limit, lineage
 from domain.time import format_duration, format_instant
-from hoofprint.views.changes import print_rest
-from hoofprint.views.terminal import print_table
-from hoofprint.views.text import count, plain
+from hoofprint.views.terminal import print_rest, print_table
+from hoofprint.views.text import count, listed, plain
 from hoofprint.views.units import clock, in_type_order, percent
 from projections.nodes import Node
 from projections.queues import Queue
@@ -50,10 +49,6 @@ def print_state(
 
 def _amount(resources: Resources | None) -> str | None:
     return format_resources(resources) if resources else None
-
-
-def _notes(*notes: object) -> str:
-    return ", ".join(str(note) for note in notes if note)
 
 
 def _tally(words: Iterable[str]) -> str:
@@ -110,7 +105,7 @@ def _queues(_: State, cluster: Cluster, limit: int | None) -> None:
             *map(_amount, (queue.allocated, queue.pending, queue.preempting)),
             *map(_amount, (queue.settings.guaranteed, queue.max)),
             f"{queue.slots:,} of {most:,}" if most else queue.slots or None,
-            _notes(
+            listed(
                 queue.state == "Draining" and queue.state,
                 queue.dynamic and "dynamic",
                 queue.path in cluster.partition.quota_timers and "quota preemption is due",
@@ -144,7 +139,7 @@ def _nodes(_: State, cluster: Cluster, limit: int | None) -> None:
             *map(_amount, (node.capacity, node.allocated, node.occupied)),
             format_resources(node.available),
             len(node.asks) or None,
-            _notes(*_node_conditions(node))
+            listed(*_node_conditions(node))
             + (f" for {', '.join(node.reservations)}" if node.reservations else ""),
         ]
         for node in sorted(ranked[:limit], key=lambda node: node.name)
@@ -164,7 +159,7 @@ def _apps(_: State, cluster: Cluster, limit: int | None) -> None:
         [
             *(app.name, app.state, app.user, app.queue or None, clock(app.at)),
             *map(_amount, (app.allocated, app.in_placeholders, app.pending, app.peak)),
-            _notes(app.rejection, app.backoff and "backs off"),
+            listed(app.rejection, app.backoff and "backs off"),
         ]
         for app in apps[:limit]
     ]
@@ -174,7 +169,7 @@ def _apps(_: State, cluster: Cluster, limit: int | None) -> None:
 
 
 def _ask_notes(ask: Ask) -> str:
-    return _notes(
+    return listed(
         ask.placeholder and "placeholder",
         ask.reservation and f"reserves {ask.reservation.node}",
         ask.state == "replacing" and f"replaces {ask.partner}",
