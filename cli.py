@@ -1,6 +1,7 @@
 """The `hoofprint` command. Each subcommand imports what it needs only when it runs."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -65,6 +66,8 @@ def hoofprint() -> None:
 def main() -> None:
     # States are large and hold no cycles: at the default, collecting takes a third of the time.
     gc.set_threshold(1_000_000, 20, 100)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # names may not fit the locale
     try:
         sys.exit(hoofprint.main(prog_name="hoofprint", standalone_mode=False))
     except click.ClickException as error:

@@ -16,18 +16,11 @@ from hoofprint.commandline.common import (
     to_option,
 )
 
-_SECTIONS = {
-    "partition": ("totals",),
-    "queues": ("queues",),
-    "nodes": ("nodes", "foreign"),
-    "apps": ("applications",),
-    "asks": ("asks",),
-    "users": ("users", "groups"),
-}
+_VIEWS = ("partition", "queues", "nodes", "apps", "asks", "users")
 
 
 @click.command()
-@click.argument("view", type=click.Choice(list(_SECTIONS), case_sensitive=False), required=False)
+@click.argument("view", type=click.Choice(_VIEWS, case_sensitive=False), required=False)
 @click.option(
     "--at", "moments", metavar="WHEN", multiple=True, help=f"Look at this moment: {MOMENT}."
 )
@@ -48,7 +41,7 @@ def state(
     Name a view to see only that. --at may be repeated.
     """
     from eventstore import open_store
-    from hoofprint.history.moments import find_moment
+    from hoofprint.history.moments import find_moment, time_of
     from hoofprint.history.names import find_partition
     from hoofprint.replay import state_at
     from hoofprint.views.state.document import state_document
@@ -58,16 +51,16 @@ def state(
         past = INITIAL
         for number, moment in enumerate([find_moment(store, text) for text in moments or [None]]):
             past = state_at(store, moment.seq, past)
+            name, cluster = find_partition(past, partition)
             if as_json:
-                document = state_document(past, *find_partition(past, partition))
-                keys = ("seq", "at", "partition", *_SECTIONS[view]) if view else document
-                print_json({key: document[key] for key in keys})
+                print_json(state_document(past, name, cluster, view))
             else:
                 from hoofprint.views.state.tables import print_state
 
                 if number:
                     click.echo()
-                print_state(past, *find_partition(past, partition), view, everything=everything)
+                now = time_of(store, moment, past)
+                print_state(past, now, name, cluster, view, everything=everything)
 
 
 @click.command()
@@ -100,6 +93,7 @@ def log(
     """
     from eventstore import open_store
     from hoofprint.history.moments import find_moment, find_period
+    from hoofprint.history.names import check_partition
     from hoofprint.history.search import EventFilter, check_names, find_events, follow_events
     from hoofprint.views.events import EventPrinter
 
@@ -107,6 +101,7 @@ def log(
         raise click.UsageError("choose --follow or --to, not both")
     wanted = EventFilter(types=[name.lower() for name in types], **names)
     with open_store(db) as store:
+        check_partition(store, wanted.partition)
         period = find_period(store, start, end)
         printer = EventPrinter(period.upto, as_json=as_json)
         earliest = 0 if start is None else find_moment(store, start).at  # may be yet to come

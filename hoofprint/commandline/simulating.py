@@ -25,7 +25,7 @@ _CONFIG_HELP = "A queues.yaml, or a ConfigMap or Helm values that hold one."
 @db_option
 @json_option
 def demo(db: str, as_json: bool) -> None:
-    """Write a small log that tells a story, and say what to try on it."""
+    """Write a small example log, and say what to try on it."""
     from hoofprint.simulator.demo import demo_commands
     from hoofprint.simulator.fresh import fresh_engine
     from hoofprint.views.demo import demo_document, print_demo
@@ -123,7 +123,7 @@ def whatif(
     db: str,
     as_json: bool,
 ) -> None:
-    """Replay the log's demand under another configuration, and compare.
+    """Compare the log with its replay under another configuration.
 
     Each job keeps its arrival and its run time. The log is only read.
     """

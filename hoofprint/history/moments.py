@@ -1,11 +1,13 @@
 """Points and periods in a log, as people name them."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from domain.errors import InputError
 from domain.time import DAY, HOUR, MINUTE, SECOND, format_instant, parse_instant
 from eventstore import EventStore
+from projections.state import State
 
 _UNITS = {"s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
 _SPAN = re.compile(r"(?:\d{1,12}(?:\.\d{1,6})?[smhdw])+", re.ASCII)
@@ -59,6 +61,24 @@ def find_period(store: EventStore, start: str | None, end: str | None) -> Period
             f"after its end at {format_instant(last.at)} (event {last.seq})"
         )
     return Period(min(after, last.seq), last.seq, min(begin, head.at), min(last.at, head.at))
+
+
+def time_of(store: EventStore, moment: Moment, state: State) -> int:
+    """The time at a moment with this state. It may lie between events, but not past the last."""
+    return max(state.at, min(moment.at, store.head().at))
+
+
+def batch_ends(
+    store: EventStore, after: int, upto: int | None, *, reverse: bool = False
+) -> Iterator[int]:
+    """The last event of each batch."""
+    marked = store.events(after, upto, containing=['"last":true'], reverse=reverse)
+    return (event.seq for event in marked if event.last)
+
+
+def batch_end_before(store: EventStore, seq: int) -> int:
+    """At or before `seq`; 0 if there is none."""
+    return next(batch_ends(store, 0, seq, reverse=True), 0)
 
 
 def read_span(text: str) -> int | None:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from domain import events as ev
 from domain.resources import Resources, add, canonical, total_of
 from hoofprint.history.accounting.meter import Consumption
+from hoofprint.history.percentiles import percentile
 from hoofprint.simulator.manager import ACTOR
 from hoofprint.simulator.terms import Terms, terms_of
 from projections.state import Cluster
@@ -130,7 +131,7 @@ class Outcomes:
             jobs=sum(account.jobs for account in accounts),
             started=len(waits),
             rejected=sum(account.rejected for account in accounts),
-            waits=Waits(*(_percentile(waits, p) for p in (50, 95, 100))) if waits else None,
+            waits=Waits(*(percentile(waits, p) for p in (50, 95, 100))) if waits else None,
             used=used,
             utilisation={kind: used.get(kind, 0) / amount for kind, amount in offered.items()},
             preemptions=sum(account.preemptions for account in accounts),
@@ -197,8 +198,3 @@ class Outcomes:
     def _on_allocation_released(self, event: ev.AllocationReleased) -> None:
         if not event.placeholder:
             self._account(event).held.change(event.resources, -1, event.at)
-
-
-def _percentile(ordered: list[int], percent: int) -> int:
-    """By nearest rank, so that it is a wait that happened."""
-    return ordered[-(-len(ordered) * percent // 100) - 1]

@@ -1,15 +1,12 @@
 """The part of a log that an account covers: one partition, in one period."""
 
 from collections.abc import Callable, Collection, Iterator
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from domain.events import Configured, Event
+from domain.events import Event
 from eventstore import EventStore
 from hoofprint.history.moments import Period, find_period
-from hoofprint.history.names import find_partition
-from projections.state import EMPTY_CLUSTER, INITIAL
+from hoofprint.history.names import choose_partition, partitions_ever
 
 _EVENTS_PER_REPORT = 2000
 
@@ -47,13 +44,9 @@ def find_scope(
         horizon = store.head().seq
     else:
         period = _cut_short(store, period, horizon)
-    partitions = {
-        name: EMPTY_CLUSTER
-        for event in store.events(0, horizon, types=["configured"])
-        for name in cast(Configured, event).partitions
-    }
-    chosen, _ = find_partition(replace(INITIAL, partitions=partitions), partition)
-    return Scope(store, period, chosen, sorted(partitions.keys() - {chosen}), horizon)
+    partitions = partitions_ever(store, horizon)
+    chosen = choose_partition(partitions, partition)
+    return Scope(store, period, chosen, sorted(partitions - {chosen}), horizon)
 
 
 def _cut_short(store: EventStore, period: Period, horizon: int) -> Period:

@@ -4,10 +4,11 @@ import json
 import time
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
-from typing import Any, Literal
+from itertools import islice
+from typing import Any, Literal, Self
 
 from domain.codec import EVENT_TYPES
+from domain.errors import InputError
 from domain.events import CommandRejected, Configured, Event
 from domain.settings import DEFAULT_PARTITION
 from eventstore import EventStore
@@ -83,6 +84,12 @@ class EventFilter:
             if name not in EVENT_TYPES:
                 raise UnknownName("event type", name, EVENT_TYPES)
 
+    @classmethod
+    def about(
+        cls, kind: str, name: str, partition: str | None = None, types: Collection[str] = ()
+    ) -> Self:
+        return cls(partition=partition, types=types, **{kind: name})
+
     def names(self) -> dict[Kind, str]:
         """The rarest kind first."""
         kinds: tuple[Kind, ...] = ("ask", "app", "node", "user", "queue")
@@ -138,16 +145,16 @@ def follow_events(store: EventStore, wanted: EventFilter, after: int) -> Iterato
 
 
 def check_names(store: EventStore, wanted: EventFilter) -> None:
-    """Raise `UnknownName` for a name that the whole log never mentions."""
+    """Refuse a name that the whole log never mentions, or only in another partition."""
     for kind, name in wanted.names().items():
-        alone: dict[str, Any] = {kind: name}
-        if next(find_events(store, EventFilter(**alone)), None) is None:
-            raise UnknownName(NOUNS[kind], name, recent_names(store, [kind]))
-    if wanted.partition is not None:
-        configurations = store.events(types=["configured"])
-        known = set(chain.from_iterable(map(partitions_of, configurations)))
-        if wanted.partition not in known:
-            raise UnknownName("partition", wanted.partition, known)
+        if any(find_events(store, EventFilter.about(kind, name, wanted.partition))):
+            continue
+        for event in find_events(store, EventFilter.about(kind, name)):
+            raise InputError(
+                f"there is no {NOUNS[kind]} {name} in partition {wanted.partition}; "
+                f"try --partition {min(partitions_of(event))}"
+            )
+        raise UnknownName(NOUNS[kind], name, recent_names(store, [kind]))
 
 
 def recent_names(store: EventStore, kinds: Collection[Kind], upto: int | None = None) -> set[str]:

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from functools import lru_cache
 from heapq import merge
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from domain import events as ev
 from domain.codec import EVENT_TYPES
@@ -14,13 +14,12 @@ from domain.settings import DEFAULT_PARTITION, WILDCARD
 from eventstore import EventStore
 from hoofprint.history.configs import limit_fields, queue_fields
 from hoofprint.history.diff.records import Change, Fields, compare
-from hoofprint.history.names import UnknownName
+from hoofprint.history.names import UnknownName, check_partition
 from hoofprint.history.search import (
     INTRODUCTIONS,
     NOUNS,
     EventFilter,
     Kind,
-    check_names,
     find_events,
     names_in,
     partitions_of,
@@ -73,7 +72,7 @@ def find_subjects(
     kinds = [kind] if kind else list(NOUNS)
     found = _introduced(store, name, upto, kinds) or _refused(store, name, upto, kinds)
     if partition is not None:
-        check_names(store, EventFilter(partition=partition))
+        check_partition(store, partition)
         found = {subject for subject in found if subject.partition == partition}
     if not found:
         what = NOUNS[kind] if kind else "application, ask, node, queue or user"
@@ -174,8 +173,7 @@ class Story:
 
     def _events(self) -> Iterator[ev.Event]:
         kind, name, partition = self.subject
-        named: dict[str, Any] = {kind: name}
-        wanted = EventFilter(partition=partition, types=_TYPES.get(kind, ()), **named)
+        wanted = EventFilter.about(kind, name, partition, _TYPES.get(kind, ()))
         events = find_events(self._store, wanted, 0, self.upto)
         if kind not in _TYPES:
             return events

@@ -12,6 +12,7 @@ from domain.events import Event
 from eventstore import EventStore
 from hoofprint.history.conditions import Expression, check_mentions
 from hoofprint.history.conditions.fields import Reading
+from hoofprint.history.moments import batch_end_before
 from hoofprint.history.scope import Scope
 from hoofprint.replay import replay, state_at
 from projections.state import EMPTY_CLUSTER, State
@@ -32,19 +33,6 @@ class Spell(NamedTuple):
     end: int
     began: Event | None
     ended: Event | None
-
-
-def batch_ends(
-    store: EventStore, after: int, upto: int | None, *, reverse: bool = False
-) -> Iterator[int]:
-    """The last event of each batch."""
-    marked = store.events(after, upto, containing=['"last":true'], reverse=reverse)
-    return (event.seq for event in marked if event.last)
-
-
-def batch_end_before(store: EventStore, seq: int) -> int:
-    """At or before `seq`; 0 if there is none."""
-    return next(batch_ends(store, 0, seq, reverse=True), 0)
 
 
 def find_shifts(
@@ -88,7 +76,7 @@ def find_spells(scope: Scope, condition: Expression) -> Iterator[Spell]:
     store, period = scope.store, scope.period
     start = state_at(store, batch_end_before(store, period.after))
     cluster = start.partitions.get(scope.partition, EMPTY_CLUSTER)
-    check_mentions(store, condition, cluster)
+    check_mentions(store, condition, scope.partition, cluster)
     shifts = find_shifts(store, [condition], scope.partition, start, period.upto, scope.progress)
     return _spells(scope, bool(condition.read(cluster)), chain.from_iterable(shifts))
 

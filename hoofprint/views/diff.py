@@ -5,7 +5,7 @@ import click
 from domain.time import format_duration, format_instant
 from hoofprint.history.diff.lines import text_diff
 from hoofprint.history.diff.records import Change, compare, compare_all
-from hoofprint.history.names import find_partition
+from hoofprint.history.names import choose_partition
 from hoofprint.views.changes import DIFF_LINES, change_lines, print_changes, print_text_diff
 from hoofprint.views.documents import Document
 from hoofprint.views.state.document import state_document
@@ -27,8 +27,7 @@ _ROWS = 20
 
 def diff_document(before: State, after: State, partition: str | None = None) -> Document:
     """The partition needs to exist in only one of them."""
-    either = State(0, 0, before.partitions | after.partitions, None)
-    name, _ = find_partition(either, partition)
+    name = choose_partition({*before.partitions, *after.partitions}, partition)
     old, new = (
         state_document(state, name, state.partitions.get(name, EMPTY_CLUSTER))
         for state in (before, after)
@@ -62,9 +61,12 @@ def print_diff(
     before: State, after: State, partition: str | None = None, *, everything: bool = False
 ) -> None:
     document = diff_document(before, after, partition)
-    start, end = (f"event {state.seq} ({format_instant(state.at)})" for state in (before, after))
+    start, end = (
+        f"event {state.seq} ({format_instant(state.at)})" if state.seq else "the start of the log"
+        for state in (before, after)
+    )
     span = count(abs(after.seq - before.seq), "event")
-    if before.seq and after.seq:
+    if before.seq and after.seq and before.at != after.at:
         span += f" in {format_duration(abs(after.at - before.at))}"
     click.echo(f"Partition {plain(document['partition'])} from {start} to {end}: {span}.")
     if others := sorted({*before.partitions, *after.partitions} - {document["partition"]}):

@@ -55,7 +55,7 @@ def test_a_view_narrows_the_json(db):
 
 def test_the_overview_of_a_preemption(db):
     lines = shown(db, "--at", PREEMPTING)
-    assert lines[0].endswith("at 1970-01-01T00:00:50Z (--partition shows gpu)")
+    assert lines[0].endswith("at 1970-01-01T00:00:55Z (--partition shows gpu)")
     for line in (
         "vcore 4 4 100.0% 2",
         "Now: 2 allocations (0 placeholders), 1 reservation. So far: 0 releases, 1 preemption.",

@@ -104,12 +104,12 @@ def test_every_field_can_be_read_with_and_without_its_subject(word):
 )
 def test_mistakes(text, said):
     with pytest.raises(InputError, match=said):
-        check_mentions(STORE, parse_condition(text), EMPTY_CLUSTER)
+        check_mentions(STORE, parse_condition(text), "default", EMPTY_CLUSTER)
 
 
 def test_a_name_needs_only_to_be_somewhere_in_the_log():
     text = "group dev usage nvidia.com/gpu > 0 or ask k.1 node = n1.example.org"
-    check_mentions(STORE, condition := parse_condition(text), EMPTY_CLUSTER)
+    check_mentions(STORE, condition := parse_condition(text), "default", EMPTY_CLUSTER)
     assert not condition.read(EMPTY_CLUSTER)
 
 

@@ -131,8 +131,7 @@ def find_command(word: str) -> str:
     if len(matches) > 1:
         raise InputError(f"{word} could be {' or '.join(matches)}")
     if not matches:
-        unknown = UnknownName("command", word[:60], COMMANDS)
-        raise unknown if unknown.nearest else InputError(f"{unknown}; try help")
+        raise UnknownName("command", word[:60], COMMANDS, "try help")
     return matches[0]
 
 

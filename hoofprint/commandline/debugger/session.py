@@ -126,12 +126,11 @@ class Session:
         words, everything = _with_all(text.lower(), 1)
         if words and words[0] not in VIEWS:
             raise UnknownName("view", words[0], VIEWS)
+        state, partition, cluster = cursor.state, cursor.partition, cursor.cluster
         if self.as_json:
-            print_json(state_document(cursor.state, cursor.partition, cursor.cluster))
+            print_json(state_document(state, partition, cluster, *words))
         else:
-            print_state(
-                cursor.state, cursor.partition, cursor.cluster, *words, everything=everything
-            )
+            print_state(state, cursor.moment.at, partition, cluster, *words, everything=everything)
 
     def explain(self, text: str) -> None:
         cursor = self.cursor

@@ -1,7 +1,6 @@
 """One record for each life of an application."""
 
 import heapq
-import json
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, cast
@@ -13,6 +12,7 @@ from domain.settings import lineage
 from hoofprint.history.accounting.meter import Consumption, Holding, Meter
 from hoofprint.history.names import UnknownName
 from hoofprint.history.scope import Scope
+from hoofprint.history.search import EventFilter, check_names, quoted
 
 _TYPES = (*Meter.TYPES, *Meter.GROUP_TYPES, "app_rejected")
 _OUTCOME_OF_REMOVAL = {"Completing": "Completed", "Failing": "Failed"}
@@ -73,7 +73,7 @@ def _events_about(scope: Scope, wanted: JobFilter) -> Iterator[ev.Event]:
     if not name:
         return scope.events(0, scope.period.upto, _TYPES)
     # The search also finds the name in other roles, and so scraps of other lives.
-    found = scope.events(0, scope.period.upto, _TYPES, [json.dumps(name, ensure_ascii=False)])
+    found = scope.events(0, scope.period.upto, _TYPES, [quoted(name)])
     return (event for event in found if getattr(event, role) == name)
 
 
@@ -161,34 +161,21 @@ def _update(life: _Life, event: Any) -> bool:
 
 
 def _refuse_unknown_names(scope: Scope, wanted: JobFilter) -> None:
-    names = {
-        "application": wanted.app,
-        "user": wanted.user,
-        "group": wanted.group,
-        "queue": wanted.queue and wanted.queue.lower(),
-    }
-    known: dict[str, set[str]] = {what: set() for what, name in names.items() if name is not None}
-    if not known:
-        return
-    for event in scope.events(0, scope.horizon, ["configured", "app_placed", "app_rejected"]):
-        for what, seen in _names_in(event, scope.partition).items():
-            if what in known:
-                known[what].update(seen)
-    for what, seen in known.items():
-        if names[what] not in seen:
-            raise UnknownName(what, str(names[what]), seen)
+    app, user, group, queue, _ = wanted
+    check_names(
+        scope.store, EventFilter(app=app, user=user, queue=queue, partition=scope.partition)
+    )
+    if group is not None and group not in (groups := set(_groups(scope))):
+        raise UnknownName("group", group, groups)
 
 
-def _names_in(event: ev.Event, partition: str) -> dict[str, Collection[str]]:
-    if type(event) is ev.Configured:
-        queues = event.partitions[partition].queues if partition in event.partitions else {}
-        groups = [group for queue in queues.values() for group in queue.group_limits]
-        return {"queue": queues, "group": groups}
-    submission = cast(ev.AppPlaced | ev.AppRejected, event)
-    names: dict[str, Collection[str]] = {"application": [submission.app], "user": [submission.user]}
-    if type(event) is ev.AppPlaced:
-        names |= {"queue": lineage(event.queue), "group": event.groups}
-    return names
+def _groups(scope: Scope) -> Iterator[str]:
+    for event in scope.events(0, scope.horizon, ["configured", "app_placed"]):
+        if isinstance(event, ev.AppPlaced):
+            yield from event.groups
+        elif settings := cast(ev.Configured, event).partitions.get(scope.partition):
+            for queue in settings.queues.values():
+                yield from queue.group_limits
 
 
 def allocated_types(scope: Scope) -> set[str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from typing import Any
 
 from domain import events as ev
 from domain.errors import InputError
@@ -17,23 +16,23 @@ from projections.state import Cluster
 _SIZED = ("node_added", "node_updated", "ask_added", "ask_resized", "foreign_allocated")
 
 
-def check_mentions(store: EventStore, expression: Expression, cluster: Cluster) -> None:
-    """Refuse a name that the whole log lacks: it would quietly count as zero for ever."""
+def check_mentions(
+    store: EventStore, expression: Expression, partition: str, cluster: Cluster
+) -> None:
+    """Refuse a name that the partition never had: it would quietly count as zero for ever."""
     for subject, name in dict.fromkeys(expression.mentions):
         if name in known_names(cluster, subject):
             continue
         if subject == "type":
             if name not in _types(store, _SIZED, [quoted(name)]):
                 offered = {CORES, "memory", *_types(store, ["node_added"], [])}
-                unknown = UnknownName("resource type", name, offered)
-                listing = f"{unknown}; try {' or '.join(sorted(offered)[:10])}"
-                raise unknown if unknown.nearest else InputError(listing)
+                advice = f"try {' or '.join(sorted(offered)[:10])}"
+                raise UnknownName("resource type", name, offered, advice)
         elif subject == "group":
             if name not in (groups := set(_limited_groups(store))):
                 raise UnknownName("limit for a group", name, groups)
         else:
-            named: dict[str, Any] = {subject: name}
-            check_names(store, EventFilter(**named))
+            check_names(store, EventFilter.about(subject, name, partition))
 
 
 def known_names(cluster: Cluster, subject: str) -> set[str]:

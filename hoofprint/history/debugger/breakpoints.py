@@ -2,15 +2,15 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 from domain.errors import InputError
 from hoofprint.history.conditions import Expression, check_mentions, parse_expression
 from hoofprint.history.debugger.cursor import Cursor
+from hoofprint.history.moments import batch_end_before
 from hoofprint.history.search import NOUNS, EventFilter, check_names, find_events
-from hoofprint.history.when import batch_end_before, find_shifts
+from hoofprint.history.when import find_shifts
 
 _FIRST_WINDOW = 2000
 _WIDEST_WINDOW = 64_000
@@ -33,7 +33,7 @@ class Hit(NamedTuple):
 
 def read_expression(cursor: Cursor, text: str) -> Expression:
     expression = parse_expression(text)
-    check_mentions(cursor.store, expression, cursor.cluster)
+    check_mentions(cursor.store, expression, cursor.partition, cursor.cluster)
     return expression
 
 
@@ -49,9 +49,9 @@ def read_filter(cursor: Cursor, words: Sequence[str]) -> EventFilter:
             raise InputError(f"expected a name after '{word}'")
         else:
             names[word.lower()] = name
-    wanted = EventFilter(types=types, **names)
+    wanted = EventFilter(partition=cursor.partition, types=types, **names)
     check_names(cursor.store, wanted)
-    return replace(wanted, partition=cursor.partition)
+    return wanted
 
 
 def next_hits(cursor: Cursor, breakpoints: Sequence[Breakpoint], progress: Progress) -> list[Hit]:

@@ -8,10 +8,8 @@ from domain.events import Event
 from domain.time import to_datetime
 from eventstore import EventStore
 from hoofprint.history.debugger.tape import Tape
-from hoofprint.history.moments import Moment, find_moment, read_span
-from hoofprint.history.names import find_partition
-from hoofprint.history.search import EventFilter, check_names
-from hoofprint.history.when import batch_ends
+from hoofprint.history.moments import Moment, batch_ends, find_moment, read_span, time_of
+from hoofprint.history.names import check_partition, find_partition
 from projections.state import EMPTY_CLUSTER, Cluster, State
 
 _COUNT = re.compile(r"\d{1,18}", re.ASCII)
@@ -27,7 +25,7 @@ class Cursor:
             known = self.state if self.state.partitions else self.tape.state(store.head().seq)
             partition = find_partition(known, None)[0]
         elif partition not in self.state.partitions:
-            check_names(store, EventFilter(partition=partition))
+            check_partition(store, partition)
         self.partition = partition
 
     @property
@@ -79,10 +77,8 @@ class Cursor:
         self.go_to_event(next(islice(ends, wanted - 1, None), edge) if wanted else seq)
 
     def _settle(self, moment: Moment) -> Moment:
-        """Its time lies within the log, and may be between two events."""
         state = self.tape.state(moment.seq)
-        now = max(state.at, min(moment.at, self.store.head().at))
-        return Moment(state.seq, now if state.seq else 0)
+        return Moment(state.seq, time_of(self.store, moment, state) if state.seq else 0)
 
     def _now(self) -> int:
         """Before the first event, time starts at that event."""

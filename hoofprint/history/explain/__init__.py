@@ -11,9 +11,9 @@ from eventstore import EventStore
 from hoofprint.history.explain.applications import AppAccount, ended_app, live_app
 from hoofprint.history.explain.asks import AskAccount, ended_ask, live_ask
 from hoofprint.history.explain.trail import Trail
-from hoofprint.history.moments import Moment
-from hoofprint.history.names import UnknownName
-from hoofprint.history.search import EventFilter, check_names, partitions_of, quoted, recent_names
+from hoofprint.history.moments import Moment, time_of
+from hoofprint.history.names import UnknownName, check_partition
+from hoofprint.history.search import partitions_of, quoted, recent_names
 from hoofprint.replay import state_at
 from projections.state import INITIAL, State
 
@@ -47,7 +47,7 @@ def explain(
     A `known` state of this log at or just before the moment spares a replay.
     """
     state = state_at(store, moment.seq, known)
-    now = max(state.at, min(moment.at, store.head().at))  # nothing is known past the log's end
+    now = time_of(store, moment, state)
     for trail in _trails(store, state, partition, now):
         if ask := trail.cluster.asks.get(name):
             return Explanation(state.seq, now, trail.partition, live_ask(trail, ask))
@@ -67,8 +67,8 @@ def explain(
 
 def _trails(store: EventStore, state: State, partition: str | None, now: int) -> list[Trail]:
     """Without a partition, `default` is searched first and then the others."""
-    if partition is not None and partition not in state.partitions:
-        check_names(store, EventFilter(partition=partition))
+    if partition not in state.partitions:
+        check_partition(store, partition)
     names = sorted(state.partitions, key=lambda name: (name != DEFAULT_PARTITION, name))
     return [Trail(store, state, name, now) for name in names if partition in (None, name)]
 

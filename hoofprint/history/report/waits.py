@@ -45,8 +45,3 @@ def measure_waits(scope: Scope) -> Waits:
         {queue: sorted(waits) for queue, waits in by_queue.items()},
         [job for *_, job in sorted(longest, reverse=True)],
     )
-
-
-def percentile(ordered: Sequence[int], percent: int) -> int:
-    """By nearest rank, so that it is one of the values."""
-    return ordered[-(-len(ordered) * percent // 100) - 1]

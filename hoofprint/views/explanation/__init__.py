@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from domain.settings import DEFAULT_PARTITION
 from domain.time import format_instant
 from hoofprint.history.explain import Explanation, Refused
 from hoofprint.history.explain.asks import AskAccount
@@ -25,7 +26,13 @@ def explanation_document(explanation: Explanation) -> Document:
 
 def explanation_text(explanation: Explanation) -> str:
     document = explanation_document(explanation)
-    lines = [f"At event {document['seq']}, {document['at']} (times are UTC):", document["message"]]
+    where = (
+        ""
+        if explanation.partition == DEFAULT_PARTITION
+        else f", in partition {explanation.partition}"
+    )
+    heading = f"At event {document['seq']}, {document['at']}{where} (times are UTC):"
+    lines = [heading, document["message"]]
     if isinstance(explanation.subject, Refused):
         lines += [f"  {line}" for line in explanation.subject.event.reason.split("\n")]
     else:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from domain.quantities import VCORE, format_resources
+from hoofprint.history.percentiles import percentile
 from hoofprint.history.report.gathering import Report
-from hoofprint.history.report.waits import percentile
 from hoofprint.views.text import count
 from hoofprint.views.units import brief, consumption_unit, in_type_order, percent, rough_duration
 

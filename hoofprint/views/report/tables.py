@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 from domain.events import PreemptionKind
 from domain.time import DAY, HOUR, MINUTE, SECOND
 from hoofprint.history.accounting.usage import Rows
+from hoofprint.history.percentiles import percentile
 from hoofprint.history.report.gathering import Report
-from hoofprint.history.report.waits import percentile
 from hoofprint.views.narration import describe
 from hoofprint.views.text import count
 from hoofprint.views.units import (

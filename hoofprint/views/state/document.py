@@ -6,9 +6,20 @@ from hoofprint.views.documents import Document
 from projections.state import Cluster, State
 from projections.trackers import Owners
 
+_SECTIONS = {
+    "partition": ("totals",),
+    "queues": ("queues",),
+    "nodes": ("nodes", "foreign"),
+    "apps": ("applications",),
+    "asks": ("asks",),
+    "users": ("users", "groups"),
+}
 
-def state_document(state: State, partition: str, cluster: Cluster) -> Document:
-    return {
+
+def state_document(
+    state: State, partition: str, cluster: Cluster, view: str | None = None
+) -> Document:
+    whole = {
         "seq": state.seq,
         "at": format_instant(state.at),
         "partition": partition,
@@ -21,6 +32,8 @@ def state_document(state: State, partition: str, cluster: Cluster) -> Document:
         "users": _trackers(cluster.trackers.users),
         "groups": _trackers(cluster.trackers.groups),
     }
+    keys = ("seq", "at", "partition", *_SECTIONS[view]) if view else whole
+    return {key: whole[key] for key in keys}
 
 
 def _sorted(resources: Resources | None) -> Resources | None:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 import click
+from msgspec.structs import replace
 
 from domain.quantities import format_amount, format_resources
 from domain.resources import Resources
@@ -28,23 +29,24 @@ _RELEASES = {
 
 def print_state(
     state: State,
+    now: int,
     partition: str,
     cluster: Cluster,
     view: str | None = None,
     *,
     everything: bool = False,
 ) -> None:
-    """One of `VIEWS`, or an overview of them all."""
+    """One of `VIEWS`, or an overview of them all. `now` may be later than the last event."""
     if state.configuration is None:
         click.echo(f"After event {state.seq} there is no configuration yet, and so nothing else.")
         return
     others = ", ".join(sorted(state.partitions.keys() - {partition}))
-    heading = f"Partition {partition} after event {state.seq}, at {format_instant(state.at)}"
+    heading = f"Partition {partition} after event {state.seq}, at {format_instant(now)}"
     click.echo(plain(heading + (f" (--partition shows {others})" if others else "")))
     limit = None if everything else _ROWS_ALONE if view else _ROWS_IN_OVERVIEW
     for show in [VIEWS[view]] if view else VIEWS.values():
         click.echo()
-        show(state, cluster, limit)
+        show(replace(state, at=now), cluster, limit)
 
 
 def _amount(resources: Resources | None) -> str | None:
