@@ -8,7 +8,7 @@ from eventstore import EventStore
 from projections.snapshot import SNAPSHOT_VERSION, load_state
 from projections.state import INITIAL, State, evolve
 
-_FEWEST_BETWEEN_SNAPSHOTS = 5000
+_FEWEST_BETWEEN_SNAPSHOTS = 10_000
 
 
 class IllegalEvent(HoofprintError):

@@ -168,7 +168,9 @@ class Backlog:
         else:
             self.swaps.drop(name)
         waiting.place = place
-        waiting.touched = {*waiting.runs.values(), *waiting.reserved}
+        waiting.touched.update(waiting.runs.values())
+        if old and place and old.standing != place.standing:
+            waiting.touched.update(waiting.reserved)
 
     def _line_up_run(self, name: str, place: _Place, run: _Run) -> None:
         if run.asks and not place.whole and run.group not in place.held_groups:

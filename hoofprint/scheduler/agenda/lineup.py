@@ -83,7 +83,7 @@ class Lineup:
         """The line whose turn it is, again and again: the caller must get each out of the way."""
         openings = self._openings
         for leaf in leaves:
-            while line := self._first_open(leaf):
+            while leaf in self._awake and (line := self._first_open(leaf)):
                 yield line
         self.exhausted = self._openings == openings
 
@@ -116,7 +116,7 @@ class Lineup:
                 self._opened()
 
     def _first_open(self, leaf: str) -> Line | None:
-        for _, _, line in self._awake.get(leaf, ()):
+        for _, _, line in self._awake[leaf]:
             if not line.demand.closed:
                 return line
         return None
@@ -151,7 +151,7 @@ class Lineup:
     def _hide(self, line: Line) -> None:
         if line.turns and not line.asleep:
             awake = self._awake[line.leaf]
-            del awake[bisect_left(awake, (line.turns[0], id(line)))]
+            del awake[0 if awake[0][2] is line else bisect_left(awake, (line.turns[0], id(line)))]
 
     def _show(self, line: Line) -> None:
         if not line.asleep:

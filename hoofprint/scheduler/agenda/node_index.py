@@ -26,8 +26,10 @@ class NodeIndex:
         self._shortlists: dict[Hashable, tuple[list[tuple[Rank, _Entry]], int]] = {}
 
     def update(self, name: str, node: Node | None) -> None:
-        if known := self._open.pop(name, None):
-            unsort(self._order, known)
+        if known := self._open.get(name):
+            if known[3] is node:
+                return
+            unsort(self._order, self._open.pop(name))
         if node and is_open(node):
             self._changes += 1
             entry = self._open[name] = self._scorer.score(node), name, self._changes, node
