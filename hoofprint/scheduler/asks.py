@@ -7,7 +7,7 @@ from hoofprint.scheduler import lifecycle
 from hoofprint.scheduler.admission import live_app
 from hoofprint.scheduler.allocation import allocate
 from hoofprint.scheduler.draft import Draft, Rejection
-from hoofprint.scheduler.nodes import known_node, require_some
+from hoofprint.scheduler.nodes import known_node, refuse_negative
 from hoofprint.scheduler.preemption.quota_timers import arm_after_growth
 from hoofprint.scheduler.reservations import review_reservations
 from hoofprint.scheduler.swaps import charged_node, undo_swap
@@ -16,7 +16,9 @@ from projections.workload import App, Ask
 
 def add_ask(draft: Draft, command: cmd.AddAsk) -> None:
     app = live_app(draft, command.app)
-    require_some(command.resources)
+    refuse_negative(command.resources)
+    if not command.resources:
+        raise Rejection("it asks for nothing: no amount is above zero")
     if command.node is not None:
         known_node(draft, command.node)
     known = draft.cluster.workload.asks.get(command.key)

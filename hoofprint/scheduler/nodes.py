@@ -24,12 +24,6 @@ def refuse_negative(resources: Resources) -> None:
             raise Rejection(f"the amount of {kind} is negative")
 
 
-def require_some(resources: Resources) -> None:
-    refuse_negative(resources)
-    if not resources:
-        raise Rejection("it asks for nothing: no amount is above zero")
-
-
 def add_node(draft: Draft, command: cmd.AddNode) -> None:
     if command.node in draft.cluster.nodes:
         raise Rejection(f"node {command.node} exists already")
@@ -72,16 +66,15 @@ def remove_node(draft: Draft, command: cmd.RemoveNode) -> None:
     end_each(
         draft, oldest_first(draft.cluster, draft.cluster.nodes[node.name].asks), "STOPPED_BY_RM"
     )
-    if node.occupied:
-        foreign = draft.cluster.partition.foreign
-        for key in sorted(key for key, entry in foreign.items() if entry.node == node.name):
-            release_foreign(draft, key)
+    foreign = draft.cluster.partition.foreign
+    for key in sorted(key for key, entry in foreign.items() if entry.node == node.name):
+        release_foreign(draft, key)
     draft.emit(ev.NodeRemoved, node=node.name, resources=node.capacity)
 
 
 def add_foreign(draft: Draft, command: cmd.AddForeign) -> None:
     known_node(draft, command.node)
-    require_some(command.resources)
+    refuse_negative(command.resources)
     if ask := draft.cluster.asks.get(command.key):
         raise Rejection(f"key {ask.key} belongs to application {ask.app}")
     known = draft.cluster.partition.foreign.get(command.key)

@@ -8,7 +8,7 @@ from domain.quantities import MAX_AMOUNT
 from domain.resources import Resources
 
 _TRUE = ("true", "True", "TRUE", "t", "T", "1")
-_DECIMAL = re.compile(r"\+?\d{1,18}", re.ASCII)
+_DECIMAL = re.compile(r"[+-]?\d{1,18}", re.ASCII)
 
 
 class _Amount(BaseModel):
@@ -38,7 +38,8 @@ class Tags:
 
     @property
     def max_applications(self) -> int | None:
-        return self._decimal("namespace.resourcemaxapps") or None
+        count = self._decimal("namespace.resourcemaxapps")
+        return count if count and count > 0 else None
 
     @property
     def max(self) -> Resources | None:

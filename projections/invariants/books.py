@@ -51,10 +51,12 @@ def _compare_names(what: str, stored: Any, counted: set[str]) -> Iterator[str]:
 
 def _amounts(cluster: Cluster) -> Iterator[str]:
     """All else is a sum of these, and so neither negative nor stored as zero."""
-    for noun, records in (("ask", cluster.asks), ("foreign allocation", cluster.partition.foreign)):
-        for key, record in records.items():
-            if not record.resources or min(record.resources.values()) <= 0:
-                yield f"{noun} {key}: {record.resources} is not a positive amount"
+    for ask in cluster.asks.values():
+        if not ask.resources or min(ask.resources.values()) <= 0:
+            yield f"ask {ask.key}: {ask.resources} is not a positive amount"
+    for key, foreign in cluster.partition.foreign.items():
+        if foreign.resources and min(foreign.resources.values()) <= 0:
+            yield f"foreign allocation {key}: {foreign.resources} is not a positive amount"
     for node in cluster.nodes.values():
         if node.capacity and min(node.capacity.values()) <= 0:
             yield f"node {node.name}: capacity {node.capacity} is not a positive amount"

@@ -118,7 +118,7 @@ def _node_removed(cluster: Cluster, event: ev.NodeRemoved) -> None:
 @rules.on(ev.ForeignAllocated)
 def _foreign_allocated(cluster: Cluster, event: ev.ForeignAllocated) -> None:
     node_named(cluster, event.node)
-    require_positive(event.resources)
+    require_positive(event.resources, or_empty=True)
     if event.key in cluster.asks:
         raise Illegal(f"key {event.key} is in use")
     known = cluster.partition.foreign.get(event.key)
