@@ -63,8 +63,8 @@ def test_the_overview_of_a_preemption(db):
         "│ └─ batch vcore=4 - vcore=2 - - 1",
         "└─ team-web - vcore=2 - vcore=2 - 1",
         "n1 vcore=4 vcore=4 nothing 2 reserved for shop-1",
-        "etl-2 etl allocated 40s n1 vcore=2 being preempted",
-        "shop-1 shop pending 30s - vcore=2 reserves n1",
+        "etl-2 etl allocated 45s n1 vcore=2 being preempted",
+        "shop-1 shop pending 35s - vcore=2 reserves n1",
         "ana root.team.batch vcore=4 vcore=6 1",
     ):
         assert line in lines

@@ -15,7 +15,6 @@ from hoofprint.history.scope import Scope
 from hoofprint.history.search import EventFilter, check_names, quoted
 
 _TYPES = (*Meter.TYPES, *Meter.GROUP_TYPES, "app_rejected")
-_OUTCOME_OF_REMOVAL = {"Completing": "Completed", "Failing": "Failed"}
 
 
 @dataclass(slots=True)
@@ -134,6 +133,11 @@ def _submitted(event: ev.AppPlaced | ev.AppRejected, **known: Any) -> Job:
     return Job(event.app, event.cause or event.seq, event.user, event.at, **known)
 
 
+def outcome_of_removal(event: ev.AppRemoved) -> str:
+    """A resource manager often removes an application as soon as its work is over."""
+    return {"Completing": "Completed", "Failing": "Failed"}.get(event.state, "Removed")
+
+
 def _update(life: _Life, event: Any) -> bool:
     """True if the event ends this life."""
     job, kind = life.job, type(event)
@@ -143,7 +147,7 @@ def _update(life: _Life, event: Any) -> bool:
             return True
         life.retired = event.at if event.state == "Completing" else None
     elif kind is ev.AppRemoved:
-        job.outcome = _OUTCOME_OF_REMOVAL.get(event.state, "Removed")
+        job.outcome = outcome_of_removal(event)
         return True
     elif kind is ev.AppRegrouped:
         job.group = event.group or life.first_group

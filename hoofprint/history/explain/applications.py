@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from domain import events as ev
 from domain.lifecycle import ENDED
+from hoofprint.history.accounting.jobs import outcome_of_removal
 from hoofprint.history.explain.asks import Wait, explain_wait
 from hoofprint.history.explain.reasons import Bound, find_reasons, is_hopeless
 from hoofprint.history.explain.trail import Trail
@@ -22,6 +23,11 @@ class Group(NamedTuple):
     wait: Wait
 
 
+class Start(NamedTuple):
+    placed: ev.AskAllocated | ev.SwapCompleted  # its first real allocation
+    last_waiting: int | None
+
+
 @dataclass(frozen=True)
 class AppAccount:
     name: str
@@ -30,6 +36,7 @@ class AppAccount:
     submitted: int
     state: str  # also `Expired` or `Removed`
     record: App | None = None  # while it is in the state
+    start: Start | None = None
     ended: int | None = None
     ended_as: str | None = None
     rejection: str | None = None
@@ -55,6 +62,7 @@ def live_app(trail: Trail, app: App) -> AppAccount:
         app.at,
         app.state,
         record=app,
+        start=_start(trail, app.name, app.seq, end) if app.peak else None,
         ended=row.at if row else None,
         ended_as=None if app.live else app.state,
         rejection=app.rejection,
@@ -85,21 +93,31 @@ def ended_app(trail: Trail, submitted: ev.AppSubmitted) -> AppAccount:
             case ev.AppStateChanged() if event.state in ENDED:
                 ended_as, end = event.state, event
             case ev.AppRemoved():
-                ended_as, end = "Removed", event
+                ended_as, end = outcome_of_removal(event), event
                 break
-    preempted, evicted = _preemptions(trail, name, submitted.seq, end.seq if end else None)
+    upto = end.seq if end else None
+    preempted, evicted = _preemptions(trail, name, submitted.seq, upto)
     return AppAccount(
         name,
         submitted.user,
         queue,
         submitted.at,
         state,
+        start=_start(trail, name, submitted.seq, upto),
         ended=end.at if end else None,
         ended_as=ended_as,
         rejection=rejection,
         preempted=preempted,
         evicted=evicted,
     )
+
+
+def _start(trail: Trail, name: str, after: int, upto: int | None) -> Start | None:
+    kinds = ev.AskAllocated, ev.SwapCompleted
+    for event in trail.events(name, *kinds, after=after, upto=upto):
+        if isinstance(event, kinds) and event.app == name and not event.placeholder:
+            return Start(event, trail.last_waiting(event, after))
+    return None
 
 
 def _preemptions(

@@ -34,7 +34,7 @@ class AskAccount:
     state: str  # as in the state while it lives; then `released`, `preempted` or `withdrawn`
     wait: Wait | None = None
     placed: ev.AskAllocated | ev.SwapCompleted | None = None
-    last_waiting: int | None = None  # an event to look at, to learn why it waited
+    last_waiting: int | None = None
     evicted: Sequence[ev.VictimMarked] = ()
     dismissal: ev.VictimMarked | ev.ReleaseDemanded | ev.SwapStarted | None = None
     end: ev.AllocationReleased | ev.AskWithdrawn | None = None
@@ -119,21 +119,16 @@ def ended_ask(trail: Trail, added: ev.AskAdded) -> AskAccount:
 def _placed(
     trail: Trail, account: AskAccount, event: ev.AskAllocated | ev.SwapCompleted, arrival: int
 ) -> AskAccount:
-    return replace(account, placed=event, last_waiting=_last_waiting(trail, event, arrival))
+    return replace(account, placed=event, last_waiting=trail.last_waiting(event, arrival))
 
 
 def _ended(
     trail: Trail, account: AskAccount, end: ev.AllocationReleased | ev.AskWithdrawn, arrival: int
 ) -> AskAccount:
     if isinstance(end, ev.AskWithdrawn):
-        account = replace(account, last_waiting=_last_waiting(trail, end, arrival))
+        account = replace(account, last_waiting=trail.last_waiting(end, arrival))
         state = "withdrawn"
     else:
         state = "preempted" if end.victim else "released"
     cause = next(trail.store.events(end.cause - 1, end.cause)) if end.cause else None
     return replace(account, state=state, resources=end.resources, end=end, end_cause=cause)
-
-
-def _last_waiting(trail: Trail, relief: ev.Event, arrival: int) -> int | None:
-    seq = trail.store.seq_at(relief.at - 1)
-    return seq if seq >= arrival else None

@@ -31,3 +31,8 @@ class Trail(NamedTuple):
             after, last, types=types, containing=[quoted(name)], reverse=reverse
         )
         return (e for e in cast(Iterator[E], found) if e.partition == self.partition)
+
+    def last_waiting(self, relief: PartitionEvent, arrival: int) -> int | None:
+        """An event to look at, to learn why it waited. None if it was relieved as it arrived."""
+        seq = self.store.seq_at(relief.at - 1)
+        return seq if seq >= arrival else None

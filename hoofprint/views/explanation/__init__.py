@@ -46,19 +46,24 @@ def _ask_lines(document: Document) -> Iterator[str]:
         if part := document.get(field):
             yield from _paragraph(part)
     yield from _marks("It evicted", document["evicted"])
-    if seq := document.get("last_waiting_seq"):
+    yield from _where_to_look(document)
+
+
+def _where_to_look(document: Document) -> Iterator[str]:
+    if seq := document["last_waiting_seq"]:
         yield f"To see why it waited, explain it at event {seq}."
 
 
 def _app_lines(document: Document) -> Iterator[str]:
     yield from document["details"]
+    yield from _where_to_look(document)
     for group in document["waiting"]:
         keys = group["asks"]
         yield ""
         yield f"{count(len(keys), 'ask')} waiting: {some(keys)}"
         yield group["message"]
         yield from _wait_lines(group)
-    yield from _marks("It lost to preemption", document["preempted"])
+    yield from _marks("To preemption it lost", document["preempted"])
     yield from _marks("It evicted", document["evicted"])
 
 

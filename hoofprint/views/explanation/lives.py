@@ -79,14 +79,14 @@ def _stamp(event: ev.Event, message: str) -> Document:
     return {"message": message, "seq": event.seq, "at": format_instant(event.at)}
 
 
-def _placed(event: ev.AskAllocated | ev.SwapCompleted, arrived: int) -> Document:
+def _placed(event: ev.AskAllocated | ev.SwapCompleted, arrived: int, who: str = "It") -> Document:
     if isinstance(event, ev.SwapCompleted):
         how = f"replaced placeholder {event.placeholder_key}, on {event.node},"
     else:
         how = f"was {'reported as running' if event.recovered else 'placed'} on {event.node}"
     waited = event.at - arrived
     wait = f"after waiting {format_duration(waited)}" if waited else "without waiting"
-    stamp = _stamp(event, f"It {how} {_when(event)}, {wait}.")
+    stamp = _stamp(event, f"{who} {how} {_when(event)}, {wait}.")
     return stamp | {"node": event.node, "wait_s": in_seconds(waited)}
 
 
@@ -143,17 +143,23 @@ def app_document(account: AppAccount, now: int) -> Document:
     reasons = _merge(waiting)
     if account.rejection is not None:
         reasons.append({"code": "rejected", "message": account.rejection, "never": True})
+    first, last_waiting = account.start or (None, None)
+    placed = (
+        _placed(first, account.submitted, f"Its first allocation, {first.key},") if first else None
+    )
     where = f" in {account.queue}" if account.queue else ""
     return {
         "kind": "application",
         "name": account.name,
         "state": account.state,
         "message": f"Application {account.name} ({account.user}{where}) is {account.state}.",
-        "details": list(_app_details(account, now)),
+        "details": list(_app_details(account, placed, now)),
         "reasons": reasons,
         "user": account.user,
         "queue": account.queue or None,
         "submitted": format_instant(account.submitted),
+        "placed": placed,
+        "last_waiting_seq": last_waiting,
         "ended": instant_or_none(account.ended),
         "asks": dict(sorted(account.asks.items())),
         "waiting": waiting,
@@ -172,15 +178,18 @@ def _merge(groups: list[Document]) -> list[Document]:
     return sorted(merged.values(), key=lambda reason: CODES.index(reason["code"]))
 
 
-def _app_details(account: AppAccount, now: int) -> Iterator[str]:
+def _app_details(account: AppAccount, placed: Document | None, now: int) -> Iterator[str]:
     yield f"It was submitted at {format_instant(account.submitted)}."
+    if placed:
+        yield placed["message"]
     app = account.record
     if account.rejection is not None:
         yield "It was rejected:"
         yield from (f"  {line}" for line in account.rejection.split("\n"))
     elif account.ended is not None:
         span = format_duration(account.ended - account.submitted)
-        yield f"It ended as {account.ended_as} at {format_instant(account.ended)}, {span} later."
+        end = format_instant(account.ended)
+        yield f"It ended as {account.ended_as} at {end}, {span} after its submission."
     if "Failed" in (account.state, account.ended_as) or account.state in ("Failing", "Resuming"):
         yield "Its gang did not gather before its placeholders timed out."
     if app is None or not app.live:

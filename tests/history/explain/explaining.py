@@ -7,6 +7,7 @@ from eventstore import memory_store
 from hoofprint.engine import Engine
 from hoofprint.history.explain import explain
 from hoofprint.history.moments import find_moment
+from hoofprint.views.documents import to_json
 from hoofprint.views.explanation import explanation_document, explanation_text
 
 
@@ -31,7 +32,7 @@ def log_of(*batches):
 def explained(store, name, at=None, partition=None):
     """The JSON document, with the terminal's text as `text`."""
     explanation = explain(store, name, find_moment(store, at and str(at)), partition)
-    document = json.loads(json.dumps(explanation_document(explanation)))
+    document = json.loads(to_json(explanation_document(explanation)))
     return document | {"text": explanation_text(explanation)}
 
 

@@ -68,6 +68,18 @@ def test_an_application_that_has_left_the_state(end, state, said):
     assert said in found["text"]
 
 
+@pytest.mark.parametrize("removed", [False, True])
+def test_an_application_tells_its_wait_and_its_outcome_as_jobs_does(removed):
+    arrival = at(1, app("late"), ask("late", "k", 4))
+    end = at(20, release("late"), {"op": "remove_app", "app": "late"}) if removed else []
+    store = log_of(SETUP, arrival, at(8, release("job")), end)
+    found = explained(store, "late")
+    assert found["placed"]["wait_s"] == 7
+    assert "Its first allocation, k, was placed on n1" in found["text"]
+    assert ("ended as Completed" in found["text"]) == removed
+    assert codes(explained(store, "late", found["last_waiting_seq"]))
+
+
 def test_an_ask_that_was_rejected_says_why():
     store = log_of(SETUP, at(1, ask("nobody", "k", 1)))
     found = explained(store, "k")
