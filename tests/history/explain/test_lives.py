@@ -113,6 +113,7 @@ def test_a_name_that_is_not_there(name, moment, said):
 
 
 def test_a_live_ask_needs_only_the_end_of_a_long_log(monkeypatch):
+    monkeypatch.setattr("hoofprint.replay._FEWEST_BETWEEN_SNAPSHOTS", 5000)
     churn = [at(n, ask("job", f"k{n}", 1), release("job", f"k{n}")) for n in range(1, 2000)]
     store = log_of(SETUP, *churn, at(2000, ask("job", "waits", 1)))
     spans, read = [], store.events
