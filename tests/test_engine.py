@@ -187,7 +187,9 @@ def test_a_quota_timer_survives_a_restart(engine, open_engine):
 
 
 def test_a_long_run_leaves_a_snapshot_from_which_a_restart_goes_on(engine, open_engine):
-    apply(engine, *(command for n in range(5200) for command in at(n)), ask("job", "k", 1))
+    while not engine.store.snapshot_seqs(SNAPSHOT_VERSION) and engine.state.seq < 100_000:
+        apply(engine, *[{"op": "tick"}] * 2000)
+    apply(engine, ask("job", "k", 1))
     (seq,) = engine.store.snapshot_seqs(SNAPSHOT_VERSION)
     assert state_at(engine.store, seq) == fold(engine.store.events(upto=seq), INITIAL)
     assert open_engine().state == engine.state
