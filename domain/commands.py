@@ -22,6 +22,7 @@ from pydantic import (
 )
 
 from domain.errors import InputError
+from domain.json_size import limit_values
 from domain.lifecycle import GangStyle, ReleaseReason
 from domain.quantities import as_quantities, parse_quantity
 from domain.resources import Resources
@@ -32,6 +33,7 @@ MAX_NAME_LENGTH = 1024
 MAX_TEXT_LENGTH = 65_536
 MAX_CONFIG_LENGTH = 4 * 2**20
 MAX_ENTRIES = 1024
+MAX_VALUES = 100_000
 
 # PostgreSQL cannot store NUL in text, and both stores must accept the same input.
 _NO_NUL = r"^[^\x00]*$"
@@ -207,6 +209,8 @@ def parse_command(source: object) -> Command:
     """Read one command from JSON text, or from the mapping that such text stands for."""
     try:
         if isinstance(source, str | bytes):
+            if isinstance(source, bytes):
+                limit_values(source, MAX_VALUES)
             return _adapter().validate_json(source)
         return _adapter().validate_python(source)
     except ValidationError as error:

@@ -1,27 +1,16 @@
 """A file of commands, one JSON object a line."""
 
-import re
 from array import array
-from codecs import BOM_UTF8
 from collections.abc import Iterator
-from functools import partial
 from tempfile import TemporaryFile
 from typing import BinaryIO, Self
 
 from domain.commands import MAX_CONFIG_LENGTH, Command, parse_command
 from domain.errors import InputError
+from hoofprint.json_lines import JsonLines, hint_for
 
 MAX_LINE_BYTES = 4 * MAX_CONFIG_LENGTH  # room for the largest configuration, escaped
 _BYTES_IN_MEMORY = 8 * 2**20
-_HINTS = (
-    (rb"^\xff\xfe|^\xfe\xff", "the file is UTF-16; save it as UTF-8"),
-    (rb"^\[|^\{$", "expected one whole JSON object a line, not an array or an indented object"),
-    (rb"^```", "remove the Markdown fence"),
-    (rb"^#|^//", "JSON has no comments; remove this line"),
-    (rb"^\{\s*('|\xe2\x80[\x98\x9c])", 'JSON takes only straight double quotes: "'),
-    (rb"\}\r\s*\{", "the lines end in CR alone; save the file with LF or CRLF"),
-    (rb"\},$", "remove the comma at the end of the line"),
-)
 
 
 class CommandFile:
@@ -31,12 +20,13 @@ class CommandFile:
     """
 
     def __init__(self, source: BinaryIO) -> None:
-        self.name = str(getattr(source, "name", "<stdin>"))
+        lines = JsonLines(source, MAX_LINE_BYTES)
+        self.name = lines.name
         self.lines = array("Q")  # the line number of each command
         self._first: list[Command] = []
         self._rest = TemporaryFile()  # noqa: SIM115 - closed by __exit__
         try:
-            self._read(source)
+            self._read(lines)
         except BaseException:
             self._rest.close()
             raise
@@ -55,29 +45,26 @@ class CommandFile:
         self._rest.seek(0)
         yield from map(parse_command, self._rest)
 
-    def _read(self, source: BinaryIO) -> None:
-        size = 0
-        for number, raw in enumerate(iter(partial(source.readline, MAX_LINE_BYTES + 1), b""), 1):
-            if not (line := raw.removeprefix(BOM_UTF8).strip()) and len(raw) <= MAX_LINE_BYTES:
-                continue
-            try:
-                if len(raw) > MAX_LINE_BYTES:
-                    raise InputError(f"the line is longer than {MAX_LINE_BYTES >> 20} MiB")
-                command = parse_command(line)
-            except InputError as error:
-                raise InputError(f"{self.name}:{number}: {_cause(line, error)}") from None
-            self.lines.append(number)
-            size += len(line)
-            if size <= _BYTES_IN_MEMORY:
-                self._first.append(command)
-            else:
-                self._rest.write(line + b"\n")
+    def _read(self, lines: JsonLines) -> None:
+        try:
+            for line in lines:
+                command = _parse(line)
+                self.lines.append(lines.number)
+                if lines.bytes_read <= _BYTES_IN_MEMORY:
+                    self._first.append(command)
+                else:
+                    self._rest.write(line + b"\n")
+        except InputError as error:
+            raise InputError(f"{lines.place}: {error}") from None
 
 
-def _cause(line: bytes, error: InputError) -> str:
-    message = str(error)
+def _parse(line: bytes) -> Command:
+    try:
+        return parse_command(line)
+    except InputError as error:
+        message = str(error).replace(" at line 1 column ", " at column ")  # it saw one line
     if "invalid unicode code point" in message:
-        return "the line is not UTF-8; save the file as UTF-8"
-    if message.startswith(("Invalid JSON", "expected a JSON object")):
-        message = next((hint for pattern, hint in _HINTS if re.search(pattern, line)), message)
-    return message.replace(" at line 1 column ", " at column ")  # the parser saw one line
+        message = "the line is not UTF-8; save the file as UTF-8"
+    elif message.startswith(("Invalid JSON", "expected a JSON object", "the JSON holds")):
+        message = hint_for(line) or message
+    raise InputError(message)

@@ -7,9 +7,10 @@ from domain.codec import decode
 from domain.errors import HoofprintError, InputError
 from eventstore import EventStore, Head, StoreError
 from eventstore.chain import EMPTY, verify
-from hoofprint.history.archive.lines import LineReader
+from hoofprint.history.archive.lines import MAX_LINE_BYTES, read_row
 from hoofprint.history.archive.rebuilding import save_snapshots
 from hoofprint.history.archive.staging import Stage
+from hoofprint.json_lines import JsonLines
 from hoofprint.replay import IllegalEvent
 
 _EVENTS_PER_REPORT = 1000
@@ -22,9 +23,9 @@ class Imported(NamedTuple):
 
 def check_export(file: BinaryIO, stage: Stage, progress: Callable[[int], None]) -> None:
     """Verify, replay and stage the whole file. `progress` is told how many bytes are done."""
-    reader = LineReader(file)
+    reader = JsonLines(file, MAX_LINE_BYTES)
     try:
-        for row in verify(reader, EMPTY):
+        for row in verify(map(read_row, reader), EMPTY):
             event = decode(row.type, row.payload)
             stage.fold(event)
             stage.keep(row, ends_batch=event.last)

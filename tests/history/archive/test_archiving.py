@@ -16,7 +16,7 @@ from msgspec.structs import replace
 import cli
 from eventstore import open_store
 from hoofprint import replay
-from hoofprint.history.archive import lines
+from hoofprint.history.archive import importing
 from hoofprint.history.audit.snapshots import PROJECTIONS
 from projections.snapshot import SNAPSHOT_VERSION, dump_state
 from tests.eventstore.logs import sql
@@ -93,7 +93,7 @@ def test_an_export_survives_being_saved_another_way(db, exported):
         (lambda rows: [*rows[:-1], rows[-1][:90]], ":25: Input data was truncated"),
         (lambda rows: [rows[0].replace(b'hash":"', b'hash":"x')], ":1: `hash` is not"),
         (lambda rows: [rows[0].replace(b"olga", b"\xff")], ":1: "),
-        (lambda rows: [b"".join(rows).replace(b"\n", b"\r")], ":1: the lines end in a lone CR"),
+        (lambda rows: [b"".join(rows).replace(b"\n", b"\r")], ":1: the lines end in CR alone"),
         (lambda rows: [b"".join(rows).decode().encode("utf-16")], ":1: the file is UTF-16"),
         (lambda rows: [gzip.compress(b"".join(rows))], ":1: the file is compressed"),
         (lambda rows: [b'{"op": "tick"}'], ":1: Object missing required field `seq`"),
@@ -102,7 +102,7 @@ def test_an_export_survives_being_saved_another_way(db, exported):
     ],
 )
 def test_a_bad_file_is_named_by_line_and_writes_nothing(exported, monkeypatch, edit, message):
-    monkeypatch.setattr(lines, "MAX_LINE_BYTES", 90_000)
+    monkeypatch.setattr(importing, "MAX_LINE_BYTES", 90_000)
     exported.write_bytes(b"".join(edit(exported.read_bytes().splitlines(keepends=True))))
     assert f"log.jsonl{message}" in refusal("import", exported, "--db", "new.db")
     assert files() == ["log.db", "log.jsonl"]
