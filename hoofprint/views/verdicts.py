@@ -58,7 +58,8 @@ def audit_lines(audit: Audit) -> Iterator[str]:
     if bad := [verdict.seq for verdict in verdicts if verdict and verdict.seq is not None]:
         yield f"The audit FAILED. The first bad event is {min(bad)}."
     else:
-        yield f"The audit of {count(audit.head.seq, 'event')} passed."
+        caveat = ", but not every batch could be decided again" if audit.unchecked else ""
+        yield f"The audit of {count(audit.head.seq, 'event')} passed{caveat}."
 
 
 def _claim(name: str, verdict: Verdict, if_it_holds: str) -> Claim:

@@ -73,7 +73,7 @@ def _numbered_rows(store: EventStore, head: Head, integrity: Integrity) -> Itera
     """Rows 1, 2, 3 and so on up to the head."""
     seq = 0
     try:
-        for row in store.rows(upto=head.seq):
+        for row in _readable_rows(store, head):
             if row.seq <= seq:
                 integrity.fail(Verdict(row.seq, "a row of this number does not belong in the log"))
             elif row.seq == seq + 1:
@@ -85,6 +85,18 @@ def _numbered_rows(store: EventStore, head: Head, integrity: Integrity) -> Itera
         raise _Gap(seq + 1, f"the log cannot be read from here on: {error.reason}") from None
     if seq < head.seq:
         raise _Gap(seq + 1, "it is missing")
+
+
+def _readable_rows(store: EventStore, head: Head) -> Iterator[Row]:
+    """Rows come by the thousand, so after a failure they are read singly, to find the first."""
+    seq = 0
+    try:
+        for row in store.rows(upto=head.seq):
+            yield row
+            seq = row.seq
+    except DamagedLog:
+        while seq < head.seq and (single := store.row(seq := seq + 1)):
+            yield single
 
 
 def _decode(row: Row) -> Event:

@@ -20,6 +20,7 @@ class Redecision:
         self.unchecked: dict[int, Unchecked] = {}
         self._scheduler = Scheduler(INITIAL)
         self._batch: list[Event] = []
+        self._rules = 1  # the version that decided the batch before
 
     def take(self, event: Event) -> None:
         if self.verdict is HOLDS:
@@ -37,14 +38,32 @@ class Redecision:
 
     def _close_batch(self) -> None:
         batch, self._batch = self._batch, []
+        if mislabelled := self._check_labels(batch):
+            self.verdict = mislabelled
+            return
+        self._rules = batch[0].rules
         try:
-            if batch[0].rules != RULES_VERSION and len({event.rules for event in batch}) == 1:
+            if self._rules < RULES_VERSION:
                 self._adopt(batch)
             else:
                 self.verdict = self._decide_again(batch)
                 self.batches += self.verdict is HOLDS
         except Exception as error:  # a forger may write what the scheduler never meets
             self.verdict = Verdict(batch[0].seq, f"its batch cannot be decided ({error!r:.80})")
+
+    def _check_labels(self, batch: list[Event]) -> Verdict | None:
+        """A forger must not escape by naming rules that cannot be run."""
+        for event in batch:
+            if event.rules != batch[0].rules:
+                problem = f"but its batch began under version {batch[0].rules}"
+            elif event.rules > RULES_VERSION:
+                problem = "which this hoofprint does not know: it is forged, or from a newer one"
+            elif event.rules < self._rules:
+                problem = f"but the log had reached version {self._rules}"
+            else:
+                continue
+            return Verdict(event.seq, f"it names version {event.rules} of the rules, {problem}")
+        return None
 
     def _adopt(self, batch: list[Event]) -> None:
         self._scheduler = Scheduler(fold(batch, self._scheduler.state))

@@ -22,7 +22,7 @@ HOLDS = Verdict()
 
 
 class Unchecked(NamedTuple):
-    """The batches that one other version of the rules decided."""
+    """The batches that one older version of the rules decided."""
 
     rules: int
     batches: int

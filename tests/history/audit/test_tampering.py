@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from domain.codec import _BLANKS, EVENT_TYPES
 from eventstore import open_store
 from eventstore.chain import head_of
 from hoofprint.replay import state_at
@@ -213,18 +214,52 @@ def test_a_command_that_was_applied_twice(either_db):
     assert first_bad(either_db) == (None, 20, None)
 
 
-def test_batches_of_another_rules_version_are_not_checked_and_later_ones_are(db):
-    def relabel(events):
-        for event in events[3:15]:
-            event["rules"] = 7
+def labelled(*spans):
+    """Each span is (first event, last event, version of the rules)."""
 
-    forge(db, relabel)
+    def relabel(events):
+        for first, last, version in spans:
+            for event in events[first - 1 : last]:
+                event["rules"] = version
+
+    return relabel
+
+
+@pytest.fixture
+def upgraded(monkeypatch):
+    """The auditor's hoofprint has version 2 of the rules."""
+    monkeypatch.setattr("hoofprint.history.audit.redecision.RULES_VERSION", 2)
+    for kind in EVENT_TYPES.values():
+        monkeypatch.setitem(_BLANKS[kind], "rules", 2)
+
+
+def test_batches_of_older_rules_are_not_checked_and_later_ones_are(db, upgraded):
+    forge(db, labelled((16, 25, 2)))
     found = audited(db)
-    assert found["passed"] and found["redecidable"]["batches"] == 4
-    assert found["redecidable"]["unchecked"] == [{"rules": 7, "batches": 2, "first": 4, "last": 15}]
-    assert "NOT CHECKED: 2 batches of rules version 7" in output("audit", "--db", db, "--redecide")
+    assert found["passed"] and found["redecidable"]["batches"] == 3
+    assert found["redecidable"]["unchecked"] == [{"rules": 1, "batches": 3, "first": 1, "last": 15}]
+    words = output("audit", "--db", db, "--redecide")
+    assert "NOT CHECKED: 3 batches of rules version 1" in words
+    assert "passed, but not every batch" in words
     forge(db, changing(24, node="n2"))
     assert first_bad(db) == (None, None, 24)
+
+
+@pytest.mark.parametrize(
+    ("spans", "seq", "words"),
+    [
+        ([(1, 25, 3)], 1, "does not know"),
+        ([(20, 25, 3)], 20, "does not know"),
+        ([(1, 19, 2)], 20, "had reached version 2"),
+        ([(1, 25, 0)], 1, "had reached version 1"),
+        ([(24, 25, 2)], 24, "its batch began under version 1"),
+    ],
+)
+def test_a_false_version_of_the_rules_excuses_no_batch(db, upgraded, spans, seq, words):
+    forge(db, labelled(*spans))
+    found = audited(db)
+    assert not found["passed"] and found["redecidable"]["seq"] == seq
+    assert words in found["redecidable"]["problem"]
 
 
 def save_snapshot(db, seq, edit=lambda cluster: cluster):
