@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from domain import commands as cmd
 from domain.commands import Command
 from domain.resources import Resources, add
-from domain.time import DAY, SECOND
+from domain.time import DAY, MINUTE, SECOND
+from hoofprint.simulator.line import Line
 from hoofprint.simulator.manager import ResourceManager, Tenant
 from hoofprint.simulator.obstacles import find_obstacle
 from hoofprint.simulator.terms import TAG, Terms, as_tag
@@ -33,8 +34,7 @@ class Owner(NamedTuple):
 class Fleet:
     """What the jobs of one run share."""
 
-    line: dict[str, None] = field(default_factory=dict)  # of gangs; only the first may gather
-    line_moved: int = 0  # the last round in which it did
+    line: Line = field(default_factory=Line)
     finished: int = 0
     gangs: int = 0
     resubmitted: int = 0
@@ -65,8 +65,11 @@ class SimulatedJob(Tenant):
     def resume(self, manager: ResourceManager) -> None:
         """Take over an application that is in the cluster. Call it on the oldest first."""
         self._lay_out(manager)
-        if self._members and not manager.cluster.apps[self.app].real_allocated:
-            self._fleet.line[self.app] = None
+        app, line = manager.cluster.apps[self.app], self._fleet.line
+        if self._members and not app.real_allocated:
+            line.join(manager, self.app, app.at + self._terms.rest, self._ask_members)
+            if app.state != "New":
+                line.resume_gathering(self.app)
         manager.adopt(self)
 
     def look(self, manager: ResourceManager) -> list[Command]:
@@ -106,11 +109,7 @@ class SimulatedJob(Tenant):
 
     def _tend_gang(self, manager: ResourceManager, app: App) -> list[Command]:
         if app.state == "New":
-            # If the line has just moved, whether it looks in this round is an accident.
-            line, settled = self._fleet.line, self._fleet.line_moved != manager.round
-            return (
-                self._ask_members(manager, app) if settled and next(iter(line)) == self.app else []
-            )
+            return []  # until the line calls it
         if app.state == "Failing":
             return self._retry_failed(manager, app)
         asks = manager.cluster.workload.asks
@@ -118,7 +117,7 @@ class SimulatedJob(Tenant):
         marked = [at for key, at in stopping.items() if asks[key].victim]
         stop = min(marked) + self._terms.grace if marked else None
         if app.real_allocated == self._terms.resources:
-            self._leave_line(manager)
+            self._fleet.line.leave(manager, self.app)
             end = max(asks[key].allocated_at or 0 for key in app.asks) + self._terms.run_time
             if end <= manager.now:
                 return self._finish(manager)
@@ -131,14 +130,16 @@ class SimulatedJob(Tenant):
             return self._ask_members(manager, app)
         if self.wake is None or self.wake > manager.now:
             return []
-        return self._resubmit(manager, app, failed_alone=False)
+        # Two gangs could preempt each other for ever. Once one rests long enough, the other ends.
+        rest = min((2**self._terms.restarts - 1) * MINUTE, self._terms.run_time)
+        return self._resubmit(manager, app, failed_alone=False, rest=rest)
 
     def _retry_failed(self, manager: ResourceManager, app: App) -> list[Command]:
         alone = manager.cluster.partition.allocated == app.allocated
         if alone and self._terms.failed_alone:
             return self._withdraw(manager, "stuck", "it twice failed to gather on idle nodes")
         timeout = min(LONGEST_TIMEOUT, 2 * self._terms.timeout)
-        return self._resubmit(manager, app, failed_alone=alone, timeout=timeout)
+        return self._resubmit(manager, app, failed_alone=alone, timeout=timeout, rest=0)
 
     def _resubmit(self, manager: ResourceManager, app: App, **changes: Any) -> list[Command]:
         terms = self._terms
@@ -149,7 +150,7 @@ class SimulatedJob(Tenant):
         self._terms = replace(terms, restarts=terms.restarts + 1, **changes)
         self._fleet.resubmitted += 1
         self.wake, self._admitted = None, False
-        self._leave_line(manager)
+        self._fleet.line.leave(manager, self.app)
         return [manager.command(cmd.RemoveApp, app=self.app), self._add_app(manager)]
 
     def _finish(self, manager: ResourceManager) -> list[Command]:
@@ -175,16 +176,8 @@ class SimulatedJob(Tenant):
     def _give_up(self, manager: ResourceManager, reason: str, detail: str) -> None:
         self._fleet.unschedulable[reason] += 1
         self._fleet.examples.setdefault(reason, f"job {self.app}: {detail}")
-        self._leave_line(manager)
+        self._fleet.line.leave(manager, self.app)
         self.done, self.wake = True, None
-
-    def _leave_line(self, manager: ResourceManager) -> None:
-        line = self._fleet.line
-        if self.app in line:
-            del line[self.app]
-            self._fleet.line_moved = manager.round
-            if line:
-                manager.stir(next(iter(line)))
 
     def _lay_out(self, manager: ResourceManager) -> None:
         terms, machine = self._terms, manager.machine
@@ -195,7 +188,8 @@ class SimulatedJob(Tenant):
         user, groups, queue, tags = self._owner
         gang = None
         if self._members:
-            self._fleet.line[self.app] = None
+            not_before = manager.now + self._terms.rest
+            self._fleet.line.join(manager, self.app, not_before, self._ask_members)
             gang = cmd.GangRequest.model_construct(
                 resources=self._terms.resources, style="Hard", timeout=self._terms.timeout
             )

@@ -22,6 +22,7 @@ from projections.state import EMPTY_CLUSTER, Cluster
 
 ACTOR = "hoofprint simulate"
 DEFAULT_GRACE = 30 * SECOND
+BYSTANDER = ""  # the `app` of a tenant that has none, and looks after every batch
 
 C = TypeVar("C", bound=BaseModel)
 _Address = tuple[str, str | None]
@@ -64,7 +65,6 @@ class Tenant(ABC):
 class ResourceManager:
     def __init__(self, driver: Driver, partition: str, now: int) -> None:
         self.now = now
-        self.round = 0  # how often tenants have been let look
         self.stopped_at: dict[str, int] = {}  # when each unconfirmed release was asked for
         self._driver = driver
         self._partition = partition
@@ -141,7 +141,6 @@ class ResourceManager:
             at, _, tenant = heapq.heappop(self._alarms)
             if tenant.wake == at:
                 self.stir(tenant.app, tenant.key)
-        self.round += 1
         tenants, self._stirred = sorted(self._stirred.values(), key=self._age), {}
         commands: list[Command] = []
         for tenant in tenants:
@@ -169,6 +168,7 @@ class ResourceManager:
 
     def _observe(self, events: list[ev.Event]) -> list[ev.Event]:
         self.cluster = self._current_cluster()
+        self.stir(BYSTANDER)
         for event in cast(list[Any], events):
             kind = type(event)
             if kind in _ASK_NEWS:

@@ -30,6 +30,7 @@ class Terms(Struct, frozen=True, omit_defaults=True):
     waiting_since: int | None = None  # its first submission, if it has never started
     timeout: _Positive = FIRST_TIMEOUT
     failed_alone: bool = False  # last time, with nothing else running
+    rest: Annotated[int, Meta(ge=0)] = 0  # before it gathers, after a preemption
 
 
 _encode = msgspec.json.Encoder().encode

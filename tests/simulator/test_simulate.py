@@ -238,6 +238,35 @@ def test_a_gang_that_loses_one_member_starts_again_whole(lab):
     assert (summary["preemptions"], summary["lost_work"]) == (1, {"vcore": 8000 * 160})
 
 
+def test_two_gangs_that_preempt_each_other_both_finish(lab):
+    summary = lab.simulate(
+        csv("a,ana,0,1h,16", "b,bo,10,1h,16"), config=SHARED, nodes=nodes(4, 4, 4, 4)
+    )
+
+    assert summary["finished"] == 2
+    assert 2 < summary["resubmitted"] < 20
+    for start in ("1970-01-01T00:03", "1970-01-01T00:20", "1970-01-01T01:00"):
+        assert not lab.whatif(SHARED, "--from", start)["differs"]
+
+
+@pytest.mark.parametrize(
+    "quota",
+    [
+        "resources: {max: {vcore: 12}}",
+        "maxapplications: 1",
+        "limits: [{users: [cy], maxresources: {vcore: 8}}]",
+    ],
+)
+def test_a_gang_that_waits_for_its_quota_holds_up_no_other(lab, quota):
+    config = f"{SHARED}          - {{name: cy, {quota}}}\n"
+    trace = csv("first,cy,0,9000,8", "second,cy,10,50,8", "other,di,20,50,8")
+    summary = lab.simulate(trace, config=config, nodes=nodes(*[4] * 6))
+
+    assert sorted({at for at, _ in lab.times("swap_completed")}) == [0, 20, 9000]
+    assert (summary["finished"], summary["resubmitted"]) == (3, 0)
+    assert not lab.whatif(config, "--from", "1970-01-01T00:00:15")["differs"]
+
+
 def test_a_job_that_is_preempted_without_end_is_given_up(lab, monkeypatch):
     monkeypatch.setattr("hoofprint.simulator.jobs.MAX_RESTARTS", 2)
     trace = csv("low,cy,0,1000,8", *(f"owed{n},ana,{200 * n},50,8" for n in (1, 2, 3)))
