@@ -13,8 +13,8 @@ from domain.time import format_instant
 from hoofprint.history.moments import Period
 from hoofprint.history.outcomes import Outcomes
 from hoofprint.history.scope import Scope
-from hoofprint.history.whatif_demand import Demand
-from hoofprint.history.whatif_fates import Fates
+from hoofprint.history.whatif.demand import Demand
+from hoofprint.history.whatif.fates import Fates
 from hoofprint.replay import state_at
 from hoofprint.simulator.drivers import Unlogged
 from hoofprint.simulator.manager import Arrival, ResourceManager

@@ -8,7 +8,7 @@ from domain import commands as cmd
 from domain import events as ev
 from domain.commands import Command
 from hoofprint.history.scope import Scope
-from hoofprint.history.whatif_fates import Fates
+from hoofprint.history.whatif.fates import Fates
 from hoofprint.scheduler.recovery import recover_command
 from hoofprint.simulator.jobs import Fleet, Owner, SimulatedJob
 from hoofprint.simulator.manager import ACTOR, Arrival, ResourceManager
