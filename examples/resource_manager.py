@@ -37,44 +37,33 @@ PATIENCE_S = 60
 
 class Client:
     def __init__(self, urls):
-        self._urls = urls
+        self._urls = itertools.cycle(url.rstrip("/") for url in urls)
         self._open = build_opener(ProxyHandler({})).open
 
     def send(self, *commands):
         """Each command gets an id, so that sending it again is safe."""
         body = json.dumps([{"id": str(uuid.uuid4()), **command} for command in commands]).encode()
-        for url in self._tries():
-            request = Request(f"{url}/v1/commands", body, {"Content-Type": "application/json"})
-            try:
-                with self._open(request, timeout=5) as response:
-                    return json.load(response)
-            except (OSError, HTTPException) as error:
-                if isinstance(error, HTTPError) and error.code != 503:
-                    sys.exit(f"{url} refused: {error.read().decode()}")
-        sys.exit("no server takes commands")
+        return self._request("/v1/commands", {"Content-Type": "application/json"}, body, json.load)
 
     def effects(self, after):
         """Each effect once, in order, however often the connection breaks."""
         while True:
-            for url in self._tries():
-                request = Request(f"{url}/v1/effects", headers={"Last-Event-ID": str(after)})
-                try:
-                    stream = self._open(request, timeout=10)
-                    break
-                except (OSError, HTTPException):
-                    continue
-            else:
-                sys.exit("no server answers")
-            for effect in _messages(stream):
+            for effect in self._request(f"/v1/effects?after={after}", {}, None, _messages):
                 after = effect["seq"]
                 yield effect
 
-    def _tries(self):
+    def _request(self, path, headers, body, read):
+        """Tries each server in turn, until one answers."""
         deadline = time.monotonic() + PATIENCE_S
-        for url in itertools.cycle(self._urls):
-            yield url
-            if time.monotonic() > deadline:
-                return
+        while True:
+            url = next(self._urls)
+            try:
+                return read(self._open(Request(url + path, body, headers), timeout=10))
+            except (OSError, HTTPException) as error:
+                if isinstance(error, HTTPError) and error.code != 503:
+                    sys.exit(f"{url} refused: {error.read().decode()}")
+                if time.monotonic() > deadline:
+                    sys.exit(f"no server answers; {url}: {error}")
             time.sleep(0.2)
 
 

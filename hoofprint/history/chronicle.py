@@ -1,6 +1,5 @@
 """What dashboards show of the past and no decision needs, so that the state does not hold it."""
 
-import threading
 from collections import deque
 from typing import Any, NamedTuple
 
@@ -78,27 +77,23 @@ def _next_minute(instant: int) -> int:
 
 
 class Chronicler:
-    """Reads the log once, then only what is new. Threads may share one."""
+    """Reads the log once, then only what is new."""
 
     def __init__(self, store: EventStore) -> None:
         self._store = store
-        self._lock = threading.Lock()
         self._spacing = _FIRST_SPACING
         self._checkpoints = [Chronicle(0, {}, {}, ())]
         self._recent: deque[Chronicle] = deque(maxlen=_RECENT)
 
     def at(self, seq: int) -> Chronicle:
-        with self._lock:
-            while (due := self._checkpoints[-1].seq + self._spacing) <= seq:
-                self._checkpoints.append(_read_on(self._store, self._nearest(due), due))
-                if len(self._checkpoints) > _MOST_CHECKPOINTS:
-                    del self._checkpoints[1::2]
-                    self._spacing *= 2
-            nearest = self._nearest(seq)
-        if nearest.seq == seq:
-            return nearest
-        chronicle = _read_on(self._store, nearest, seq)
-        with self._lock:
+        while (due := self._checkpoints[-1].seq + self._spacing) <= seq:
+            self._checkpoints.append(_read_on(self._store, self._nearest(due), due))
+            if len(self._checkpoints) > _MOST_CHECKPOINTS:
+                del self._checkpoints[1::2]
+                self._spacing *= 2
+        chronicle = self._nearest(seq)
+        if chronicle.seq < seq:
+            chronicle = _read_on(self._store, chronicle, seq)
             self._recent.append(chronicle)
         return chronicle
 

@@ -7,21 +7,21 @@ from typing import Any
 
 from fastapi import APIRouter, FastAPI, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi_offline import FastAPIOffline
 from pydantic import BaseModel, TypeAdapter
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from domain.commands import Command
-from eventstore import EventStore, open_store
-from hoofprint.replay import state_at
+from eventstore import EventStore
 from hoofprint.server import commands, effects, reads, yunikorn
-from hoofprint.server.guard import OPEN_PATHS, Guard
-from hoofprint.server.problems import handle_problems
+from hoofprint.server.guard import Guard, is_open
+from hoofprint.server.problems import YUNIKORN_PATHS, handle_problems
 from hoofprint.server.readers import Readers
 from hoofprint.server.tokens import Tokens
+from hoofprint.server.viewpoint import Memory
 from hoofprint.server.writer import Role, Writer
-from projections.state import INITIAL, State
 
-_ANSWERED_HERE = (commands.COMMANDS_PATH, effects.EFFECTS_PATH, *OPEN_PATHS)
+_READS = ("/v1/state", "/v1/explain/", "/v1/events", *YUNIKORN_PATHS)
 
 
 class Health(BaseModel):
@@ -30,56 +30,51 @@ class Health(BaseModel):
 
 
 def make_app(
-    store: EventStore, writer: Writer, feed: effects.Feed, readers: Readers, tokens: Tokens | None
+    writer: Writer, feed: effects.Feed, readers: Readers, tokens: Tokens | None
 ) -> ASGIApp:
-    app = _reading_app(store, writer.current_state)  # here only to be described
+    app = FastAPIOffline(
+        title="hoofprint",
+        version=version("hoofprint"),
+        redoc_url=None,
+        static_url="/docs/files",
+        swagger_ui_parameters={"supportedSubmitMethods": ["get"]},  # a web page may only read
+    )
     app.include_router(commands.router(writer))
     app.include_router(effects.router(feed))
     app.include_router(_health_router(writer))
+    app.include_router(reads.router)  # these two only to be described: `readers` answers them
+    app.include_router(yunikorn.router)
     app.openapi = cache(partial(_describe, app.openapi, tokens))  # type: ignore[method-assign]
+    handle_problems(app)
 
     async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["path"] == app.openapi_url:
             await run_in_threadpool(app.openapi)  # the first call is too slow for the event loop
-        await (app if scope["path"] in _ANSWERED_HERE else readers)(scope, receive, send)
+        await (readers if scope["path"].startswith(_READS) else app)(scope, receive, send)
 
     return Guard(dispatch, tokens)
 
 
-def _reading_app(store: EventStore, current_state: Callable[[], State]) -> FastAPI:
-    app = FastAPI(
-        title="hoofprint",
-        version=version("hoofprint"),
-        redoc_url=None,
-        swagger_ui_oauth2_redirect_url=None,
-        swagger_ui_parameters={"supportedSubmitMethods": ["get"]},  # a web page may only read
-    )
-    app.include_router(reads.router(store, current_state))
-    app.include_router(yunikorn.router(store, current_state))
+def reading_app(store: EventStore) -> FastAPI:
+    """The application of a reading process, which follows the log by itself."""
+    app = FastAPI(openapi_url=None)
+    app.state.memory = Memory(store)
+    app.include_router(reads.router)
+    app.include_router(yunikorn.router)
     handle_problems(app)
     return app
-
-
-def make_reader(db: str) -> FastAPI:
-    """The application of a reading process, which follows the log by itself."""
-    store, state = open_store(db), INITIAL
-
-    def current_state() -> State:
-        nonlocal state
-        state = state_at(store, store.head().seq, state)
-        return state
-
-    return _reading_app(store, current_state)
 
 
 def _health_router(writer: Writer) -> APIRouter:
     routes = APIRouter()
 
+    @routes.head("/healthz", include_in_schema=False)
     @routes.get("/healthz")
     async def health() -> Health:
         """Answers as long as the server runs, whatever its role."""
         return Health(**writer.status._asdict())
 
+    @routes.head("/readyz", include_in_schema=False)
     @routes.get("/readyz", responses={503: {"model": Health, "description": "Not the leader."}})
     async def readiness(response: Response) -> Health:
         """Whether this server takes commands."""
@@ -105,6 +100,6 @@ def _describe(generate: Callable[[], dict[str, Any]], tokens: Tokens | None) -> 
     if tokens:
         spec["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         spec["security"] = [{"token": []}]
-        for path in spec["paths"].keys() & OPEN_PATHS:
+        for path in filter(is_open, spec["paths"]):
             spec["paths"][path]["get"]["security"] = []
     return spec

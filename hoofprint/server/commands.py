@@ -65,7 +65,7 @@ async def _json_body(request: Request) -> bytes:
     # No form can send this type, and a script on another site must first get leave to.
     media_type = request.headers.get("content-type", "").partition(";")[0]
     if media_type.strip().lower() != "application/json":
-        raise Refusal("not_json", "send the header `Content-Type: application/json`")
+        raise Refusal("not_json", "send `Content-Type: application/json`, as `curl --json` does")
     return await request.body()
 
 

@@ -5,7 +5,7 @@ server can resume any stream.
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Annotated, Literal
 
@@ -22,7 +22,7 @@ from domain.time import format_instant
 from eventstore import EventStore
 from hoofprint.scheduler.effects import EFFECT_TYPES, effects_of
 from hoofprint.server.problems import PROBLEMS, Refusal
-from projections.state import State
+from hoofprint.server.writer import Writer
 
 EFFECTS_PATH = "/v1/effects"
 MAX_STREAMS = 64
@@ -49,10 +49,10 @@ class Effect(BaseModel):
 class Feed:
     """All but `_page` runs on the event loop."""
 
-    def __init__(self, store: EventStore, current_state: Callable[[], State]) -> None:
+    def __init__(self, store: EventStore, writer: Writer) -> None:
         self.streams = 0
         self._store = store
-        self._current_state = current_state
+        self._writer = writer
         self._progress = asyncio.Event()
         self._closed = False
         self._threads = anyio.CapacityLimiter(2)  # they share the interpreter with the writer
@@ -65,9 +65,15 @@ class Feed:
         self._closed = True
         self.wake()
 
-    async def require_event(self, seq: int) -> None:
-        """Waiting for the log to reach it would silently skip what comes before."""
-        if seq > self._current_state().seq:
+    def _is_current(self) -> bool:
+        """A server cut off from the log must not seem alive, while another may go on deciding."""
+        return self._writer.status.role != "unavailable"
+
+    async def check_start(self, seq: int) -> None:
+        if not self._is_current():
+            raise Refusal("unavailable", self._writer.status.detail)
+        # Waiting for the log to reach `seq` would silently skip what comes before.
+        if seq > self._writer.current_state().seq:
             head = await anyio.to_thread.run_sync(self._store.head, limiter=self._threads)
             if seq > head.seq:
                 raise InputError(f"there is no event {seq}: the log ends at {head.seq}")
@@ -76,8 +82,8 @@ class Feed:
         yield "retry: 1000\n\n"
         due = anyio.current_time() + KEEP_ALIVE_S
         with suppress(HoofprintError):  # the client comes back, here or to another server
-            while not self._closed:
-                text, upto = "", min(self._current_state().seq, after + EVENTS_PER_PAGE)
+            while self._is_current() and not self._closed:
+                text, upto = "", min(self._writer.current_state().seq, after + EVENTS_PER_PAGE)
                 if upto > after:
                     text = await anyio.to_thread.run_sync(
                         self._page, after, upto, limiter=self._threads
@@ -133,9 +139,9 @@ def router(feed: Feed) -> APIRouter:
         after: Annotated[int, Query(ge=0, description="Start after this event.")] = 0,
         last_event_id: Annotated[int | None, Header(ge=0, description="Overrides `after`.")] = None,
     ) -> StreamingResponse:
-        """What to start and what to stop, as server-sent events. The stream has no end."""
+        """What to start and what to stop, as server-sent events. If it ends, resume it."""
         position = after if last_event_id is None else last_event_id
-        await feed.require_event(position)
+        await feed.check_start(position)
         return _Stream(feed, position)
 
     return routes

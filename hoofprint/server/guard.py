@@ -11,7 +11,6 @@ from hoofprint.server.problems import Refusal
 from hoofprint.server.tokens import Holder, Tokens
 
 MAX_BODY_BYTES = MAX_LINE_BYTES
-OPEN_PATHS = ("/healthz", "/readyz", "/docs", "/openapi.json")  # they tell nothing of the cluster
 
 _HOST = re.compile(r"(?:\[(?P<v6>[^\]]+)\]|(?P<name>[^:]+))(?::\d*)?")
 
@@ -21,6 +20,11 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host.lower() == "localhost"
+
+
+def is_open(path: str) -> bool:
+    """These need no token, since they tell nothing of the cluster."""
+    return path in ("/healthz", "/readyz", "/openapi.json", "/docs") or path.startswith("/docs/")
 
 
 class Guard:
@@ -34,7 +38,7 @@ class Guard:
         try:
             scope["auth"] = self._admit(scope)
         except Refusal as refusal:
-            await refusal.response()(scope, receive, send)
+            await refusal(scope, receive, send)
         else:
             await self._app(scope, _limited(receive), send)
 
@@ -46,7 +50,7 @@ class Guard:
         holder = None
         if self._tokens is None:
             _require_local_name(headers.get("host", "localhost"))
-        elif scope["path"] not in OPEN_PATHS:
+        elif not is_open(scope["path"]):
             holder = _authenticate(self._tokens, headers.get("authorization", ""))
         _require_small(int(headers.get("content-length", 0)))
         return holder

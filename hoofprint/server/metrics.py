@@ -34,11 +34,11 @@ class _Scrape(Collector):
     chronicle: Chronicle
 
     def collect(self) -> Iterator[Metric]:
-        clusters = list(self.state.partitions.values())
+        clusters, totals = list(self.state.partitions.values()), Counter(self.chronicle.totals)
         yield from _queue_metrics(self.state, self.chronicle)
-        yield from _application_metrics(clusters, Counter(self.chronicle.totals))
-        yield from _node_metrics(clusters, Counter(self.chronicle.totals))
-        yield from _log_metrics(self.state, Counter(self.chronicle.totals))
+        yield from _application_metrics(clusters, totals)
+        yield from _node_metrics(clusters, totals)
+        yield from _log_metrics(self.state, totals)
 
 
 def _metric(kind: str, name: str, meaning: str, series: Series) -> Metric:

@@ -1,22 +1,27 @@
-"""How the server says no."""
+"""How the server says no: in its own form or, on YuniKorn's routes, in YuniKorn's."""
 
 from typing import Any, Literal
 
-from fastapi import FastAPI, HTTPException, Request
+from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.types import Receive, Scope, Send
 
 from domain.errors import HoofprintError, InputError
 from eventstore import StoreError
 from hoofprint.history.names import UnknownName
+
+YUNIKORN_PATHS = ("/ws/v1/", "/metrics")
 
 Code = Literal[
     "malformed",
     "unauthorized",
     "forbidden",
     "not_found",
+    "wrong_method",
     "too_large",
     "not_json",
     "not_leader",
@@ -29,6 +34,7 @@ _STATUS: dict[Code, int] = {
     "unauthorized": 401,
     "forbidden": 403,
     "not_found": 404,
+    "wrong_method": 405,
     "too_large": 413,
     "not_json": 415,
     "not_leader": 503,
@@ -44,20 +50,39 @@ class Problem(BaseModel):
     detail: str = Field(description="The cause, for people.")
 
 
-PROBLEMS: dict[int | str, dict[str, Any]] = {
-    "4XX": {"model": Problem, "description": "Refused. Nothing was written."},
-    503: {"model": Problem, "description": "Try again, here or on another server."},
-}
+class YuniKornError(BaseModel):
+    status_code: int
+    message: str
+    description: str
+
+
+def _described(model: type[BaseModel]) -> dict[int | str, dict[str, Any]]:
+    """For the OpenAPI document. With a `4XX`, FastAPI lists no 422, which is never sent."""
+    return {
+        "4XX": {"model": model, "description": "Refused. Nothing was written."},
+        503: {"model": model, "description": "Try again, here or on another server."},
+    }
+
+
+PROBLEMS, YUNIKORN_ERRORS = _described(Problem), _described(YuniKornError)
 
 
 class Refusal(HTTPException):
-    def __init__(self, code: Code, detail: str) -> None:
-        super().__init__(_STATUS[code], detail, _HEADERS.get(_STATUS[code]))
+    """Raise it in a route. Outside one, call it as an ASGI application."""
+
+    def __init__(self, code: Code, detail: str, headers: dict[str, str] | None = None) -> None:
+        super().__init__(_STATUS[code], detail, headers or _HEADERS.get(_STATUS[code]))
         self.code = code
 
-    def response(self) -> JSONResponse:
-        problem = {"code": self.code, "detail": self.detail}
-        return JSONResponse(problem, self.status_code, self.headers)
+    def response(self, path: str) -> JSONResponse:
+        status, text = self.status_code, self.detail
+        body: BaseModel = Problem(code=self.code, detail=text)
+        if path.startswith(YUNIKORN_PATHS):
+            body = YuniKornError(status_code=status, message=text, description=text)
+        return JSONResponse(body.model_dump(), status, self.headers)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self.response(scope["path"])(scope, receive, send)
 
 
 def reason_of(error: Exception) -> str:
@@ -66,10 +91,10 @@ def reason_of(error: Exception) -> str:
 
 
 def handle_problems(app: FastAPI) -> None:
-    async def answer(_: Request, error: Exception) -> JSONResponse:
-        return as_refusal(error).response()
+    async def answer(request: Request, error: Exception) -> JSONResponse:
+        return as_refusal(error).response(request["path"])
 
-    for kind in (Refusal, HoofprintError, RequestValidationError, ClientDisconnect):
+    for kind in (HTTPException, HoofprintError, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, answer)
 
 
@@ -77,6 +102,11 @@ def as_refusal(error: Exception) -> Refusal:
     match error:
         case Refusal():
             return error
+        case HTTPException(status_code=405):
+            allowed = (error.headers or {}).get("Allow", "GET")
+            return Refusal("wrong_method", f"this route takes {allowed}", {"Allow": allowed})
+        case HTTPException():
+            return Refusal("not_found", "there is no such route; /docs lists them")
         case RequestValidationError():
             first = error.errors()[0]
             return Refusal("malformed", f"{first['loc'][-1]}: {first['msg']}")

@@ -18,6 +18,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from domain.errors import HoofprintError
+from eventstore import EventStore, open_store
 from hoofprint.server.problems import Refusal, as_refusal
 
 PROCESSES_PER_LANE = 2
@@ -25,6 +26,7 @@ MAX_OPEN_READS = 64  # in each lane
 
 _NICENESS = 5
 _PORTABLE = ("type", "method", "path", "raw_path", "query_string", "headers")
+_MakeApp = Callable[[EventStore], ASGIApp]
 
 
 @dataclass
@@ -36,8 +38,8 @@ class _Lane:
 class Readers:
     """An ASGI application. The past has its own lane, so that a replay delays no dashboard."""
 
-    def __init__(self, make_app: Callable[[str], ASGIApp], db: str) -> None:
-        """A process starts when it is first needed, and calls `make_app(db)` once."""
+    def __init__(self, make_app: _MakeApp, db: str) -> None:
+        """A process starts when it is first needed, and opens the log for itself."""
         self._open_app = partial(_prepare, make_app, db, gc.get_threshold())
         self._present, self._past = _Lane(), _Lane()
         self._processes = anyio.CapacityLimiter(2 * PROCESSES_PER_LANE)
@@ -51,10 +53,10 @@ class Readers:
         try:
             messages = await self._ask(Request(scope, receive))
         except (Refusal, ClientDisconnect) as error:
-            return await as_refusal(error).response()(scope, receive, send)
-        for message in messages:
-            await send(message)
-        return None
+            await as_refusal(error)(scope, receive, send)
+        else:
+            for message in messages:
+                await send(message)
 
     async def _ask(self, request: Request) -> list[Message]:
         lane = self._past if request.query_params.get("at") else self._present
@@ -84,9 +86,9 @@ class Readers:
 
 
 @cache
-def _prepare(make_app: Callable[[str], ASGIApp], db: str, thresholds: tuple[int, ...]) -> ASGIApp:
+def _prepare(make_app: _MakeApp, db: str, thresholds: tuple[int, ...]) -> ASGIApp:
     gc.set_threshold(*thresholds)
-    app = make_app(db)
+    app = make_app(open_store(db))
     os.nice(_NICENESS)
     return app
 
@@ -104,7 +106,7 @@ def _answer(open_app: Callable[[], ASGIApp], scope: Scope, body: bytes) -> list[
         try:
             app = open_app()
         except HoofprintError as error:
-            app = as_refusal(error).response()
+            app = as_refusal(error)
         await app(scope, receive, send)
 
     try:

@@ -5,14 +5,13 @@ import socket
 from collections.abc import Callable
 from functools import partial
 from types import FrameType
-from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
 
 from domain.errors import InputError
 from eventstore import open_store
-from hoofprint.server.app import make_app, make_reader
+from hoofprint.server.app import make_app, reading_app
 from hoofprint.server.effects import Feed
 from hoofprint.server.guard import is_loopback
 from hoofprint.server.readers import Readers
@@ -20,6 +19,8 @@ from hoofprint.server.tokens import Tokens
 from hoofprint.server.writer import Writer
 
 GRACE_S = 3
+# Longer than clients and proxies keep a connection, or a request could cross its closing.
+IDLE_CONNECTION_S = 120
 
 
 def serve(
@@ -36,7 +37,7 @@ def serve(
         open_store(db, write=True) as store,
         Writer(store, actor) as writer,
     ):
-        feed, readers = Feed(store, writer.current_state), Readers(make_reader, db)
+        feed, readers = Feed(store, writer), Readers(reading_app, db)
 
         def started() -> None:
             writer.on_progress = partial(asyncio.get_running_loop().call_soon_threadsafe, feed.wake)
@@ -47,7 +48,7 @@ def serve(
             feed.close()
             readers.close()
 
-        _Server(make_app(store, writer, feed, readers, tokens), started, stopping).run([listener])
+        _Server(make_app(writer, feed, readers, tokens), started, stopping).run([listener])
 
 
 def listen(host: str, port: int, *, guarded: bool) -> socket.socket:
@@ -74,9 +75,16 @@ class _Server(uvicorn.Server):
     def __init__(
         self, app: ASGIApp, started: Callable[[], None], stopping: Callable[[], None]
     ) -> None:
-        # No access log: a client may put a token into a URL.
-        quiet: dict[str, Any] = {"log_config": None, "log_level": "error", "access_log": False}
-        super().__init__(uvicorn.Config(app, lifespan="off", ws="none", **quiet))
+        config = uvicorn.Config(
+            app,
+            lifespan="off",
+            ws="none",
+            timeout_keep_alive=IDLE_CONNECTION_S,
+            log_config=None,
+            log_level="error",
+            access_log=False,  # a client may put a token into a URL
+        )
+        super().__init__(config)
         self._on_started, self._on_stopping = started, stopping
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:

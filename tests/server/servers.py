@@ -68,7 +68,7 @@ class Server:
 
     def __init__(self, db, *options):
         self.db = db
-        self._errors = tempfile.TemporaryFile()  # noqa: SIM115 - closed by __exit__
+        self._errors = tempfile.TemporaryFile("a+b")  # noqa: SIM115 - closed by __exit__
         self.process = subprocess.Popen(
             [*HOOFPRINT, "serve", "--port=0", "--json", "--db", db, *options],
             stdout=subprocess.PIPE,

@@ -9,6 +9,8 @@ def test_a_standby_reads_refuses_and_takes_over(postgres, postgres_url):
     with Server(postgres_url) as leader, Server(postgres_url) as standby:
         first = leader.send(*cluster(), ask("a", id="a"))["outcomes"][-1]
         assert standby.get("/v1/state")["asks"]["a"]["state"] == "allocated"
+        assert 'attempt_total{state="allocated"} 1.0' in standby.http.get("/metrics").text
+        assert standby.get("/ws/v1/partition/default/nodes", at=1) == []
         refusal = standby.post(ask("b"))
         assert (refusal.status_code, refusal.json()["code"]) == (503, "not_leader")
         assert [s.http.get("/readyz").status_code for s in (leader, standby)] == [200, 503]
@@ -21,13 +23,15 @@ def test_a_standby_reads_refuses_and_takes_over(postgres, postgres_url):
             assert outcomes[0] == first | {"repeated": True}
             assert next(effects)["key"] == "b"
 
-        postgres.stop()
-        try:
-            eventually(lambda: standby.role() == "unavailable")
-            answers = [standby.post(ask("c")), *map(standby.http.get, ["/v1/state", "/readyz"])]
-        finally:
-            postgres.start()
-        assert [answer.status_code for answer in answers] == [503] * 3
+            postgres.stop()
+            try:
+                assert list(effects) == []  # it ends, so that its client looks for another server
+                eventually(lambda: standby.role() == "unavailable")
+                reads = ["/v1/state", "/v1/effects", "/metrics", "/readyz"]
+                answers = [standby.post(ask("c")), *map(standby.http.get, reads)]
+            finally:
+                postgres.start()
+        assert [answer.status_code for answer in answers] == [503] * 5
         eventually(lambda: standby.post(ask("c")).status_code == 200)
         assert sorted(standby.get("/v1/state")["asks"]) == ["a", "b", "c"]
         assert PASSWORD not in leader.errors() + standby.errors() + str([a.text for a in answers])

@@ -1,11 +1,9 @@
-import os
-import shutil
 import subprocess
 
-import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from hoofprint.server.metrics import tenth
+from tests.programs import find_program
 from tests.server.yunikorn.history import COMMANDS, CONFIG, START, Site, ask, at
 
 ODD_TYPES = {"nvidia.com/gpu": 1, "nvidia_com/gpu": 1, '9"\\\n\N{SNOWMAN}': 1}
@@ -101,12 +99,10 @@ def test_tenths():
 
 
 def test_promtool_parses_them_and_objects_only_to_names_of_yunikorn():
-    if not shutil.which("promtool"):
-        give_up = pytest.fail if os.environ.get("HOOFPRINT_REQUIRE_TOOLS") == "1" else pytest.skip
-        give_up("there is no promtool on PATH")
+    promtool = find_program("promtool")
     text = Site(TWO_PARTITIONS).request("/metrics").text
     done = subprocess.run(
-        ["promtool", "check", "metrics"], input=text, capture_output=True, encoding="utf-8"
+        [promtool, "check", "metrics"], input=text, capture_output=True, encoding="utf-8"
     )
     gauges = [f"{kind}_node_usage" for kind in ("_9____", "gpu", "nvidia_com_gpu", "vcore")]
     assert done.returncode == 3  # remarks only; 1 is a failure to parse

@@ -1,5 +1,6 @@
 """The routes of a running server."""
 
+import getpass
 import json
 from contextlib import ExitStack
 from itertools import islice
@@ -42,6 +43,13 @@ def test_each_command_gets_its_outcome_after_the_commit(server):
     assert (state["seq"], state["asks"]["good"]["state"]) == (answer["seq"], "allocated")
 
 
+def test_without_tokens_the_actor_is_the_requests_or_the_servers_account(server):
+    start = end_of(server)
+    server.send({"op": "tick", "actor": "boss"}, {"op": "tick"})
+    events = server.get("/v1/events", after=start)["events"]
+    assert [event["actor"] for event in events] == ["boss", getpass.getuser()]
+
+
 def test_a_repeated_id_gets_its_first_outcome(server):
     first = server.send(ask("once", id="a"), ask("never", app="nobody", id="b"))
     again = server.send(release("once", id="a"), ask("never", id="b"))
@@ -76,8 +84,8 @@ def test_a_large_body_is_refused(server, path, chunked):
     parts = [b'[{"op": "tick"}', *[b" " * 2**20] * (MAX_BODY_BYTES >> 20), b"]"]
     body = iter(parts) if chunked else b"".join(parts)
     response = server.http.post(path, content=body, headers=JSON)
-    assert problem(response) == (413, "too_large")
-    assert "16 MiB" in response.text
+    assert response.status_code == 413
+    assert "16 MiB" in response.json()["message" if "/ws/" in path else "detail"]
 
 
 def test_too_many_commands_are_refused(server):
@@ -96,7 +104,7 @@ def test_state_is_what_the_command_line_prints(server):
 
 
 def test_explain_is_what_the_command_line_prints(server):
-    key = "team/huge ?"
+    key = "team/huge ?\n\N{SNOWMAN}"
     seq = server.send(ask(key, resources={"vcore": 10**6}))["seq"]
     path = f"/v1/explain/{quote(key)}"
     waiting = server.get(path)
@@ -107,6 +115,14 @@ def test_explain_is_what_the_command_line_prints(server):
     assert server.get(path, at=seq) == waiting
     server.send(ask("refused", app="nobody"))
     assert schemas.Explanation.model_validate(server.get("/v1/explain/refused")).state == "rejected"
+
+
+def test_a_wait_with_a_fraction_of_a_second_is_a_number(server):
+    rare = {"example.com/rare": 1}
+    server.send(ask("rare", resources=rare))
+    server.send({"op": "add_node", "node": "rare", "resources": rare})
+    assert server.get("/v1/explain/rare")["placed"]["wait_s"] > 0
+    server.send({"op": "remove_node", "node": "rare"})
 
 
 def test_events_come_in_pages(server):
@@ -128,6 +144,9 @@ def test_events_come_in_pages(server):
         ("/v1/state?at=999999999", (400, "malformed"), "the log ends at"),
         ("/v1/state?partition=defualt", (404, "not_found"), "did you mean default"),
         ("/v1/explain/jbo", (404, "not_found"), "did you mean job"),
+        ("/", (404, "not_found"), "/docs lists them"),
+        ("/v1/states", (404, "not_found"), "/docs lists them"),
+        ("/v1/commands", (405, "wrong_method"), "takes POST"),
         ("/v1/events?limit=0", (400, "malformed"), "limit"),
         ("/v1/effects?after=999999999", (400, "malformed"), "the log ends at"),
     ],
@@ -136,6 +155,10 @@ def test_a_bad_read_names_its_cause(server, path, expected, words):
     response = server.http.get(path)
     assert problem(response) == expected
     assert words in response.json()["detail"]
+
+
+def test_a_load_balancer_may_ask_with_head(server):
+    assert [server.http.head(path).status_code for path in ("/healthz", "/readyz")] == [200, 200]
 
 
 def test_yunikorns_routes_are_mounted(server):
@@ -170,7 +193,10 @@ def test_a_stream_resumes_where_it_broke_off(server):
 def test_streams_are_limited_and_their_places_come_back(server):
     def open_stream():
         stream = server.http.stream("GET", "/v1/effects", params={"after": end})
-        return streams.enter_context(stream).status_code
+        response = streams.enter_context(stream)
+        if response.is_error:
+            response.close()  # or the tries would use up the client's connections
+        return response.status_code
 
     end = end_of(server)
     with ExitStack() as streams:

@@ -6,7 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
 import pytest
@@ -43,8 +43,8 @@ def test_a_stalled_client_does_not_prevent_the_stop(db):
 @on_linux
 def test_a_frozen_or_killed_reader_holds_up_nothing_and_none_outlives_the_server(db):
     def readers():
-        lists = Path(f"/proc/{server.process.pid}/task").glob("*/children")
-        return [int(pid) for path in lists for pid in path.read_text().split()]
+        main_thread = Path(f"/proc/{server.process.pid}/task/{server.process.pid}")
+        return list(map(int, (main_thread / "children").read_text().split()))
 
     def is_running(pid):
         try:
@@ -57,14 +57,16 @@ def test_a_frozen_or_killed_reader_holds_up_nothing_and_none_outlives_the_server
         (first,) = readers()
         os.kill(first, signal.SIGSTOP)
         try:
-            read = threads.submit(server.http.get, "/v1/state?at=0")
+            # Whichever read arrives first goes to the frozen process.
+            reads = [threads.submit(server.http.get, "/v1/state") for _ in range(2)]
+            answers = (read.result() for read in as_completed(reads))
+            assert next(answers).status_code == 200
             with server.effects() as effects:
                 server.send(*cluster(), ask("a"))
                 assert next(effects)["key"] == "a"
-            assert not read.done()
         finally:
             os.kill(first, signal.SIGKILL)
-        assert read.result().json()["code"] == "unavailable"
+        assert next(answers).json()["code"] == "unavailable"
         assert "a" in server.get("/v1/state")["asks"]
         (second,) = readers()
     eventually(lambda: not is_running(second))

@@ -1,7 +1,5 @@
 """The file of tokens, and a server that has one."""
 
-import getpass
-
 import pytest
 
 from domain.errors import InputError
@@ -81,6 +79,8 @@ def test_every_route_but_health_needs_a_token(guarded):
                 assert statuses == {200}, path
     assert open_paths == {"/healthz", "/readyz"}
     assert "/metrics" in spec["paths"]
+    assert guarded.http.get("/docs/files/swagger-ui.css").status_code == 200
+    assert guarded.http.get("/docs/%2E%2E/v1/state").status_code == 404
 
 
 def test_a_read_only_token_only_reads(guarded):
@@ -96,12 +96,6 @@ def test_the_tokens_name_is_the_actor(guarded):
     events = documents("log", "--db", guarded.db)
     assert {event["actor"] for event in events if "actor" in event} == {"slurm"}
     assert "boss" not in str(events)
-
-
-def test_without_tokens_the_actor_is_the_requests_or_the_servers_account(server):
-    server.send({"op": "tick", "actor": "boss"}, {"op": "tick"})
-    actors = [event["actor"] for event in documents("log", "--db", server.db)[-2:]]
-    assert actors == ["boss", getpass.getuser()]
 
 
 def test_no_token_is_repeated(guarded):

@@ -3,12 +3,11 @@
 import asyncio
 
 import httpx
-from fastapi import FastAPI
 
 from domain.commands import parse_command
 from eventstore import memory_store
 from hoofprint.engine import Engine
-from hoofprint.server.yunikorn import router
+from hoofprint.server.app import reading_app
 
 START = 1_000_000_020  # a whole minute: 2001-09-09T01:47:00Z
 PARTITION = "/ws/v1/partition/default"
@@ -83,8 +82,7 @@ class Site:
         self.store = store or memory_store()
         self.engine = Engine(self.store, "test")
         self.apply(*commands)
-        self.app = FastAPI()
-        self.app.include_router(router(self.store, lambda: self.engine.state))
+        self.app = reading_app(self.store)
 
     def apply(self, *commands):
         self.engine.apply([parse_command(command) for command in commands])

@@ -20,11 +20,17 @@ NAMES = {
     "node": "n1",
     "user": "ana",
     "group": "ml",
+    "name": "gang",
 }
 
 
+def yunikorn_paths(site):
+    paths = site.app.openapi()["paths"]
+    return [(path, item) for path, item in paths.items() if not path.startswith("/v1/")]
+
+
 def readable_paths(site):
-    return [path for path, item in site.app.openapi()["paths"].items() if "get" in item]
+    return [path for path, item in yunikorn_paths(site) if "get" in item]
 
 
 def test_each_route_answers_of_the_past_as_it_did_then(site):
@@ -35,6 +41,14 @@ def test_each_route_answers_of_the_past_as_it_did_then(site):
         assert expected.status_code == 200, path
         for moment in (28, "2001-09-09T01:47:30Z", "-170s"):
             assert site.request(path, params={"at": moment}).text == expected.text, (path, moment)
+
+
+@pytest.mark.parametrize("path", ["/v1/state", "/v1/explain/gang", "/v1/events", "/metrics"])
+def test_at_may_be_empty_or_have_a_plus_that_is_not_escaped(site, path):
+    now, then = site.request(path).text, site.request(f"{path}?at=28").text
+    assert site.request(f"{path}?at=").text == now != then
+    for time in ("T03:47:30+02:00", "T03:47:30.0+0200", "%2001:47:30", "+01:47:30Z"):
+        assert site.request(f"{path}?at=2001-09-09{time}").text == then
 
 
 def test_an_empty_log_has_no_partitions():
@@ -49,7 +63,7 @@ def test_an_empty_log_has_no_partitions():
     ("path", "status", "message"),
     [
         ("/ws/v1/partition/other/queues", 404, "Partition not found"),
-        (f"{PARTITION}/applications/a%2Fb", 404, "Route not found"),
+        (f"{PARTITION}/applications/a%2Fb", 404, "there is no such route; /docs lists them"),
         (f"{PARTITION}/queues?at=0", 404, "Partition not found"),
         (f"{PARTITION}/queue/root.teams.red", 404, "Queue not found"),
         (f"{PARTITION}/queue/root..a", 400, "Invalid queue name"),
@@ -81,14 +95,14 @@ def test_refusals(site, path, status, message):
 @pytest.mark.parametrize(
     "text", ["\0", "9" * 30, "9" * 5000, "-" + "9" * 12 + "w", "8999-12-31", "\u0663", "%ff", " "]
 )
-def test_odd_parameters_get_a_documented_status(site, text):
+def test_an_odd_parameter_is_no_server_error(site, text):
     for path, item in site.app.openapi()["paths"].items():
         [(method, operation)] = item.items()
         for parameter in operation["parameters"]:
             odd, in_path = {parameter["name"]: text}, parameter["in"] == "path"
             url = path.format(**NAMES | ({parameter["name"]: quote(text)} if in_path else {}))
             status = site.request(url, method, params=None if in_path else odd).status_code
-            assert status < 500 and str(status) in operation["responses"], (url, odd)
+            assert status in (200, 400, 404), (url, odd)
 
 
 def test_names_with_a_slash_may_be_escaped_once_or_twice():
@@ -118,7 +132,7 @@ def test_history_has_each_minute_and_the_end(site):
 
 
 def test_the_history_of_a_live_log_reaches_the_present(site):
-    with patch("hoofprint.server.yunikorn.viewpoint.wall_clock", lambda: (START + 250) * SECOND):
+    with patch("hoofprint.server.viewpoint.wall_clock", lambda: (START + 250) * SECOND):
         assert history(site, "apps", "totalApplications")[-2:] == [(ns(240), "1"), (ns(250), "1")]
 
 
@@ -173,8 +187,9 @@ def test_health_reports_books_that_disagree():
     state = site.engine.state
     cluster = state.partitions["default"]
     nodes = cluster.nodes.set("n1", replace(cluster.nodes["n1"], allocated={}))
-    site.engine.state = replace(state, partitions={"default": replace(cluster, nodes=nodes)})
-    health = site.get("/ws/v1/scheduler/healthcheck")
+    broken = replace(state, partitions={"default": replace(cluster, nodes=nodes)})
+    with patch("hoofprint.server.viewpoint.state_at", return_value=broken):
+        health = site.get("/ws/v1/scheduler/healthcheck")
     [check] = health["HealthChecks"]
     assert (health["Healthy"], check["Succeeded"]) == (False, False)
     assert "n1" in check["DiagnosisMessage"]

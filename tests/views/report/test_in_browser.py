@@ -1,5 +1,3 @@
-import os
-import shutil
 from contextlib import contextmanager
 
 import pytest
@@ -9,18 +7,6 @@ from tests.running import run
 
 MARKUP = '"></svg></pre><img src=x onerror=alert(1)><script>alert(2)</script>{{7*7}}'
 BOX = "element => element.getBoundingClientRect().toJSON()"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    give_up = pytest.fail if os.environ.get("HOOFPRINT_REQUIRE_TOOLS") == "1" else pytest.skip
-    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
-    if program is None:
-        give_up("there is no chromium on PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,74 @@
+"""The point of the log that a read asks about."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Annotated
+
+from fastapi import Depends, Query, Request
+
+from domain.time import DAY
+from eventstore import EventStore
+from hoofprint.engine import wall_clock
+from hoofprint.history.chronicle import Chronicle, Chronicler
+from hoofprint.history.moments import Moment, find_moment
+from hoofprint.replay import state_at
+from projections.state import INITIAL, State
+
+_AT = "An event's number, an ISO time, or a span before the last event such as `-2h`."
+_ZONE_WITHOUT_PLUS = re.compile(r"(:[\d.]+) (\d\d(?::?\d\d)?)$")  # in a query, `+` is a space
+
+
+class Memory:
+    """What a reading process keeps between requests. It answers one at a time."""
+
+    def __init__(self, store: EventStore) -> None:
+        self.store = store
+        self.chronicler = Chronicler(store)
+        self._present = INITIAL
+        # A dashboard asks several routes about one point.
+        self.past = lru_cache(maxsize=2)(lambda seq: state_at(store, seq, self._present))
+
+    def present(self, seq: int) -> State:
+        self._present = state_at(self.store, seq, self._present)
+        return self._present
+
+
+@dataclass
+class Viewpoint:
+    """Nothing is replayed until a route needs it."""
+
+    moment: Moment
+    is_past: bool
+    _memory: Memory
+
+    @property
+    def store(self) -> EventStore:
+        return self._memory.store
+
+    @property
+    def seq(self) -> int:
+        return self.moment.seq
+
+    @cached_property
+    def now(self) -> int:
+        """A log that has been still for a day is an archive, and its time stands at its end."""
+        last, clock = self.moment.at, wall_clock()
+        return clock if not self.is_past and last < clock < last + DAY else last
+
+    @cached_property
+    def state(self) -> State:
+        return self._memory.past(self.seq) if self.is_past else self._memory.present(self.seq)
+
+    @cached_property
+    def chronicle(self) -> Chronicle:
+        return self._memory.chronicler.at(self.seq)
+
+
+def find_viewpoint(request: Request, at: Annotated[str, Query(description=_AT)] = "") -> Viewpoint:
+    memory: Memory = request.app.state.memory
+    moment = find_moment(memory.store, _ZONE_WITHOUT_PLUS.sub(r"\1+\2", at) or None)
+    return Viewpoint(moment, bool(at), memory)
+
+
+View = Annotated[Viewpoint, Depends(find_viewpoint)]
