@@ -32,7 +32,7 @@ def audit(files: tuple[BinaryIO, ...], redecide: bool, db: str, as_json: bool) -
 
     checkpoints = [checkpoint for file in files for checkpoint in read_checkpoints(file)]
     with open_store(db) as store, progress("Auditing", store.head().seq) as report:
-        found = audit_log(store, redecide=redecide, checkpoint=checkpoints, progress=report)
+        found = audit_log(store, redecide=redecide, checkpoints=checkpoints, progress=report)
     if as_json:
         print_json(audit_document(found))
     else:

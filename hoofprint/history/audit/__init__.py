@@ -1,7 +1,6 @@
 """Proving that a log is intact, consistent and re-decidable. See docs/audit.md."""
 
 from hoofprint.history.audit.auditing import audit
-from hoofprint.history.audit.checkpoints import Checkpoint
 from hoofprint.history.audit.verdicts import Audit, Verdict
 
-__all__ = ["Audit", "Checkpoint", "Verdict", "audit"]
+__all__ = ["Audit", "Verdict", "audit"]

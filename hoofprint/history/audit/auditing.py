@@ -1,8 +1,9 @@
 """One pass over the log, on which each claim is judged by itself."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator
 
-from domain.codec import UnreadableEvent, decode
+from domain.codec import UnreadableEvent, decode, encode
 from domain.events import Event
 from eventstore import DamagedLog, EventStore, Head, Row
 from hoofprint.history.audit.checkpoints import Checkpoint
@@ -26,12 +27,12 @@ def audit(
     store: EventStore,
     *,
     redecide: bool = False,
-    checkpoint: Checkpoint | Iterable[Checkpoint] | None = None,
+    checkpoints: Iterable[Checkpoint] = (),
     progress: Callable[[int], None] = lambda _: None,
 ) -> Audit:
     """Audit the log up to its present end. `progress` is told how many events are done."""
     head = store.head()
-    integrity = Integrity([checkpoint] if isinstance(checkpoint, Checkpoint) else checkpoint or ())
+    integrity = Integrity(checkpoints)
     consistency = Consistency(store)
     redecision = Redecision()
     replays: list[Consistency | Redecision] = [consistency]
@@ -107,4 +108,12 @@ def _decode(row: Row) -> Event:
         event = decode(read_envelope(row.payload).type, row.payload)
     if event.seq != row.seq:
         raise UnreadableEvent(f"it holds the payload of event {event.seq}")
+    if encode(event) != row.payload:
+        json.loads(row.payload, object_pairs_hook=_refuse_repeats)
     return event
+
+
+def _refuse_repeats(fields: list[tuple[str, object]]) -> None:
+    """SQLite shows an auditor the first of two values, and the replay takes the last."""
+    if len(dict(fields)) < len(fields):
+        raise UnreadableEvent("it gives a field twice")

@@ -208,6 +208,11 @@ def test_garbage_under_good_hashes(db, text):
     assert first_bad(db) == (8, 8, 8)
 
 
+def test_a_field_given_twice_under_good_hashes(db):
+    forge(db, lambda events: events.__setitem__(7, '{"node":"n2",' + json.dumps(events[7])[1:]))
+    assert first_bad(db) == (None, 8, 8)
+
+
 def test_a_command_that_was_applied_twice(either_db):
     sql(either_db, "DROP INDEX events_command_id")
     forge(either_db, changing(20, id="add-one"))
