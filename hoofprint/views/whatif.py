@@ -86,7 +86,7 @@ def print_whatif(comparison: Comparison, *, everything: bool) -> None:
             click.echo(f"The total includes {count(hidden, f'more {what}')}; --all lists them.")
     if reasons := comparison.unschedulable.most_common():
         listed = ", ".join(f"{jobs:,} {reason}" for reason, jobs in reasons)
-        click.echo(plain(f"\nUnschedulable under the new configuration: {listed}."))
+        click.echo(f"\nUnschedulable under the new configuration: {listed}.")
     if assumed := list(assumptions(comparison)):
         click.secho("\nAssumed", bold=True)
         click.echo("\n".join(f"- {assumption}" for assumption in assumed))

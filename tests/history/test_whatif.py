@@ -166,3 +166,11 @@ def test_a_configuration_that_cannot_serve_is_refused(lab, config, message):
 
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_jobs_that_the_other_configuration_cannot_run_are_counted(lab):
+    lab.simulate(csv("a,cy,0,10,8"))
+    capped = lab.file("capped", SHARED + "          - {name: cy, resources: {max: {vcore: 4}}}\n")
+
+    words = output("whatif", "--config", capped, "--db", lab.db)
+    assert "\nUnschedulable under the new configuration: 1 above a queue's maximum.\n" in words
