@@ -1,4 +1,4 @@
-"""Parsed, a value of two bytes can take hundreds. So the values of a long text are counted first."""
+"""Parsed, a value of two bytes can take hundreds. So a long text's values are counted first."""
 
 import re
 from itertools import islice

@@ -49,7 +49,11 @@ def _engine(uri: str, settings: str = "", *, pooled: bool = True) -> Engine:
             uri, database.LOCK_WAIT_S, isolation_level=None, check_same_thread=False, uri=True
         )
         connection.text_factory = lambda text: text.decode(errors="replace")
-        connection.executescript(settings)
+        try:
+            connection.executescript(settings)
+        except sqlite3.Error:
+            connection.close()  # or its -wal and -shm files would stay
+            raise
         return connection
 
     pool = QueuePool(connect, max_overflow=-1, use_lifo=True) if pooled else NullPool(connect)
