@@ -7,6 +7,8 @@ every call to the database and must then wait to get it back.
 import asyncio
 import gc
 import os
+import select
+import threading
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -93,7 +95,21 @@ def _prepare(make_app: _MakeApp, db: str, thresholds: tuple[int, ...]) -> ASGIAp
     return app
 
 
+@cache
+def _end_with_the_server() -> None:
+    """Even in the middle of a long read. The server holds the other end of standard input."""
+
+    def watch() -> None:
+        hang_up = select.poll()
+        hang_up.register(0, select.POLLHUP)
+        hang_up.poll()
+        os._exit(0)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 def _answer(open_app: Callable[[], ASGIApp], scope: Scope, body: bytes) -> list[Message]:
+    _end_with_the_server()
     messages: list[Message] = []
 
     async def receive() -> Message:

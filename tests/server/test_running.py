@@ -72,6 +72,14 @@ def test_a_frozen_or_killed_reader_holds_up_nothing_and_none_outlives_the_server
     eventually(lambda: not is_running(second))
 
 
+def test_a_reader_does_not_finish_its_read_for_a_server_that_is_gone():
+    endless_read = (
+        "import time; from hoofprint.server import readers; "
+        "readers._answer(lambda: time.sleep(3600), {}, b'')"
+    )
+    subprocess.run([sys.executable, "-c", endless_read], input=b"", timeout=PATIENCE_S, check=True)
+
+
 @on_linux
 def test_it_recovers_from_a_full_disk(db):
     with Server(db) as server:
