@@ -26,10 +26,15 @@ def _named_kinds(base: type[Event]) -> Iterator[tuple[str, type[Event]]]:
 EVENT_TYPES: dict[str, type[Event]] = dict(sorted(dict(_named_kinds(Event)).items()))
 
 
-_BLANKS = {
-    kind: {name: field.default for name, field in kind.model_fields.items()}
-    for kind in EVENT_TYPES.values()
-}
+def _defaults(kind: type[Event]) -> dict[str, Any]:
+    """As an object's attributes: copies of those share their keys, and are half the size."""
+    holder = type("Defaults", (), {})()
+    for name, field in kind.model_fields.items():
+        setattr(holder, name, field.default)
+    return vars(holder)
+
+
+_BLANKS = {kind: _defaults(kind) for kind in EVENT_TYPES.values()}
 _FIELD_NAMES = {kind: set(fields) for kind, fields in _BLANKS.items()}
 _set = object.__setattr__
 _to_json = msgspec.json.Encoder(enc_hook=vars).encode

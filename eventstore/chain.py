@@ -42,13 +42,12 @@ def head_of(row: Values) -> Head:
     return Head(row[0], row[1], row[5])
 
 
-def seal(events: Sequence[Event], after: Head) -> list[Values]:
+def seal(events: Sequence[Event], after: Head) -> Iterator[Values]:
     """Encode whole batches of events, and chain them on to `after`."""
     if not events[-1].last:
         raise StoreError(f"event {events[-1].seq} does not end a batch")
     # Asked once a class: `isinstance` and a missing attribute are both slow on pydantic models.
     records = {kind for kind in set(map(type, events)) if issubclass(kind, CommandRecord)}
-    rows: list[Values] = []
     digest = after.hash
     for seq, event in enumerate(events, after.seq + 1):
         if event.seq != seq:
@@ -56,8 +55,7 @@ def seal(events: Sequence[Event], after: Head) -> list[Values]:
         payload = encode(event)
         digest = chain_hash(digest, payload)
         command_id = event.id if type(event) in records else None  # type: ignore[attr-defined]
-        rows.append((seq, event.at, event.type, command_id, payload, digest))
-    return rows
+        yield seq, event.at, event.type, command_id, payload, digest
 
 
 def verify(rows: Iterable[Row], after: Head) -> Iterator[Row]:

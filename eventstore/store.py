@@ -48,12 +48,11 @@ class EventStore(LogReader):
         """Commit whole batches, provided that the log still ends at `after`."""
         if not events:
             return after
-        rows = seal(events, after)
         with self._appending() as (connection, head):
             if head != after:
                 reason = f"another writer changed the log after event {after.seq}"
                 raise LogMoved(reason, self.location)
-            return self._insert(connection, rows, head)
+            return self._insert(connection, seal(events, after), head)
 
     def append_rows(self, rows: Iterable[Row]) -> Head:
         """Commit rows of another log byte for byte: all of them, or none if the chain breaks."""

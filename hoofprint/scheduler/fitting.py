@@ -38,7 +38,7 @@ def suits(node: Node, ask: Ask) -> bool:
     """Whether the ask's constraints allow this node."""
     if ask.required_node is not None and ask.required_node != node.name:
         return False
-    return matches_selector(node, ask)
+    return not ask.node_selector or matches_selector(node, ask)
 
 
 def has_room_for(node: Node, ask: Ask) -> bool:
