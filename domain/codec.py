@@ -28,7 +28,7 @@ EVENT_TYPES: dict[str, type[Event]] = dict(sorted(dict(_named_kinds(Event)).item
 
 def _defaults(kind: type[Event]) -> dict[str, Any]:
     """As an object's attributes: copies of those share their keys, and are half the size."""
-    holder = type("Defaults", (), {})()
+    holder: object = type("Defaults", (), {})()
     for name, field in kind.model_fields.items():
         setattr(holder, name, field.default)
     return vars(holder)

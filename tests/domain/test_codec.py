@@ -29,7 +29,8 @@ def test_event_reads_back_from_bytes_or_text():
 
 
 def test_no_two_kinds_share_a_name():
-    named = {kind for kind in kinds(Event) if not kind.model_fields["type"].is_required()}
+    stored = (kind for kind in kinds(Event) if kind.__module__.startswith("domain."))
+    named = {kind for kind in stored if not kind.model_fields["type"].is_required()}
     assert named == set(EVENT_TYPES.values())
 
 
