@@ -2,7 +2,6 @@
 
 import json
 import os
-import statistics
 import subprocess
 import sys
 import time
@@ -28,10 +27,6 @@ def measure(*arguments):
         sys.exit(f"failed: {command}\n{output}")
     unit = 1 if sys.platform == "darwin" else 1024
     return Run(time.perf_counter() - started, usage.ru_maxrss * unit / 1e6, output)
-
-
-def median_seconds(*arguments, runs=3):
-    return statistics.median(measure(*arguments).seconds for _ in range(runs))
 
 
 def yardstick():

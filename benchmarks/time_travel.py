@@ -7,15 +7,17 @@ LOG keeps the log between runs. The moments are the worst: each is the last befo
 
 import json
 import sqlite3
+import statistics
 import sys
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.measuring import measure, median_seconds, write_commands
+from benchmarks.measuring import measure, write_commands
 from benchmarks.workloads import app, ask, cluster
 
 LIVE_APPS, ALL_APPS = 1000, 28_500
+RUNS = 7
 
 
 def churn():
@@ -31,14 +33,20 @@ def churn():
 
 
 def questions(log, at):
-    """The seconds for the state, and for `explain` of a waiting and of a running ask."""
+    """The arguments for the state, and for `explain` of a waiting and of a running ask."""
     moment = ["--db", log, "--json", *(["--at", at] if at else [])]
     asks = json.loads(measure("state", *moment).output)["asks"]
-    seconds = {"state": median_seconds("state", *moment)}
+    commands = {"state": ["state", *moment]}
     for state in ("pending", "allocated"):
         key = next(key for key, ask in asks.items() if ask["state"] == state)
-        seconds[f"explain {state}"] = median_seconds("explain", key, *moment)
-    return seconds
+        commands[f"explain {state}"] = ["explain", key, *moment]
+    return commands
+
+
+def median_seconds(*commands):
+    """They take turns, so that a slow spell of the machine falls on all of them."""
+    rounds = [[measure(*command).seconds for command in commands] for _ in range(RUNS)]
+    return map(statistics.median, zip(*rounds, strict=True))
 
 
 if __name__ == "__main__":
@@ -53,10 +61,8 @@ if __name__ == "__main__":
         with closing(sqlite3.connect(log)) as database:
             snapshots = [seq for (seq,) in database.execute("SELECT seq FROM snapshots ORDER BY 1")]
         baseline = questions(demo, None)
-        print("demo:", ", ".join(f"{name} {s:.2f} s" for name, s in baseline.items()))
         for tenth in (1, 5, 10):
             at = snapshots[len(snapshots) * tenth // 10 - 1] - 1
-            figures = questions(log, at).items()
-            print(
-                f"{at:,}:", ", ".join(f"{q} {s:.2f} s ({s / baseline[q]:.1f}x)" for q, s in figures)
-            )
+            for name, command in questions(log, at).items():
+                large, small = median_seconds(command, baseline[name])
+                print(f"{name} at {at:,}: {large:.2f} s; demo {small:.2f} s; {large / small:.1f}x")

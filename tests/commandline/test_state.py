@@ -100,8 +100,18 @@ def test_all_shows_every_row(large, view):
     assert len(shown(large, view, "--all")) == 4 + 60
 
 
+def imports_of(*arguments):
+    command = [sys.executable, "-X", "importtime", cli.__file__, *arguments]
+    return set(subprocess.run(command, capture_output=True, text=True, check=True).stderr.split())
+
+
 def test_json_starts_without_the_table_library(db):
-    command = [sys.executable, "-X", "importtime", cli.__file__, "state", "--json", "--db", db]
-    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
+    imports = imports_of("state", "--json", "--db", db)
     assert "sqlalchemy" in imports
-    assert not {"rich", "alembic", "yaml"} & set(imports)
+    assert not {"rich", "alembic", "yaml"} & imports
+
+
+def test_help_starts_without_the_large_libraries():
+    imports = imports_of("--help")
+    assert "click" in imports
+    assert not {"sqlalchemy", "alembic", "numpy", "pydantic", "fastapi", "psycopg"} & imports
