@@ -14,6 +14,10 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+PAGES = [
+    *("auditor", "operator", "tester"),
+    *("accounting", "commands", "configuration", "history", "simulation"),
+]
 
 
 def run(command, folder):
@@ -38,7 +42,7 @@ def commands_in(block):
         yield command, [line.strip() for line in shown if line.strip() not in ("", "...")]
 
 
-@pytest.mark.parametrize("page", ["README", "docs/auditor", "docs/operator", "docs/tester"])
+@pytest.mark.parametrize("page", ["README", *(f"docs/{page}" for page in PAGES)])
 def test_walkthrough(page, tmp_path):
     lines_compared = 0
     for language, block in BLOCK.findall((ROOT / f"{page}.md").read_text()):

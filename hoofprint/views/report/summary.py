@@ -27,7 +27,7 @@ def tiles(report: Report) -> list[Tile]:
         Tile("Applications", f"{outcomes.total():,}", f"{outcomes['Completed']:,} completed"),
         Tile("Median wait", median, f"95th percentile {slow}" if waits else "none started"),
         Tile(
-            "Preempted allocations",
+            "Preemptions",
             f"{flows.total():,}",
             f"in {count(len({flow.donor for flow in flows}), 'queue')}" if flows else "",
         ),
