@@ -22,7 +22,8 @@ TICK = {"op": "tick", "at": 0, "id": "first"}
 
 # It loads first, so that the random moments fall in the work and not in Python's start.
 PROGRAM = """
-import cli, hoofprint.engine, migrations
+import cli, hoofprint.engine, migrations, signal
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
 migrations.load_alembic()
 print(flush=True)
 cli.main()
