@@ -22,6 +22,7 @@ from hoofprint.commandline import (
     simulating,
 )
 from hoofprint.commandline.common import BAD_INPUT
+from hoofprint.commandline.interrupts import reliable_interrupts
 from hoofprint.views.text import plain
 
 _AREAS = (
@@ -42,7 +43,8 @@ class _Program(click.Group):
         """A reader that leaves, as `head` does, ends it quietly. Click's exit code would be 1."""
         try:
             try:
-                return super().invoke(ctx)
+                with reliable_interrupts():
+                    return super().invoke(ctx)
             finally:
                 sys.stdout.flush()
         except BrokenPipeError:
