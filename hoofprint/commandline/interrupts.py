@@ -1,11 +1,13 @@
 """Makes Ctrl-C count, wherever in Python or a library it lands."""
 
+import logging
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 _RETRY_S = 0.01
+_SILENCE = logging.NullHandler()
 
 
 @contextmanager
@@ -21,6 +23,8 @@ def reliable_interrupts() -> Iterator[None]:
             previous(dropped)
 
     sys.unraisablehook = interrupt_again
+    # The pool logs a traceback if it is interrupted while it resets or closes a connection.
+    logging.getLogger("sqlalchemy.pool").addHandler(_SILENCE)
     try:
         yield
     except Exception as error:

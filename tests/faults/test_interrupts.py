@@ -1,4 +1,4 @@
-"""Ctrl-C at the places where Python would drop it, or wrap it in another error."""
+"""Ctrl-C at the places where it would be dropped, logged, or wrapped in another error."""
 
 import subprocess
 import sys
@@ -8,7 +8,7 @@ import pytest
 from tests.eventstore.logs import ROOT
 
 PROGRAM = """
-import time, cli
+import time, cli, sqlalchemy
 
 class Unlucky:
     def {method}(*_):
@@ -30,7 +30,11 @@ def run(**parts):
 
 @pytest.mark.parametrize(
     ("method", "statement"),
-    [("__del__", "Unlucky()"), ("__set_name__", "class Model: field = Unlucky()")],
+    [
+        ("__del__", "Unlucky()"),
+        ("__set_name__", "class Model: field = Unlucky()"),
+        ("close", "sqlalchemy.NullPool(Unlucky, reset_on_return=None).connect().close()"),
+    ],
 )
 def test_ctrl_c_ends_the_command_without_a_traceback(method, statement):
     done = run(method=method, statement=statement, error="KeyboardInterrupt", seconds=30)
