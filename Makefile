@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # pip compiles what it copies, but not an editable install.
-COMPILE := $(BIN)/python -m compileall -q cli.py domain eventstore hoofprint migrations projections
+COMPILE := $(BIN)/python -m compileall -q domain eventstore hoofprint migrations projections
 
 .PHONY: demo test lint
 

@@ -20,11 +20,11 @@ from eventsourcing.application import Application
 from eventsourcing.domain import DomainEvent
 
 from benchmarks.workloads import WORKLOADS
-from domain.codec import EVENT_TYPES, decode
-from domain.commands import parse_command
-from eventstore import memory_store, open_store
-from eventstore.chain import EMPTY, verify
-from hoofprint.engine import Engine
+from hoofprint.domain.codec import EVENT_TYPES, decode
+from hoofprint.domain.commands import parse_command
+from hoofprint.engine.engine import Engine
+from hoofprint.eventstore import memory_store, open_store
+from hoofprint.eventstore.chain import EMPTY, verify
 
 EVENTS_PER_COMMIT = 1000
 STREAM = uuid4()

@@ -19,8 +19,8 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import httpx
 
-from domain.events import CommandRecord
-from eventstore import open_store
+from hoofprint.domain.events import CommandRecord
+from hoofprint.eventstore import open_store
 from hoofprint.scheduler.effects import effects_of
 from tests.postgres import running_postgres
 from tests.server.servers import (

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 import msgspec
 from pydantic import ValidationError
 
-from domain.errors import HoofprintError
-from domain.events import Event
+from hoofprint.domain.errors import HoofprintError
+from hoofprint.domain.events import Event
 
 E = TypeVar("E", bound=Event)
 

@@ -21,13 +21,13 @@ from pydantic import (
     ValidationError,
 )
 
-from domain.errors import InputError
-from domain.json_size import limit_values
-from domain.lifecycle import GangStyle, ReleaseReason
-from domain.quantities import as_quantities, parse_quantity
-from domain.resources import Resources
-from domain.settings import DEFAULT_PARTITION
-from domain.time import as_seconds, format_instant, parse_instant, parse_seconds
+from hoofprint.domain.errors import InputError
+from hoofprint.domain.json_size import limit_values
+from hoofprint.domain.lifecycle import GangStyle, ReleaseReason
+from hoofprint.domain.quantities import as_quantities, parse_quantity
+from hoofprint.domain.resources import Resources
+from hoofprint.domain.settings import DEFAULT_PARTITION
+from hoofprint.domain.time import as_seconds, format_instant, parse_instant, parse_seconds
 
 MAX_NAME_LENGTH = 1024
 MAX_TEXT_LENGTH = 65_536

@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from domain.errors import InputError
+from hoofprint.domain.errors import InputError
 
 # Up to the next comma or opening bracket outside a string. It cannot fail, so it never backtracks.
 _VALUE = re.compile(rb'(?:"(?:[^"\\]++|\\.?)*+"?|[^,\[{"]++)*+.?', re.DOTALL)

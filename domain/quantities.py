@@ -5,8 +5,8 @@ import re
 from fractions import Fraction
 from functools import lru_cache
 
-from domain.errors import InputError
-from domain.resources import Resources
+from hoofprint.domain.errors import InputError
+from hoofprint.domain.resources import Resources
 
 VCORE = "vcore"
 MILLI = 1000

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal
 
-from domain.resources import Resources
-from domain.time import SECOND
+from hoofprint.domain.resources import Resources
+from hoofprint.domain.time import SECOND
 
 ROOT = "root"
 DEFAULT_PARTITION = "default"

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 from functools import lru_cache
 
-from domain.errors import InputError
+from hoofprint.domain.errors import InputError
 
 MILLISECOND = 1000
 SECOND = 1000 * MILLISECOND

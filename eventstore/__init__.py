@@ -1,9 +1,9 @@
 """The append-only, hash-chained log, on SQLite or PostgreSQL. See docs/log.md."""
 
-from eventstore.chain import GENESIS, Head, Row, chain_hash
-from eventstore.errors import DamagedLog, LogMoved, NotLeader, StoreError
-from eventstore.snapshots import Snapshot
-from eventstore.store import EventStore, memory_store, open_store
+from hoofprint.eventstore.chain import GENESIS, Head, Row, chain_hash
+from hoofprint.eventstore.errors import DamagedLog, LogMoved, NotLeader, StoreError, reason_of
+from hoofprint.eventstore.snapshots import Snapshot
+from hoofprint.eventstore.store import EventStore, memory_store, open_store
 
 __all__ = [
     "GENESIS",
@@ -18,4 +18,5 @@ __all__ = [
     "chain_hash",
     "memory_store",
     "open_store",
+    "reason_of",
 ]

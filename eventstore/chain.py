@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
-from domain.codec import encode
-from domain.events import CommandRecord, Event
-from eventstore.errors import StoreError
-from eventstore.tables import MAX_INTEGER
+from hoofprint.domain.codec import encode
+from hoofprint.domain.events import CommandRecord, Event
+from hoofprint.eventstore.errors import StoreError
+from hoofprint.eventstore.tables import MAX_INTEGER
 
 GENESIS = bytes(32)
 

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 from sqlalchemy import ColumnElement, Connection, Engine, Executable
 from sqlalchemy.exc import DBAPIError
 
-from eventstore.chain import Values
-from eventstore.errors import StoreError
+from hoofprint.eventstore.chain import Values
+from hoofprint.eventstore.errors import StoreError
 
 T = TypeVar("T")
 

@@ -1,6 +1,6 @@
 """What can go wrong with a log."""
 
-from domain.errors import HoofprintError
+from hoofprint.domain.errors import HoofprintError
 
 
 class StoreError(HoofprintError):
@@ -24,3 +24,8 @@ class DamagedLog(StoreError):
 class LockedLog(StoreError):
     def __init__(self, location: str) -> None:
         super().__init__("the log is locked by another writer; try again later", location)
+
+
+def reason_of(error: Exception) -> str:
+    """Without the log's location, which is no business of a client."""
+    return error.reason if isinstance(error, StoreError) else str(error)

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from eventstore.database import LOCK_WAIT_S
-from eventstore.errors import LockedLog, StoreError
+from hoofprint.eventstore.database import LOCK_WAIT_S
+from hoofprint.eventstore.errors import LockedLog, StoreError
 
 
 def sidecar(path: Path, suffix: str) -> Path:

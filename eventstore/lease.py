@@ -4,10 +4,10 @@ from contextlib import suppress
 
 from sqlalchemy import Connection, select, update
 
-from domain.time import SECOND
-from eventstore.database import LEASE_S, Database
-from eventstore.errors import DamagedLog, LockedLog, NotLeader, StoreError
-from eventstore.tables import leader
+from hoofprint.domain.time import SECOND
+from hoofprint.eventstore.database import LEASE_S, Database
+from hoofprint.eventstore.errors import DamagedLog, LockedLog, NotLeader, StoreError
+from hoofprint.eventstore.tables import leader
 
 _NOBODY = ""
 

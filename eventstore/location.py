@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from eventstore.errors import StoreError
+from hoofprint.eventstore.errors import StoreError
 
 MALFORMED_URL = (
     "cannot read the PostgreSQL URL; write postgresql://USER:PASSWORD@HOST:PORT/DATABASE, and "

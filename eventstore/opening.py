@@ -7,13 +7,13 @@ from pathlib import Path
 
 from sqlalchemy import Connection, select
 
-import migrations
-from eventstore.database import Database
-from eventstore.errors import StoreError
-from eventstore.files import draft_of, file_errors, publish
-from eventstore.location import Server, parse_location
-from eventstore.sqlite import SQLiteFile, SQLiteReader
-from eventstore.tables import alembic_version
+from hoofprint import migrations
+from hoofprint.eventstore.database import Database
+from hoofprint.eventstore.errors import StoreError
+from hoofprint.eventstore.files import draft_of, file_errors, publish
+from hoofprint.eventstore.location import Server, parse_location
+from hoofprint.eventstore.sqlite import SQLiteFile, SQLiteReader
+from hoofprint.eventstore.tables import alembic_version
 
 _NO_LOG = "there is no log here"
 
@@ -66,7 +66,7 @@ def _revision(database: Database, connection: Connection) -> str | None:
 
 def _server(server: Server, *, write: bool) -> Database:
     try:
-        from eventstore.postgresql import PostgreSQL
+        from hoofprint.eventstore.postgresql import PostgreSQL
     except ImportError:
         reason = "PostgreSQL needs an extra package: pip install 'psycopg[binary]'"
         raise StoreError(reason, server.location) from None

@@ -21,12 +21,12 @@ from sqlalchemy import (
     text,
 )
 
-from eventstore import database
-from eventstore.chain import Row, Values
-from eventstore.database import Database
-from eventstore.errors import DamagedLog, LockedLog, StoreError
-from eventstore.location import MALFORMED_URL, Server
-from eventstore.tables import events
+from hoofprint.eventstore import database
+from hoofprint.eventstore.chain import Row, Values
+from hoofprint.eventstore.database import Database
+from hoofprint.eventstore.errors import DamagedLog, LockedLog, StoreError
+from hoofprint.eventstore.location import MALFORMED_URL, Server
+from hoofprint.eventstore.tables import events
 
 CONNECT_WAIT_S = 5
 ANSWER_WAIT_S = 30.0

@@ -5,12 +5,12 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, case, func, select, true
 
-from domain.codec import UnreadableEvent, decode
-from domain.events import Event
-from eventstore.chain import EMPTY, Head, Row, head_of, is_text
-from eventstore.database import Database
-from eventstore.errors import DamagedLog
-from eventstore.tables import MAX_INTEGER, clamp, events
+from hoofprint.domain.codec import UnreadableEvent, decode
+from hoofprint.domain.events import Event
+from hoofprint.eventstore.chain import EMPTY, Head, Row, head_of, is_text
+from hoofprint.eventstore.database import Database
+from hoofprint.eventstore.errors import DamagedLog
+from hoofprint.eventstore.tables import MAX_INTEGER, clamp, events
 
 _PAGE = 2000
 _IDS_PER_QUERY = 900

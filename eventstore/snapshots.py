@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select, text
 
-from eventstore.chain import Head
-from eventstore.database import Database
-from eventstore.errors import DamagedLog
-from eventstore.tables import MAX_INTEGER, clamp, events, snapshots
+from hoofprint.eventstore.chain import Head
+from hoofprint.eventstore.database import Database
+from hoofprint.eventstore.errors import DamagedLog
+from hoofprint.eventstore.tables import MAX_INTEGER, clamp, events, snapshots
 
 _SAVE = text("""
     INSERT INTO snapshots (version, seq, event_hash, checksum, data)

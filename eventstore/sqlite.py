@@ -22,12 +22,12 @@ from sqlalchemy import (
 from sqlalchemy.event import listen
 from sqlalchemy.pool import NullPool, QueuePool
 
-from eventstore import database
-from eventstore.chain import Row, Values
-from eventstore.database import Database, T
-from eventstore.errors import DamagedLog, LockedLog, StoreError
-from eventstore.files import file_errors, sidecar, try_lock
-from eventstore.tables import events
+from hoofprint.eventstore import database
+from hoofprint.eventstore.chain import Row, Values
+from hoofprint.eventstore.database import Database, T
+from hoofprint.eventstore.errors import DamagedLog, LockedLog, StoreError
+from hoofprint.eventstore.files import file_errors, sidecar, try_lock
+from hoofprint.eventstore.tables import events
 
 _WIDTH = len(Row._fields)
 _ROWS_PER_INSERT = 150  # within the 999 parameters that every build of SQLite allows

@@ -10,17 +10,17 @@ from typing import Self
 
 from sqlalchemy import Connection, delete
 
-from domain.events import Event
-from eventstore import snapshots, tables
-from eventstore.chain import Head, Row, Values, head_of, seal, verify
-from eventstore.database import Database
-from eventstore.errors import LogMoved, StoreError
-from eventstore.files import draft_of, file_errors, publish
-from eventstore.lease import Lease
-from eventstore.opening import migrate, open_database
-from eventstore.reading import LogReader
-from eventstore.snapshots import Snapshot
-from eventstore.sqlite import SQLite, SQLiteFile, SQLiteMemory
+from hoofprint.domain.events import Event
+from hoofprint.eventstore import snapshots, tables
+from hoofprint.eventstore.chain import Head, Row, Values, head_of, seal, verify
+from hoofprint.eventstore.database import Database
+from hoofprint.eventstore.errors import LogMoved, StoreError
+from hoofprint.eventstore.files import draft_of, file_errors, publish
+from hoofprint.eventstore.lease import Lease
+from hoofprint.eventstore.opening import migrate, open_database
+from hoofprint.eventstore.reading import LogReader
+from hoofprint.eventstore.snapshots import Snapshot
+from hoofprint.eventstore.sqlite import SQLite, SQLiteFile, SQLiteMemory
 
 _CHUNK = 3000
 

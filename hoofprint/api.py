@@ -6,21 +6,21 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from domain.commands import Command, parse_command
-from domain.errors import HoofprintError as HoofprintError
-from domain.errors import InputError
-from domain.events import Event as Event
-from domain.time import SECOND, parse_instant
-from eventstore import EventStore, StoreError, memory_store, open_store
-from hoofprint import engine
-from hoofprint.history.moments import find_moment
-from hoofprint.replay import replay, state_at
+from hoofprint.domain.commands import Command, parse_command
+from hoofprint.domain.errors import HoofprintError as HoofprintError
+from hoofprint.domain.errors import InputError
+from hoofprint.domain.events import Event as Event
+from hoofprint.domain.time import SECOND, parse_instant
+from hoofprint.engine import engine
+from hoofprint.engine.replay import replay, state_at
+from hoofprint.eventstore import EventStore, StoreError, memory_store, open_store
+from hoofprint.projections.invariants import check_state
+from hoofprint.projections.state import INITIAL
+from hoofprint.projections.state import State as State
+from hoofprint.query.moments import find_moment
 from hoofprint.scheduler.effects import Effect as Effect
 from hoofprint.scheduler.effects import effects_of
 from hoofprint.scheduler.intake import Outcome as Outcome
-from projections.invariants import check_state
-from projections.state import INITIAL
-from projections.state import State as State
 
 
 class Result(NamedTuple):

@@ -30,5 +30,5 @@ def upgrade(connection: "Connection") -> None:
     from alembic.config import Config
 
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(files("migrations")).replace("%", "%%"))
+    config.set_main_option("script_location", str(files(__name__)).replace("%", "%%"))
     command.upgrade(config, "head")

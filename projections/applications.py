@@ -2,11 +2,11 @@
 
 from msgspec.structs import replace
 
-from domain import events as ev
-from domain.lifecycle import RETIRED, ReleaseReason
-from domain.resources import Resources, add, fits
-from projections.reducer import Reducer
-from projections.workload import App, Ask, Reservation, Series, Timer, Workload
+from hoofprint.domain import events as ev
+from hoofprint.domain.lifecycle import RETIRED, ReleaseReason
+from hoofprint.domain.resources import Resources, add, fits
+from hoofprint.projections.reducer import Reducer
+from hoofprint.projections.workload import App, Ask, Reservation, Series, Timer, Workload
 
 reducer = Reducer(Workload())
 

@@ -3,9 +3,9 @@
 from immutables import Map
 from msgspec.structs import replace
 
-from domain import events as ev
-from domain.resources import Resources, add, subtract
-from projections.reducer import EMPTY, Names, Record, Reducer
+from hoofprint.domain import events as ev
+from hoofprint.domain.resources import Resources, add, subtract
+from hoofprint.projections.reducer import EMPTY, Names, Record, Reducer
 
 
 class Node(Record, frozen=True):

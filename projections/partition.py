@@ -3,10 +3,10 @@
 from immutables import Map
 from msgspec.structs import replace
 
-from domain import events as ev
-from domain.resources import Resources, add, subtract
-from domain.settings import PartitionSettings
-from projections.reducer import EMPTY, Record, Reducer
+from hoofprint.domain import events as ev
+from hoofprint.domain.resources import Resources, add, subtract
+from hoofprint.domain.settings import PartitionSettings
+from hoofprint.projections.reducer import EMPTY, Record, Reducer
 
 
 class Foreign(Record, frozen=True):

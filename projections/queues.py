@@ -5,11 +5,11 @@ import dataclasses
 from immutables import Map
 from msgspec.structs import replace
 
-from domain import events as ev
-from domain.lifecycle import ENDED, RETIRED, QueueState
-from domain.resources import Resources, add
-from domain.settings import ROOT, PartitionSettings, QueueSettings, lineage
-from projections.reducer import EMPTY, Names, Record, Reducer
+from hoofprint.domain import events as ev
+from hoofprint.domain.lifecycle import ENDED, RETIRED, QueueState
+from hoofprint.domain.resources import Resources, add
+from hoofprint.domain.settings import ROOT, PartitionSettings, QueueSettings, lineage
+from hoofprint.projections.reducer import EMPTY, Names, Record, Reducer
 
 
 class Queue(Record, frozen=True):

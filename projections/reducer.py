@@ -6,8 +6,8 @@ from typing import Any, Generic, TypeVar
 from immutables import Map
 from msgspec import Struct
 
-from domain.events import Configured, Event, PartitionEvent, PartitionRemoved
-from domain.settings import PartitionSettings
+from hoofprint.domain.events import Configured, Event, PartitionEvent, PartitionRemoved
+from hoofprint.domain.settings import PartitionSettings
 
 View = TypeVar("View")
 Handler = Callable[[View, Any], View]

@@ -6,7 +6,7 @@ from typing import Any, get_args
 import msgspec
 from immutables import Map
 
-from projections.state import State
+from hoofprint.projections.state import State
 
 SNAPSHOT_VERSION = 1
 """Raise this when a record or a reducer changes; older snapshots are then ignored."""

@@ -6,11 +6,11 @@ from typing import Any
 
 from immutables import Map
 
-from domain.events import Configured, Event, PartitionEvent, PartitionRemoved
-from domain.settings import PartitionSettings
-from projections import applications, nodes, partition, queues, trackers
-from projections.reducer import Handler, Record, Reducer
-from projections.workload import App, Ask, Workload
+from hoofprint.domain.events import Configured, Event, PartitionEvent, PartitionRemoved
+from hoofprint.domain.settings import PartitionSettings
+from hoofprint.projections import applications, nodes, partition, queues, trackers
+from hoofprint.projections.reducer import Handler, Record, Reducer
+from hoofprint.projections.workload import App, Ask, Workload
 
 REDUCERS: dict[str, Reducer[Any]] = {
     "partition": partition.reducer,

@@ -3,11 +3,11 @@
 from immutables import Map
 from msgspec.structs import replace
 
-from domain import events as ev
-from domain.lifecycle import RETIRED
-from domain.resources import Resources, add
-from domain.settings import WILDCARD, PartitionSettings, lineage
-from projections.reducer import EMPTY, Names, Record, Reducer
+from hoofprint.domain import events as ev
+from hoofprint.domain.lifecycle import RETIRED
+from hoofprint.domain.resources import Resources, add
+from hoofprint.domain.settings import WILDCARD, PartitionSettings, lineage
+from hoofprint.projections.reducer import EMPTY, Names, Record, Reducer
 
 
 class Level(Record, frozen=True):

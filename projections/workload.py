@@ -2,9 +2,9 @@
 
 from immutables import Map
 
-from domain.lifecycle import ENDED, AppState, AskState, GangStyle, ReleaseReason
-from domain.resources import Resources, subtract
-from projections.reducer import EMPTY, Names, Record
+from hoofprint.domain.lifecycle import ENDED, AppState, AskState, GangStyle, ReleaseReason
+from hoofprint.domain.resources import Resources, subtract
+from hoofprint.projections.reducer import EMPTY, Names, Record
 
 
 class Timer(Record, frozen=True):

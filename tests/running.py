@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 from click.testing import CliRunner
 
-import cli
+from hoofprint import cli
 
 
 class _Program:

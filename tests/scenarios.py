@@ -4,8 +4,8 @@ from pathlib import Path
 
 import yaml
 
-from domain.commands import parse_command
-from domain.lifecycle import ENDED
+from hoofprint.domain.commands import parse_command
+from hoofprint.domain.lifecycle import ENDED
 
 FOLDER = Path(__file__).parent / "scenario_files"
 FILES = sorted(FOLDER.rglob("*.yaml"))

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from domain.config.problems import Findings, quoted
-from domain.names import is_group_name, is_user_name
-from domain.settings import WILDCARD, Acl
+from hoofprint.domain.config.problems import Findings, quoted
+from hoofprint.domain.names import is_group_name, is_user_name
+from hoofprint.domain.settings import WILDCARD, Acl
 
 Who = Literal["user", "group"]
 IS_LEGAL = {"user": is_user_name, "group": is_group_name}

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from immutables import Map
 
-from domain.config.problems import Findings, quoted, shown
-from domain.config.scalars import read_quantity
-from domain.config.tree import Scalar
-from domain.quantities import MAX_AMOUNT, VCORE, format_amount
-from domain.resources import Resources
+from hoofprint.domain.config.problems import Findings, quoted, shown
+from hoofprint.domain.config.scalars import read_quantity
+from hoofprint.domain.config.tree import Scalar
+from hoofprint.domain.quantities import MAX_AMOUNT, VCORE, format_amount
+from hoofprint.domain.resources import Resources
 
 _CORES_ADVICE = "write whole cores or thousandths, such as 2 or 1500m"
 _OTHER_ADVICE = (

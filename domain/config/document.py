@@ -15,9 +15,9 @@ from pydantic import (
     model_validator,
 )
 
-from domain.config.problems import Findings, nearest, quoted, suggestion
-from domain.config.scalars import MAX_COUNT, read_boolean, read_number
-from domain.config.tree import Mapping, Node, Scalar, Sequence, is_null
+from hoofprint.domain.config.problems import Findings, nearest, quoted, suggestion
+from hoofprint.domain.config.scalars import MAX_COUNT, read_boolean, read_number
+from hoofprint.domain.config.tree import Mapping, Node, Scalar, Sequence, is_null
 
 _SHAPES = {Scalar: "text", Sequence: "a list", Mapping: "a mapping"}
 

@@ -5,13 +5,20 @@ from typing import NamedTuple
 
 from immutables import Map
 
-from domain.config.access import IS_LEGAL, Who
-from domain.config.amounts import Ceiling, above, comparison, excesses, lowered, read_amounts
-from domain.config.document import LimitSection
-from domain.config.problems import RESOLVED_SIZE, Findings, quoted, shown
-from domain.config.tree import Scalar
-from domain.resources import Resources
-from domain.settings import WILDCARD, Limit
+from hoofprint.domain.config.access import IS_LEGAL, Who
+from hoofprint.domain.config.amounts import (
+    Ceiling,
+    above,
+    comparison,
+    excesses,
+    lowered,
+    read_amounts,
+)
+from hoofprint.domain.config.document import LimitSection
+from hoofprint.domain.config.problems import RESOLVED_SIZE, Findings, quoted, shown
+from hoofprint.domain.config.tree import Scalar
+from hoofprint.domain.resources import Resources
+from hoofprint.domain.settings import WILDCARD, Limit
 
 _ENTRY_SIZE = 40  # about what a limit or an amount takes in an event, besides its name
 

@@ -6,13 +6,19 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
-from domain.commands import MAX_CONFIG_LENGTH
-from domain.config.document import Document
-from domain.config.partitions import read_partitions
-from domain.config.problems import ConfigError, Findings, Problem, TooManyProblems, nearest
-from domain.config.tree import Mapping, Node, Relocate, documents, is_null
-from domain.config.wrappers import embedded_config, relocation
-from domain.settings import PartitionSettings
+from hoofprint.domain.commands import MAX_CONFIG_LENGTH
+from hoofprint.domain.config.document import Document
+from hoofprint.domain.config.partitions import read_partitions
+from hoofprint.domain.config.problems import (
+    ConfigError,
+    Findings,
+    Problem,
+    TooManyProblems,
+    nearest,
+)
+from hoofprint.domain.config.tree import Mapping, Node, Relocate, documents, is_null
+from hoofprint.domain.config.wrappers import embedded_config, relocation
+from hoofprint.domain.settings import PartitionSettings
 
 _DEFAULT = """
 partitions:

@@ -2,14 +2,19 @@
 
 from dataclasses import replace
 
-from domain.config.document import Document, NodeSortSection, PartitionSection, QueueSection
-from domain.config.limits import same_limits
-from domain.config.placement import read_rules
-from domain.config.problems import Findings, quoted, shown
-from domain.config.queues import QueueTree
-from domain.config.scalars import read_number
-from domain.config.tree import Scalar
-from domain.settings import DEFAULT_PARTITION, ROOT, PartitionSettings
+from hoofprint.domain.config.document import (
+    Document,
+    NodeSortSection,
+    PartitionSection,
+    QueueSection,
+)
+from hoofprint.domain.config.limits import same_limits
+from hoofprint.domain.config.placement import read_rules
+from hoofprint.domain.config.problems import Findings, quoted, shown
+from hoofprint.domain.config.queues import QueueTree
+from hoofprint.domain.config.scalars import read_number
+from hoofprint.domain.config.tree import Scalar
+from hoofprint.domain.settings import DEFAULT_PARTITION, ROOT, PartitionSettings
 
 MAX_WEIGHT = 1e300  # so that their sum is finite too
 

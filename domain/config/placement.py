@@ -3,13 +3,13 @@
 from itertools import takewhile
 from typing import Literal
 
-from domain.config.access import IS_LEGAL, Who, legal_names
-from domain.config.document import FilterSection, RuleSection
-from domain.config.problems import Allowance, Findings, nearest, quoted, shown, suggestion
-from domain.config.queues import QUEUE_NAME_RULE, QueueTree
-from domain.config.tree import Scalar
-from domain.names import MAX_QUEUE_DEPTH, is_queue_name
-from domain.settings import ROOT, Filter, NameList, PlacementRule, lineage
+from hoofprint.domain.config.access import IS_LEGAL, Who, legal_names
+from hoofprint.domain.config.document import FilterSection, RuleSection
+from hoofprint.domain.config.problems import Allowance, Findings, nearest, quoted, shown, suggestion
+from hoofprint.domain.config.queues import QUEUE_NAME_RULE, QueueTree
+from hoofprint.domain.config.tree import Scalar
+from hoofprint.domain.names import MAX_QUEUE_DEPTH, is_queue_name
+from hoofprint.domain.settings import ROOT, Filter, NameList, PlacementRule, lineage
 
 MAX_RULE_DEPTH = 32
 # A few characters of a pattern can stand for megabytes of program.

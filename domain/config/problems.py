@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple, NoReturn
 
-from domain.errors import InputError
+from hoofprint.domain.errors import InputError
 
 MAX_FINDINGS = 1000
 _PROBLEMS_IN_SUMMARY = 20

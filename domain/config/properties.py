@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from domain.config.problems import Findings, nearest, quoted, suggestion
-from domain.config.scalars import MAX_COUNT, read_decimal, read_duration
-from domain.config.tree import Scalar
-from domain.settings import Policy
+from hoofprint.domain.config.problems import Findings, nearest, quoted, suggestion
+from hoofprint.domain.config.scalars import MAX_COUNT, read_decimal, read_duration
+from hoofprint.domain.config.tree import Scalar
+from hoofprint.domain.settings import Policy
 
 SORT_POLICY = "application.sort.policy"
 PREEMPTION_POLICY = "preemption.policy"

@@ -4,12 +4,19 @@ from dataclasses import dataclass, field
 
 from immutables import Map
 
-from domain.config.access import read_acl
-from domain.config.amounts import Ceiling, above, comparison, excesses, lowered, read_amounts
-from domain.config.document import QueueSection, ResourcesSection, TemplateSection
-from domain.config.limits import AncestorLimits, QueueLimits
-from domain.config.problems import RESOLVED_SIZE, Findings, quoted, shown
-from domain.config.properties import (
+from hoofprint.domain.config.access import read_acl
+from hoofprint.domain.config.amounts import (
+    Ceiling,
+    above,
+    comparison,
+    excesses,
+    lowered,
+    read_amounts,
+)
+from hoofprint.domain.config.document import QueueSection, ResourcesSection, TemplateSection
+from hoofprint.domain.config.limits import AncestorLimits, QueueLimits
+from hoofprint.domain.config.problems import RESOLVED_SIZE, Findings, quoted, shown
+from hoofprint.domain.config.properties import (
     PREEMPTION_DELAY,
     QUOTA_DELAY,
     SORT_POLICY,
@@ -17,10 +24,10 @@ from domain.config.properties import (
     policy_of,
     read_properties,
 )
-from domain.config.scalars import read_duration
-from domain.names import MAX_QUEUE_DEPTH, is_queue_name
-from domain.resources import Resources, total_of
-from domain.settings import ROOT, QueueSettings
+from hoofprint.domain.config.scalars import read_duration
+from hoofprint.domain.names import MAX_QUEUE_DEPTH, is_queue_name
+from hoofprint.domain.resources import Resources, total_of
+from hoofprint.domain.settings import ROOT, QueueSettings
 
 QUEUE_NAME_RULE = "a name has 1 to 64 characters from a-z A-Z 0-9 _ : # / @ -"
 

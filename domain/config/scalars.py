@@ -5,9 +5,9 @@ import re
 from fractions import Fraction
 from functools import lru_cache
 
-from domain.config.tree import Scalar
-from domain.quantities import MILLI, MULTIPLES, VCORE
-from domain.time import HOUR, MILLISECOND, MINUTE, SECOND
+from hoofprint.domain.config.tree import Scalar
+from hoofprint.domain.quantities import MILLI, MULTIPLES, VCORE
+from hoofprint.domain.time import HOUR, MILLISECOND, MINUTE, SECOND
 
 MAX_COUNT = 2**64 - 1
 _LONGEST_NUMBER = 400  # characters; longer ones are slow to convert, and nobody means them

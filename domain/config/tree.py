@@ -11,9 +11,9 @@ from typing import Any
 
 import yaml
 
-from domain.commands import MAX_CONFIG_LENGTH
-from domain.config.problems import Allowance, Findings, shown
-from domain.names import MAX_QUEUE_DEPTH
+from hoofprint.domain.commands import MAX_CONFIG_LENGTH
+from hoofprint.domain.config.problems import Allowance, Findings, shown
+from hoofprint.domain.names import MAX_QUEUE_DEPTH
 
 MAX_NESTING = 2 * MAX_QUEUE_DEPTH + 32  # a level of queues is a list and a mapping
 VALUES = Allowance(250_000, "the file has more than {} keys and values, with aliases written out")

@@ -6,8 +6,16 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from domain.config.problems import Findings
-from domain.config.tree import LINE_BREAK, Mapping, Node, Passage, Relocate, Scalar, Sequence
+from hoofprint.domain.config.problems import Findings
+from hoofprint.domain.config.tree import (
+    LINE_BREAK,
+    Mapping,
+    Node,
+    Passage,
+    Relocate,
+    Scalar,
+    Sequence,
+)
 
 _KEY = "queues.yaml"
 _OLD_CHART_KEY = "configuration"

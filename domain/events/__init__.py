@@ -1,6 +1,6 @@
 """Every event that a log can hold. Stored events are never rewritten, so these only ever grow."""
 
-from domain.events.applications import (
+from hoofprint.domain.events.applications import (
     AppPlaced,
     AppRegrouped,
     AppRejected,
@@ -11,7 +11,7 @@ from domain.events.applications import (
     CompletingTimedOut,
     SlotTaken,
 )
-from domain.events.asks import (
+from hoofprint.domain.events.asks import (
     AllocationReleased,
     AskAllocated,
     AskWithdrawn,
@@ -20,7 +20,7 @@ from domain.events.asks import (
     ReservationEnd,
     ReservationEnded,
 )
-from domain.events.base import (
+from hoofprint.domain.events.base import (
     RULES_VERSION,
     AppEvent,
     AskEvent,
@@ -29,7 +29,7 @@ from domain.events.base import (
     PartitionEvent,
     QueueEvent,
 )
-from domain.events.cluster import (
+from hoofprint.domain.events.cluster import (
     ForeignReleased,
     NodeRemoved,
     PartitionRemoved,
@@ -38,7 +38,7 @@ from domain.events.cluster import (
     QueueQuotaTagged,
     QueueRemoved,
 )
-from domain.events.gangs import (
+from hoofprint.domain.events.gangs import (
     PlaceholderTimerFired,
     PlaceholderTimerStarted,
     SwapCompleted,
@@ -46,7 +46,7 @@ from domain.events.gangs import (
     SwapStarted,
     SwapUndone,
 )
-from domain.events.preemption import (
+from hoofprint.domain.events.preemption import (
     AttemptsEnded,
     AttemptsStarted,
     PreemptionKind,
@@ -57,7 +57,7 @@ from domain.events.preemption import (
     QuotaTimerFired,
     VictimMarked,
 )
-from domain.events.records import (
+from hoofprint.domain.events.records import (
     AppRemovalRequested,
     AppSubmitted,
     AskAdded,

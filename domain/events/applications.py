@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from domain.events.base import AppEvent, PartitionEvent
-from domain.lifecycle import AppState, GangStyle
-from domain.resources import Resources
+from hoofprint.domain.events.base import AppEvent, PartitionEvent
+from hoofprint.domain.lifecycle import AppState, GangStyle
+from hoofprint.domain.resources import Resources
 
 
 class AppPlaced(AppEvent):

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from domain.events.base import AskEvent
-from domain.lifecycle import ReleaseReason
+from hoofprint.domain.events.base import AskEvent
+from hoofprint.domain.lifecycle import ReleaseReason
 
 ReservationEnd = Literal[
     "allocated",

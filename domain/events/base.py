@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from domain.resources import Resources
+from hoofprint.domain.resources import Resources
 
 RULES_VERSION = 1
 """Raise this when the same commands could lead to other events."""

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from domain.events.base import PartitionEvent, QueueEvent
-from domain.resources import Resources
-from domain.settings import QueueSettings
+from hoofprint.domain.events.base import PartitionEvent, QueueEvent
+from hoofprint.domain.resources import Resources
+from hoofprint.domain.settings import QueueSettings
 
 
 class PartitionRemoved(PartitionEvent):

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from domain.events.base import AppEvent, AskEvent
+from hoofprint.domain.events.base import AppEvent, AskEvent
 
 
 class PlaceholderTimerStarted(AppEvent):

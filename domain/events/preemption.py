@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from domain.events.base import AskEvent, Fact, QueueEvent
-from domain.resources import Resources
+from hoofprint.domain.events.base import AskEvent, Fact, QueueEvent
+from hoofprint.domain.resources import Resources
 
 PreemptionKind = Literal["guarantee", "required_node", "quota"]
 

@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from domain.events.base import AppEvent, AskEvent, CommandRecord, Fact, PartitionEvent
-from domain.lifecycle import AskState, GangStyle, ReleaseReason
-from domain.resources import Resources, subtract
-from domain.settings import PartitionSettings
+from hoofprint.domain.events.base import AppEvent, AskEvent, CommandRecord, Fact, PartitionEvent
+from hoofprint.domain.lifecycle import AskState, GangStyle, ReleaseReason
+from hoofprint.domain.resources import Resources, subtract
+from hoofprint.domain.settings import PartitionSettings
 
 
 class CommandRejected(CommandRecord):

@@ -1,38 +1,38 @@
 """Commands that add and remove applications."""
 
-from domain import commands as cmd
-from domain import events as ev
-from domain.names import is_user_name
-from domain.quantities import format_resources
-from domain.resources import Resources, exceeds
-from domain.settings import lineage
-from domain.time import LONGEST_DURATION, MILLISECOND, SECOND
-from hoofprint.scheduler.draft import Draft, Rejection
+from hoofprint.domain import commands as cmd
+from hoofprint.domain import events as ev
+from hoofprint.domain.names import is_user_name
+from hoofprint.domain.quantities import format_resources
+from hoofprint.domain.resources import Resources, exceeds
+from hoofprint.domain.settings import lineage
+from hoofprint.domain.time import LONGEST_DURATION, MILLISECOND, SECOND
+from hoofprint.projections.queues import Queues
+from hoofprint.projections.workload import App
 from hoofprint.scheduler.lifecycle import EXPIRY
 from hoofprint.scheduler.nodes import refuse_negative
 from hoofprint.scheduler.placement import Applicant, NotPlaced, place
 from hoofprint.scheduler.queues import provide_queue
 from hoofprint.scheduler.releases import end_all, no_such_app
 from hoofprint.scheduler.tags import Tags
-from projections.queues import Queues
-from projections.workload import App
+from hoofprint.scheduler.transaction import PartitionTransaction, Rejection
 
 DEFAULT_PLACEHOLDER_TIMEOUT = 900 * SECOND
 
 
-def live_app(draft: Draft, name: str) -> App:
-    app = draft.cluster.workload.apps.get(name)
+def live_app(txn: PartitionTransaction, name: str) -> App:
+    app = txn.cluster.workload.apps.get(name)
     if app is None or not app.live:
         raise Rejection(no_such_app(name, app))
     return app
 
 
-def add_app(draft: Draft, command: cmd.AddApp) -> None:
-    if (known := draft.cluster.apps.get(command.app)) and known.live:
+def add_app(txn: PartitionTransaction, command: cmd.AddApp) -> None:
+    if (known := txn.cluster.apps.get(command.app)) and known.live:
         raise Rejection(f"application {known.name} exists already")
     gang = command.gang
     refuse_negative(gang.resources if gang else {})
-    draft.cause = draft.emit(
+    txn.cause = txn.emit(
         ev.AppSubmitted,
         app=command.app,
         user=command.user,
@@ -41,30 +41,30 @@ def add_app(draft: Draft, command: cmd.AddApp) -> None:
         tags=command.tags or {},
         gang=gang
         and ev.GangTerms(resources=gang.resources, style=gang.style, timeout=gang.timeout),
-        **draft.batch.signature(command),
+        **txn.batch.signature(command),
     ).seq
     try:
-        _admit(draft, command)
+        _admit(txn, command)
     except NotPlaced as refusal:
-        draft.emit(
+        txn.emit(
             ev.AppRejected,
             app=command.app,
             user=command.user,
             reason=str(refusal),
-            deadline=draft.now + EXPIRY,
+            deadline=txn.now + EXPIRY,
         )
 
 
-def _admit(draft: Draft, command: cmd.AddApp) -> None:
+def _admit(txn: PartitionTransaction, command: cmd.AddApp) -> None:
     if command.groups and not is_user_name(command.user):
         raise NotPlaced(f"{command.user!r} is not a legal user name")
     groups, tags = command.groups or (command.user,), Tags(command.tags or {})
-    queue, rule = place(draft.cluster, Applicant(command.user, groups, command.queue, tags))
-    provide_queue(draft, queue, tags)
+    queue, rule = place(txn.cluster, Applicant(command.user, groups, command.queue, tags))
+    provide_queue(txn, queue, tags)
     gang = command.gang
     if gang and gang.resources:
-        _check_gang(draft.cluster.queues, queue, gang.resources)
-    draft.emit(
+        _check_gang(txn.cluster.queues, queue, gang.resources)
+    txn.emit(
         ev.AppPlaced,
         app=command.app,
         queue=queue,
@@ -74,7 +74,7 @@ def _admit(draft: Draft, command: cmd.AddApp) -> None:
         rule=rule,
         gang_total=gang.resources if gang else {},
         gang_style=gang.style if gang else "Soft",
-        placeholder_timeout=_placeholder_timeout(gang.timeout if gang else None, tags, draft.now),
+        placeholder_timeout=_placeholder_timeout(gang.timeout if gang else None, tags, txn.now),
     )
 
 
@@ -96,9 +96,9 @@ def _placeholder_timeout(requested: int | None, tags: Tags, now: int) -> int:
     return min(LONGEST_DURATION, max(MILLISECOND, created * SECOND + timeout - now))
 
 
-def remove_app(draft: Draft, command: cmd.RemoveApp) -> None:
-    app = live_app(draft, command.app)
-    draft.cause = draft.emit_app(ev.AppRemovalRequested, app, **draft.batch.signature(command)).seq
-    end_all(draft, app, "STOPPED_BY_RM")
-    draft.emit_app(ev.AppRemoved, draft.cluster.apps[app.name], state=app.state)
-    draft.vacated.add(app.queue)
+def remove_app(txn: PartitionTransaction, command: cmd.RemoveApp) -> None:
+    app = live_app(txn, command.app)
+    txn.cause = txn.emit_app(ev.AppRemovalRequested, app, **txn.batch.signature(command)).seq
+    end_all(txn, app, "STOPPED_BY_RM")
+    txn.emit_app(ev.AppRemoved, txn.cluster.apps[app.name], state=app.state)
+    txn.vacated.add(app.queue)

@@ -1,39 +1,39 @@
 """The `ask` command: a new ask, a resize, or the report of something that already runs."""
 
-from domain import commands as cmd
-from domain import events as ev
-from domain.resources import fits
+from hoofprint.domain import commands as cmd
+from hoofprint.domain import events as ev
+from hoofprint.domain.resources import fits
+from hoofprint.projections.workload import App, Ask
 from hoofprint.scheduler import lifecycle
 from hoofprint.scheduler.admission import live_app
 from hoofprint.scheduler.allocation import allocate
-from hoofprint.scheduler.draft import Draft, Rejection
 from hoofprint.scheduler.nodes import known_node, refuse_negative
 from hoofprint.scheduler.preemption.quota_timers import arm_after_growth
 from hoofprint.scheduler.reservations import review_reservations
 from hoofprint.scheduler.swaps import charged_node, undo_swap
-from projections.workload import App, Ask
+from hoofprint.scheduler.transaction import PartitionTransaction, Rejection
 
 
-def add_ask(draft: Draft, command: cmd.AddAsk) -> None:
-    app = live_app(draft, command.app)
+def add_ask(txn: PartitionTransaction, command: cmd.AddAsk) -> None:
+    app = live_app(txn, command.app)
     refuse_negative(command.resources)
     if not command.resources:
         raise Rejection("it asks for nothing: no amount is above zero")
     if command.node is not None:
-        known_node(draft, command.node)
-    known = draft.cluster.workload.asks.get(command.key)
-    record = _resize(draft, known, command) if known else _add(draft, app, command)
+        known_node(txn, command.node)
+    known = txn.cluster.workload.asks.get(command.key)
+    record = _resize(txn, known, command) if known else _add(txn, app, command)
     grew = known is not None and known.state == "allocated" and known.resources != command.resources
     if command.node is not None and (known is None or known.state == "pending"):
-        allocate(draft, draft.cluster.asks[command.key], command.node, recovered=True)
+        allocate(txn, txn.cluster.asks[command.key], command.node, recovered=True)
         grew = True
     if grew:
-        draft.cause = record
-        arm_after_growth(draft, app.queue)
+        txn.cause = record
+        arm_after_growth(txn, app.queue)
 
 
-def _add(draft: Draft, app: App, command: cmd.AddAsk) -> int:
-    if command.key in draft.cluster.partition.foreign:
+def _add(txn: PartitionTransaction, app: App, command: cmd.AddAsk) -> int:
+    if command.key in txn.cluster.partition.foreign:
         raise Rejection(f"key {command.key} belongs to a foreign allocation")
     if command.placeholder and not command.task_group:
         raise Rejection("a placeholder needs a task group")
@@ -43,7 +43,7 @@ def _add(draft: Draft, app: App, command: cmd.AddAsk) -> int:
         attribute: (values,) if isinstance(values, str) else tuple(values)
         for attribute, values in (command.node_selector or {}).items()
     }
-    draft.cause = record = draft.emit_app(
+    txn.cause = record = txn.emit_app(
         ev.AskAdded,
         app,
         key=command.key,
@@ -57,34 +57,34 @@ def _add(draft: Draft, app: App, command: cmd.AddAsk) -> int:
         allow_preempt_other=command.allow_preempt_other,
         originator=command.originator,
         reported_node=command.node,
-        **draft.batch.signature(command),
+        **txn.batch.signature(command),
     ).seq
     if app.state == "New":
-        lifecycle.move(draft, app, "Accepted")
+        lifecycle.move(txn, app, "Accepted")
     elif app.state == "Completing":
-        lifecycle.move(draft, app, "Running")
+        lifecycle.move(txn, app, "Running")
     return record
 
 
-def _resize(draft: Draft, ask: Ask, command: cmd.AddAsk) -> int:
+def _resize(txn: PartitionTransaction, ask: Ask, command: cmd.AddAsk) -> int:
     if ask.app != command.app:
         raise Rejection(f"key {ask.key} belongs to application {ask.app}")
-    draft.cause = record = draft.emit_ask(
+    txn.cause = record = txn.emit_ask(
         ev.AskResized,
         ask,
         resources=command.resources,
         previous=ask.resources,
         state=ask.state,
-        node=charged_node(draft, ask),
+        node=charged_node(txn, ask),
         victim=ask.victim,
         reported_node=command.node,
-        **draft.batch.signature(command),
+        **txn.batch.signature(command),
     ).seq
     if ask.reservation:
-        review_reservations(draft, ask.reservation.node)
+        review_reservations(txn, ask.reservation.node)
     if ask.partner is not None:
-        resized, partner = draft.cluster.asks[ask.key], draft.cluster.asks[ask.partner]
+        resized, partner = txn.cluster.asks[ask.key], txn.cluster.asks[ask.partner]
         placeholder, real = (resized, partner) if ask.placeholder else (partner, resized)
         if not fits(real.resources, placeholder.resources):
-            undo_swap(draft, real, "outgrown")
+            undo_swap(txn, real, "outgrown")
     return record

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from domain import events as ev
-from domain.lifecycle import ReleaseReason
-from domain.resources import Resources
+from hoofprint.domain import events as ev
+from hoofprint.domain.lifecycle import ReleaseReason
+from hoofprint.domain.resources import Resources
 
 
 class Effect(NamedTuple):

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, cast
 
-from domain import commands as cmd
-from domain import events as ev
-from domain.time import format_instant
+from hoofprint.domain import commands as cmd
+from hoofprint.domain import events as ev
+from hoofprint.domain.time import format_instant
 from hoofprint.scheduler import admission, asks, nodes, releases
-from hoofprint.scheduler.draft import Batch, Draft, Rejection
 from hoofprint.scheduler.preemption.quota_timers import clear_needless_timers
 from hoofprint.scheduler.reconfiguration import configure
+from hoofprint.scheduler.transaction import Batch, PartitionTransaction, Rejection
 
-_RULES: dict[str, Callable[[Draft, Any], None]] = {
+_RULES: dict[str, Callable[[PartitionTransaction, Any], None]] = {
     "add_node": nodes.add_node,
     "update_node": nodes.update_node,
     "remove_node": nodes.remove_node,
@@ -67,11 +67,11 @@ def _decide(batch: Batch, command: cmd.Command) -> None:
         batch.write(ev.Ticked, batch.signature(command))
     elif command.op == "configure":
         configure(batch, command)
-    elif draft := batch.drafts.get(command.partition):
-        _RULES[command.op](draft, command)
-        if draft.cluster.partition.quota_timers:
-            clear_needless_timers(draft)
-    elif batch.drafts:
+    elif txn := batch.transactions.get(command.partition):
+        _RULES[command.op](txn, command)
+        if txn.cluster.partition.quota_timers:
+            clear_needless_timers(txn)
+    elif batch.transactions:
         raise Rejection(f"there is no partition {command.partition}")
     else:
         raise Rejection("there is no configuration yet: send `configure` first")

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from domain import events as ev
-from domain.lifecycle import APP_TRANSITIONS, ENDED, AppState
-from domain.time import DAY, SECOND
-from hoofprint.scheduler.draft import Draft
+from hoofprint.domain import events as ev
+from hoofprint.domain.lifecycle import APP_TRANSITIONS, ENDED, AppState
+from hoofprint.domain.time import DAY, SECOND
+from hoofprint.projections.workload import App
 from hoofprint.scheduler.limits import needs_queue_slot
-from projections.workload import App
+from hoofprint.scheduler.transaction import PartitionTransaction
 
 COMPLETING_TIMEOUT = 30 * SECOND
 EXPIRY = 3 * DAY
@@ -18,23 +18,23 @@ _TIMEOUTS: dict[AppState, int] = {
 }
 
 
-def move(draft: Draft, app: App, state: AppState) -> None:
+def move(txn: PartitionTransaction, app: App, state: AppState) -> None:
     assert state in APP_TRANSITIONS[app.state], (app.state, state)
-    deadline = draft.now + _TIMEOUTS[state] if state in _TIMEOUTS else None
-    draft.emit_app(ev.AppStateChanged, app, previous=app.state, state=state, deadline=deadline)
+    deadline = txn.now + _TIMEOUTS[state] if state in _TIMEOUTS else None
+    txn.emit_app(ev.AppStateChanged, app, previous=app.state, state=state, deadline=deadline)
     if state in ENDED and app.live:
-        draft.vacated.add(app.queue)
+        txn.vacated.add(app.queue)
 
 
-def take_slot(draft: Draft, app: App) -> None:
-    if needs_queue_slot(draft.cluster, app):
-        draft.emit_app(ev.SlotTaken, app)
+def take_slot(txn: PartitionTransaction, app: App) -> None:
+    if needs_queue_slot(txn.cluster, app):
+        txn.emit_app(ev.SlotTaken, app)
 
 
-def after_real_allocation(draft: Draft, name: str) -> None:
-    app = draft.cluster.workload.apps[name]
+def after_real_allocation(txn: PartitionTransaction, name: str) -> None:
+    app = txn.cluster.workload.apps[name]
     if app.state in ("Accepted", "Resuming"):
-        move(draft, app, "Running")
+        move(txn, app, "Running")
 
 
 @dataclass(slots=True)
@@ -46,10 +46,10 @@ class Losses:
     waiting: bool = False
 
 
-def after_losses(draft: Draft, name: str, lost: Losses) -> None:
-    app = draft.cluster.workload.apps[name]
+def after_losses(txn: PartitionTransaction, name: str, lost: Losses) -> None:
+    app = txn.cluster.workload.apps[name]
     if state := _state_after(app, lost):
-        move(draft, app, state)
+        move(txn, app, state)
 
 
 def _state_after(app: App, lost: Losses) -> AppState | None:

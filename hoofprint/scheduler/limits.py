@@ -3,13 +3,13 @@
 from collections.abc import Hashable, Iterator
 from typing import Literal, NamedTuple
 
-from domain.resources import Resources, within
-from domain.settings import ROOT, WILDCARD, Limit, QueueSettings, lineage
-from projections.queues import Queues
-from projections.reducer import EMPTY
-from projections.state import Cluster
-from projections.trackers import IDLE, Level
-from projections.workload import App, Ask
+from hoofprint.domain.resources import Resources, within
+from hoofprint.domain.settings import ROOT, WILDCARD, Limit, QueueSettings, lineage
+from hoofprint.projections.queues import Queues
+from hoofprint.projections.reducer import EMPTY
+from hoofprint.projections.state import Cluster
+from hoofprint.projections.trackers import IDLE, Level
+from hoofprint.projections.workload import App, Ask
 
 
 class Blocker(NamedTuple):

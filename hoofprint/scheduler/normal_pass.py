@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from domain import events as ev
+from hoofprint.domain import events as ev
+from hoofprint.projections.workload import App, Ask
 from hoofprint.scheduler import reservations
 from hoofprint.scheduler.allocation import allocate, reserve
-from hoofprint.scheduler.draft import Draft
-from hoofprint.scheduler.fitting import NodeSearch
+from hoofprint.scheduler.filters import NodeSearch
 from hoofprint.scheduler.limits import (
     QUEUE_CODES,
     Blocker,
@@ -15,39 +15,41 @@ from hoofprint.scheduler.limits import (
     waits_for_placeholder,
 )
 from hoofprint.scheduler.preemption.attempts import end_all_attempts, try_preemption
-from projections.workload import App, Ask
+from hoofprint.scheduler.transaction import PartitionTransaction
 
 
-def try_ask(draft: Draft, app: App, ask: Ask, nodes: NodeSearch) -> Blocker | None:
+def try_ask(txn: PartitionTransaction, app: App, ask: Ask, nodes: NodeSearch) -> Blocker | None:
     """Make a decision for the ask and return None, or else return what is in its way."""
     if waits_for_placeholder(app, ask):
         return Blocker("waiting_for_placeholder")
-    if blocker := headroom_blocker(draft.cluster, app, ask):
-        return None if blocker.code in QUEUE_CODES and try_preemption(draft, app, ask) else blocker
+    if blocker := headroom_blocker(txn.cluster, app, ask):
+        return None if blocker.code in QUEUE_CODES and try_preemption(txn, app, ask) else blocker
     if ask.required_node is not None:
-        return reservations.claim_required_node(draft, ask, ask.required_node)
+        return reservations.claim_required_node(txn, ask, ask.required_node)
     if node := nodes.first_fit(ask):
-        allocate(draft, ask, node.name)
-    elif reservations.may_reserve(ask, draft.now) and (node := nodes.least_spare(ask)):
-        reserve(draft, ask, node.name)
-    elif not try_preemption(draft, app, ask):
+        allocate(txn, ask, node.name)
+    elif reservations.may_reserve(ask, txn.now) and (node := nodes.least_spare(ask)):
+        reserve(txn, ask, node.name)
+    elif not try_preemption(txn, app, ask):
         return reservations.NO_NODE
     return None
 
 
-def visit_app(draft: Draft, app: App, pending: Iterable[str], nodes: NodeSearch) -> Blocker | None:
+def visit_app(
+    txn: PartitionTransaction, app: App, pending: Iterable[str], nodes: NodeSearch
+) -> Blocker | None:
     """Try its pending asks, which come in order, until one gets a decision; then return None."""
-    if app.backoff and not draft.is_due(app.backoff, backoff_of(app.name)):
+    if app.backoff and not txn.is_due(app.backoff, backoff_of(app.name)):
         return Blocker("backoff", name=app.name)
-    if blocker := slot_blocker(draft.cluster, app):
+    if blocker := slot_blocker(txn.cluster, app):
         return blocker
-    policy = draft.cluster.queues[app.queue].settings.policy
+    policy = txn.cluster.queues[app.queue].settings.policy
     unschedulable = 0
     for key in pending:
         if 0 < policy.backoff_after <= unschedulable:
-            _back_off(draft, app, policy.backoff_delay, unschedulable)
+            _back_off(txn, app, policy.backoff_delay, unschedulable)
             return Blocker("backoff", name=app.name)
-        blocker = try_ask(draft, app, draft.cluster.asks[key], nodes)
+        blocker = try_ask(txn, app, txn.cluster.asks[key], nodes)
         if blocker is None:
             return None
         unschedulable += blocker is reservations.NO_NODE
@@ -59,18 +61,18 @@ def backoff_of(app: str) -> tuple[str, str]:
     return "backoff", app
 
 
-def _back_off(draft: Draft, app: App, period: int, unschedulable: int) -> None:
-    draft.repeated.add(backoff_of(app.name))
+def _back_off(txn: PartitionTransaction, app: App, period: int, unschedulable: int) -> None:
+    txn.repeated.add(backoff_of(app.name))
     if app.backoff is None or app.backoff.period != period:
-        started = draft.emit_app(
+        started = txn.emit_app(
             ev.BackoffStarted, app, period=period, unschedulable=unschedulable, cause=app.seq
         )
-        draft.cause = started.seq
-        end_all_attempts(draft, app)
+        txn.cause = started.seq
+        end_all_attempts(txn, app)
 
 
-def end_lapsed_backoff(draft: Draft, app: App) -> None:
+def end_lapsed_backoff(txn: PartitionTransaction, app: App) -> None:
     """At the end of a batch: a backoff that was due and did not repeat is over."""
-    if app.backoff and draft.is_due(app.backoff, backoff_of(app.name)):
-        draft.cause = draft.emit_app(ev.BackoffEnded, app, cause=app.seq).seq
-        end_all_attempts(draft, app)
+    if app.backoff and txn.is_due(app.backoff, backoff_of(app.name)):
+        txn.cause = txn.emit_app(ev.BackoffEnded, app, cause=app.seq).seq
+        end_all_attempts(txn, app)

@@ -5,12 +5,12 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
-from domain.resources import Resources
-from domain.settings import PartitionSettings, Policy, lineage
-from projections.nodes import Node
-from projections.queues import Queue, Queues
-from projections.state import Cluster
-from projections.workload import App, Ask
+from hoofprint.domain.resources import Resources
+from hoofprint.domain.settings import PartitionSettings, Policy, lineage
+from hoofprint.projections.nodes import Node
+from hoofprint.projections.queues import Queue, Queues
+from hoofprint.projections.state import Cluster
+from hoofprint.projections.workload import App, Ask
 
 Rank = tuple[Any, ...]
 _Amounts = tuple[tuple[str, int], ...]

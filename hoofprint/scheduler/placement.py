@@ -3,11 +3,11 @@
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from domain.names import MAX_QUEUE_DEPTH, is_queue_name
-from domain.settings import ROOT, Acl, Filter, NameList, PlacementRule, lineage
+from hoofprint.domain.names import MAX_QUEUE_DEPTH, is_queue_name
+from hoofprint.domain.settings import ROOT, Acl, Filter, NameList, PlacementRule, lineage
+from hoofprint.projections.queues import Queues
+from hoofprint.projections.state import Cluster
 from hoofprint.scheduler.tags import Tags
-from projections.queues import Queues
-from projections.state import Cluster
 
 RECOVERY_QUEUE = "root.@recovery@"
 DEFAULT_QUEUE = "root.default"

@@ -1,16 +1,16 @@
 """Dynamic queues come with their first application; they and Draining ones go when empty."""
 
-from domain import events as ev
-from domain.settings import ROOT, QueueSettings, lineage
-from hoofprint.scheduler.draft import Draft
+from hoofprint.domain import events as ev
+from hoofprint.domain.settings import ROOT, QueueSettings, lineage
 from hoofprint.scheduler.placement import RECOVERY_QUEUE
 from hoofprint.scheduler.preemption.attempts import resume_rhythm
 from hoofprint.scheduler.tags import Tags
+from hoofprint.scheduler.transaction import PartitionTransaction
 
 
-def provide_queue(draft: Draft, path: str, tags: Tags) -> None:
+def provide_queue(txn: PartitionTransaction, path: str, tags: Tags) -> None:
     """Create the levels that are missing, and let the tags have their say."""
-    queues = draft.cluster.queues
+    queues = txn.cluster.queues
     if path not in queues:
         templates = (queues[level].settings.template for level in lineage(path) if level in queues)
         template = None if path == RECOVERY_QUEUE else next(filter(None, templates), None)
@@ -19,14 +19,14 @@ def provide_queue(draft: Draft, path: str, tags: Tags) -> None:
                 settings = (
                     (template or QueueSettings()) if level == path else QueueSettings(leaf=False)
                 )
-                draft.emit(ev.QueueCreated, queue=level, settings=settings)
-        draft.vacated.add(path)  # its application may yet be rejected
-    if draft.cluster.queues[path].dynamic and path != RECOVERY_QUEUE:
-        _apply_tags(draft, path, tags)
+                txn.emit(ev.QueueCreated, queue=level, settings=settings)
+        txn.vacated.add(path)  # its application may yet be rejected
+    if txn.cluster.queues[path].dynamic and path != RECOVERY_QUEUE:
+        _apply_tags(txn, path, tags)
 
 
-def _apply_tags(draft: Draft, path: str, tags: Tags) -> None:
-    before = draft.cluster
+def _apply_tags(txn: PartitionTransaction, path: str, tags: Tags) -> None:
+    before = txn.cluster
     settings = before.queues[path].settings
     bounds = tags.max, tags.guaranteed
     maximum, guaranteed = bounds if any(bounds) else (settings.max, settings.guaranteed)
@@ -36,20 +36,20 @@ def _apply_tags(draft: Draft, path: str, tags: Tags) -> None:
         settings.guaranteed,
         settings.max_applications,
     ):
-        draft.emit(
+        txn.emit(
             ev.QueueQuotaTagged,
             queue=path,
             max=maximum,
             guaranteed=guaranteed,
             max_applications=slots,
         )
-        resume_rhythm(draft, before, path)
+        resume_rhythm(txn, before, path)
 
 
-def remove_empty_queues(draft: Draft) -> None:
-    draft.cause = draft.batch.seq
-    candidates = {level for path in draft.vacated for level in lineage(path)} - {ROOT}
+def remove_empty_queues(txn: PartitionTransaction) -> None:
+    txn.cause = txn.batch.seq
+    candidates = {level for path in txn.vacated for level in lineage(path)} - {ROOT}
     for path in sorted(candidates, key=lambda path: (-path.count("."), path)):
-        queue = draft.cluster.queues[path]
+        queue = txn.cluster.queues[path]
         if (queue.dynamic or queue.state == "Draining") and not (queue.apps or queue.children):
-            draft.emit(ev.QueueRemoved, queue=path)
+            txn.emit(ev.QueueRemoved, queue=path)

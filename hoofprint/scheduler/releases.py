@@ -2,24 +2,26 @@
 
 from collections import defaultdict
 
-from domain import commands as cmd
-from domain import events as ev
-from domain.lifecycle import ReleaseReason
+from hoofprint.domain import commands as cmd
+from hoofprint.domain import events as ev
+from hoofprint.domain.lifecycle import ReleaseReason
+from hoofprint.projections.workload import App, Ask
 from hoofprint.scheduler import lifecycle
 from hoofprint.scheduler.allocation import end_reservation
-from hoofprint.scheduler.draft import Draft, Rejection
 from hoofprint.scheduler.ordering import oldest_first
 from hoofprint.scheduler.swaps import swap_ends, undo_swap
-from projections.workload import App, Ask
+from hoofprint.scheduler.transaction import PartitionTransaction, Rejection
 
 
-def end_ask(draft: Draft, ask: Ask, reason: ReleaseReason, lost: lifecycle.Losses) -> None:
+def end_ask(
+    txn: PartitionTransaction, ask: Ask, reason: ReleaseReason, lost: lifecycle.Losses
+) -> None:
     """End an ask in any state. The end of a placeholder completes its swap."""
     if ask.state != "allocated":
-        withdraw(draft, ask, reason, announce=False)
+        withdraw(txn, ask, reason, announce=False)
         lost.waiting = True
         return
-    released = draft.emit_ask(
+    released = txn.emit_ask(
         ev.AllocationReleased,
         ask,
         node=ask.node,
@@ -28,76 +30,76 @@ def end_ask(draft: Draft, ask: Ask, reason: ReleaseReason, lost: lifecycle.Losse
         announce=reason == "STOPPED_BY_RM",
     )
     if ask.partner is not None:
-        real = draft.cluster.workload.asks[ask.partner]
+        real = txn.cluster.workload.asks[ask.partner]
         ends = swap_ends(real.node, ask)
-        draft.emit_ask(ev.SwapCompleted, real, group=released.group, cause=released.seq, **ends)
-        lifecycle.after_real_allocation(draft, ask.app)
+        txn.emit_ask(ev.SwapCompleted, real, group=released.group, cause=released.seq, **ends)
+        lifecycle.after_real_allocation(txn, ask.app)
     elif ask.placeholder:
         lost.placeholder = True
     else:
         lost.real = True
 
 
-def withdraw(draft: Draft, ask: Ask, reason: ReleaseReason, *, announce: bool) -> None:
+def withdraw(txn: PartitionTransaction, ask: Ask, reason: ReleaseReason, *, announce: bool) -> None:
     if ask.state == "replacing":
-        undo_swap(draft, ask, "ask_ended")
-    end_reservation(draft, ask, "ask_ended")
-    draft.emit_ask(ev.AskWithdrawn, ask, reason=reason, announce=announce)
+        undo_swap(txn, ask, "ask_ended")
+    end_reservation(txn, ask, "ask_ended")
+    txn.emit_ask(ev.AskWithdrawn, ask, reason=reason, announce=announce)
 
 
-def end_all(draft: Draft, app: App, reason: ReleaseReason) -> lifecycle.Losses:
+def end_all(txn: PartitionTransaction, app: App, reason: ReleaseReason) -> lifecycle.Losses:
     lost = lifecycle.Losses()
-    asks = oldest_first(draft.cluster, app.asks)
+    asks = oldest_first(txn.cluster, app.asks)
     if app.replacing:  # these end first, or their placeholders would complete the swaps
         asks.sort(key=lambda ask: ask.state != "replacing")
     for ask in asks:
-        end_ask(draft, draft.cluster.workload.asks[ask.key], reason, lost)
+        end_ask(txn, txn.cluster.workload.asks[ask.key], reason, lost)
     return lost
 
 
-def end_each(draft: Draft, asks: list[Ask], reason: ReleaseReason) -> None:
+def end_each(txn: PartitionTransaction, asks: list[Ask], reason: ReleaseReason) -> None:
     """End these together: each application then changes state once."""
     losses: dict[str, lifecycle.Losses] = defaultdict(lifecycle.Losses)
     for ask in asks:
-        end_ask(draft, ask, reason, losses[ask.app])
+        end_ask(txn, ask, reason, losses[ask.app])
     for name, lost in losses.items():
-        lifecycle.after_losses(draft, name, lost)
+        lifecycle.after_losses(txn, name, lost)
 
 
-def release(draft: Draft, command: cmd.Release) -> None:
-    missing = _what_is_missing(draft, command)
+def release(txn: PartitionTransaction, command: cmd.Release) -> None:
+    missing = _what_is_missing(txn, command)
     # Any other reason may be a confirmation that comes twice or late.
     if missing and command.reason == "STOPPED_BY_RM":
         raise Rejection(missing)
-    draft.cause = draft.emit(
+    txn.cause = txn.emit(
         ev.ReleaseReceived,
         app=command.app,
         key=command.key,
         reason=command.reason,
-        **draft.batch.signature(command),
+        **txn.batch.signature(command),
     ).seq
     if missing:
         return
     if command.app is None:
         assert command.key is not None
-        release_foreign(draft, command.key)
+        release_foreign(txn, command.key)
     elif command.key is None:
-        lost = end_all(draft, draft.cluster.apps[command.app], command.reason)
-        lifecycle.after_losses(draft, command.app, lost)
+        lost = end_all(txn, txn.cluster.apps[command.app], command.reason)
+        lifecycle.after_losses(txn, command.app, lost)
     else:
-        end_each(draft, [draft.cluster.asks[command.key]], command.reason)
+        end_each(txn, [txn.cluster.asks[command.key]], command.reason)
 
 
-def _what_is_missing(draft: Draft, command: cmd.Release) -> str | None:
+def _what_is_missing(txn: PartitionTransaction, command: cmd.Release) -> str | None:
     if command.app is None:
         if command.key is None:
             return "a release needs an application, or the key of a foreign allocation"
-        if command.key in draft.cluster.partition.foreign:
+        if command.key in txn.cluster.partition.foreign:
             return None
-        if ask := draft.cluster.asks.get(command.key):
+        if ask := txn.cluster.asks.get(command.key):
             return f"{ask.key} is no foreign allocation: name its application, {ask.app}"
         return f"there is no foreign allocation {command.key}"
-    app = draft.cluster.apps.get(command.app)
+    app = txn.cluster.apps.get(command.app)
     if app is None or not app.live:
         return no_such_app(command.app, app)
     if command.key is not None and command.key not in app.asks:
@@ -111,20 +113,20 @@ def no_such_app(name: str, ended: App | None) -> str:
     return f"there is no application {name}"
 
 
-def release_foreign(draft: Draft, key: str) -> None:
-    foreign = draft.cluster.partition.foreign[key]
-    draft.emit(ev.ForeignReleased, key=key, node=foreign.node, resources=foreign.resources)
+def release_foreign(txn: PartitionTransaction, key: str) -> None:
+    foreign = txn.cluster.partition.foreign[key]
+    txn.emit(ev.ForeignReleased, key=key, node=foreign.node, resources=foreign.resources)
 
 
-def confirm(draft: Draft, command: cmd.Confirm) -> None:
-    signature = draft.batch.signature(command)
-    draft.cause = draft.emit(ev.ConfirmReceived, key=command.key, **signature).seq
-    unconfirmed = draft.cluster.workload.unconfirmed
+def confirm(txn: PartitionTransaction, command: cmd.Confirm) -> None:
+    signature = txn.batch.signature(command)
+    txn.cause = txn.emit(ev.ConfirmReceived, key=command.key, **signature).seq
+    unconfirmed = txn.cluster.workload.unconfirmed
     if command.key is None:
         keys = sorted(unconfirmed, key=unconfirmed.__getitem__)
     else:
         keys = [command.key] if command.key in unconfirmed else []
     for key in keys:
-        ask = draft.cluster.workload.asks[key]
+        ask = txn.cluster.workload.asks[key]
         assert ask.releasing
-        end_each(draft, [ask], ask.releasing)
+        end_each(txn, [ask], ask.releasing)

@@ -1,13 +1,13 @@
 """Making and retrying reservations."""
 
-from domain.resources import fits
-from domain.time import HOUR, SECOND
+from hoofprint.domain.resources import fits
+from hoofprint.domain.time import HOUR, SECOND
+from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.allocation import allocate, end_reservation, reserve
-from hoofprint.scheduler.draft import Draft
-from hoofprint.scheduler.fitting import NodeSearch, could_hold
+from hoofprint.scheduler.filters import NodeSearch, could_hold
 from hoofprint.scheduler.limits import Blocker, headroom_blocker, slot_blocker
 from hoofprint.scheduler.preemption.required_node import preempt_for_required_node
-from projections.workload import Ask
+from hoofprint.scheduler.transaction import PartitionTransaction
 
 RESERVATION_DELAY = 2 * SECOND
 # YuniKorn names 60 minutes but applies them twice.
@@ -26,74 +26,74 @@ def is_overdue(ask: Ask, now: int) -> bool:
     return ask.reservation is not None and now >= ask.reservation.at + RESERVATION_TIMEOUT
 
 
-def claim_required_node(draft: Draft, ask: Ask, name: str) -> Blocker | None:
-    node = draft.cluster.nodes.get(name)
+def claim_required_node(txn: PartitionTransaction, ask: Ask, name: str) -> Blocker | None:
+    node = txn.cluster.nodes.get(name)
     if node is None or not could_hold(node, ask):
         return Blocker("required_node", name=name)
-    draft.cause = ask.seq
+    txn.cause = ask.seq
     for key in node.reservations:
-        if (holder := draft.cluster.asks[key]).required_node is None:
-            end_reservation(draft, holder, "node_required")
-    unreserved = not draft.cluster.nodes[name].reservations
+        if (holder := txn.cluster.asks[key]).required_node is None:
+            end_reservation(txn, holder, "node_required")
+    unreserved = not txn.cluster.nodes[name].reservations
     if fits(ask.resources, node.available) and (unreserved or ask.reservation):
-        allocate(draft, ask, name)
+        allocate(txn, ask, name)
     elif ask.reservation:
         return Blocker("reserved", name=name)
     else:
-        reserve(draft, ask, name)
+        reserve(txn, ask, name)
     return None
 
 
-def time_out(draft: Draft, ask: Ask) -> None:
+def time_out(txn: PartitionTransaction, ask: Ask) -> None:
     """Cancel a reservation that is overdue and has no headroom."""
     assert ask.reservation
-    cluster, app = draft.cluster, draft.cluster.apps[ask.app]
+    cluster, app = txn.cluster, txn.cluster.apps[ask.app]
     if (
-        is_overdue(ask, draft.now)
+        is_overdue(ask, txn.now)
         and not slot_blocker(cluster, app)
         and headroom_blocker(cluster, app, ask)
     ):
-        draft.cause = ask.reservation.seq
-        end_reservation(draft, ask, "timed_out")
+        txn.cause = ask.reservation.seq
+        end_reservation(txn, ask, "timed_out")
 
 
-def retry_own_node(draft: Draft, ask: Ask) -> Blocker | None:
+def retry_own_node(txn: PartitionTransaction, ask: Ask) -> Blocker | None:
     """None if the ask was allocated."""
     assert ask.reservation
-    node = draft.cluster.nodes[ask.reservation.node]
+    node = txn.cluster.nodes[ask.reservation.node]
     has_room = fits(ask.resources, node.available)
     if has_room or (ask.required_node and not ask.victims):
-        if blocker := _held_back(draft, ask):
+        if blocker := _held_back(txn, ask):
             return blocker
         if has_room:
-            allocate(draft, ask, node.name)
+            allocate(txn, ask, node.name)
             return None
-        preempt_for_required_node(draft, ask, node)
+        preempt_for_required_node(txn, ask, node)
     return Blocker("reserved", name=node.name)
 
 
-def retry_other_nodes(draft: Draft, ask: Ask, nodes: NodeSearch) -> Blocker | None:
+def retry_other_nodes(txn: PartitionTransaction, ask: Ask, nodes: NodeSearch) -> Blocker | None:
     """None if the ask was allocated."""
-    if blocker := _held_back(draft, ask):
+    if blocker := _held_back(txn, ask):
         return blocker
     node = nodes.first_fit(ask)
     if node is None:
         return NO_NODE
-    allocate(draft, ask, node.name)
+    allocate(txn, ask, node.name)
     return None
 
 
-def _held_back(draft: Draft, ask: Ask) -> Blocker | None:
-    app = draft.cluster.workload.apps[ask.app]
-    return slot_blocker(draft.cluster, app) or headroom_blocker(draft.cluster, app, ask)
+def _held_back(txn: PartitionTransaction, ask: Ask) -> Blocker | None:
+    app = txn.cluster.workload.apps[ask.app]
+    return slot_blocker(txn.cluster, app) or headroom_blocker(txn.cluster, app, ask)
 
 
-def review_reservations(draft: Draft, name: str) -> None:
+def review_reservations(txn: PartitionTransaction, name: str) -> None:
     """End those that the node can no longer honour."""
-    node = draft.cluster.nodes[name]
+    node = txn.cluster.nodes[name]
     for key in node.reservations:
-        ask = draft.cluster.asks[key]
+        ask = txn.cluster.asks[key]
         if not node.schedulable and ask.required_node is None:
-            end_reservation(draft, ask, "node_cordoned")
+            end_reservation(txn, ask, "node_cordoned")
         elif not fits(ask.resources, node.capacity):
-            end_reservation(draft, ask, "node_too_small")
+            end_reservation(txn, ask, "node_too_small")

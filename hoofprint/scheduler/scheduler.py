@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from domain.commands import Command
-from domain.events import Event
-from hoofprint.scheduler.agenda.agenda import Agenda
-from hoofprint.scheduler.draft import Batch, Draft
+from hoofprint.domain.commands import Command
+from hoofprint.domain.events import Event
+from hoofprint.projections.state import State
+from hoofprint.scheduler.cache.scheduler_cache import SchedulerCache
 from hoofprint.scheduler.intake import Outcome, take
 from hoofprint.scheduler.normal_pass import end_lapsed_backoff
 from hoofprint.scheduler.ordering import oldest_first
@@ -14,7 +14,7 @@ from hoofprint.scheduler.preemption.quota import fire_quota_timers
 from hoofprint.scheduler.queues import remove_empty_queues
 from hoofprint.scheduler.step import step
 from hoofprint.scheduler.timers import fire_app_timers
-from projections.state import State
+from hoofprint.scheduler.transaction import Batch, PartitionTransaction
 
 
 class Scheduler:
@@ -25,7 +25,7 @@ class Scheduler:
 
     def __init__(self, state: State) -> None:
         self.state = state
-        self._agendas: dict[str, Agenda] = {}
+        self._agendas: dict[str, SchedulerCache] = {}
         self._now = state.at  # of the agendas; fruitless wake-ups move it past the log's time
 
     def next_deadline(self) -> int | None:
@@ -58,16 +58,16 @@ class Scheduler:
     def _prepare(self, now: int) -> None:
         if now < self._now or len(self._agendas) != len(self.state.partitions):
             self._now = self.state.at
-            drafts = Batch(self.state, self._now, actor="").drafts
-            self._agendas = {name: Agenda(draft) for name, draft in drafts.items()}
+            transactions = Batch(self.state, self._now, actor="").transactions
+            self._agendas = {name: SchedulerCache(txn) for name, txn in transactions.items()}
 
     def _finish(self, batch: Batch) -> list[Event]:
         known, self._agendas = self._agendas, {}
-        for name, draft in batch.drafts.items():
+        for name, txn in batch.transactions.items():
             agenda = known.get(name)
-            if agenda is None or agenda.settings is not draft.cluster.partition.settings:
-                agenda = Agenda(draft)
-            _settle(draft, agenda)
+            if agenda is None or agenda.settings is not txn.cluster.partition.settings:
+                agenda = SchedulerCache(txn)
+            _settle(txn, agenda)
             self._agendas[name] = agenda
         self._now = batch.now
         if batch.events:
@@ -75,35 +75,35 @@ class Scheduler:
         return batch.close()
 
 
-def _settle(draft: Draft, agenda: Agenda) -> None:
-    batch = draft.batch
+def _settle(txn: PartitionTransaction, agenda: SchedulerCache) -> None:
+    batch = txn.batch
     fires_deadlines = batch.actor is None
     if fires_deadlines:
-        agenda.ring_alarms(draft)
-        apps = draft.cluster.workload.apps
-        due = agenda.calendar.app_timers.take_due(draft.now)
+        agenda.ring_alarms(txn)
+        apps = txn.cluster.workload.apps
+        due = agenda.calendar.app_timers.take_due(txn.now)
         for name in sorted(due, key=lambda name: apps[name].seq):
-            fire_app_timers(draft, name)
-    if draft.cluster.partition.quota_timers:
-        fire_quota_timers(draft)
+            fire_app_timers(txn, name)
+    if txn.cluster.partition.quota_timers:
+        fire_quota_timers(txn)
     while True:
-        agenda.sync(draft)
+        agenda.sync(txn)
         seq = batch.seq
-        if not draft.cluster.nodes or not (step(draft, agenda) or batch.seq > seq):
+        if not txn.cluster.nodes or not (step(txn, agenda) or batch.seq > seq):
             break
     if fires_deadlines:
-        _end_lapsed_series(draft, agenda)
-    if draft.vacated:
-        remove_empty_queues(draft)
-    agenda.sync_all(draft)
+        _end_lapsed_series(txn, agenda)
+    if txn.vacated:
+        remove_empty_queues(txn)
+    agenda.sync_all(txn)
 
 
-def _end_lapsed_series(draft: Draft, agenda: Agenda) -> None:
+def _end_lapsed_series(txn: PartitionTransaction, agenda: SchedulerCache) -> None:
     calendar = agenda.calendar
-    calendar.update(draft.cluster, draft.now)
-    for ask in oldest_first(draft.cluster, calendar.attempts.due(draft.now)):
-        end_lapsed_attempts(draft, ask)
+    calendar.update(txn.cluster, txn.now)
+    for ask in oldest_first(txn.cluster, calendar.attempts.due(txn.now)):
+        end_lapsed_attempts(txn, ask)
         agenda.reconsider(ask)
-    apps = draft.cluster.workload.apps
-    for name in sorted(calendar.backoffs.due(draft.now), key=lambda name: apps[name].seq):
-        end_lapsed_backoff(draft, apps[name])
+    apps = txn.cluster.workload.apps
+    for name in sorted(calendar.backoffs.due(txn.now), key=lambda name: apps[name].seq):
+        end_lapsed_backoff(txn, apps[name])

@@ -4,8 +4,8 @@ import re
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from domain.quantities import MAX_AMOUNT
-from domain.resources import Resources
+from hoofprint.domain.quantities import MAX_AMOUNT
+from hoofprint.domain.resources import Resources
 
 _TRUE = ("true", "True", "TRUE", "t", "T", "1")
 _DECIMAL = re.compile(r"[+-]?\d{1,18}", re.ASCII)

@@ -2,43 +2,45 @@
 
 from typing import Literal
 
-from domain import events as ev
+from hoofprint.domain import events as ev
+from hoofprint.projections.workload import App
 from hoofprint.scheduler import lifecycle
-from hoofprint.scheduler.draft import Draft
 from hoofprint.scheduler.ordering import oldest_first
 from hoofprint.scheduler.releases import withdraw
-from projections.workload import App
+from hoofprint.scheduler.transaction import PartitionTransaction
 
 
-def fire_app_timers(draft: Draft, name: str) -> None:
-    app = draft.cluster.workload.apps[name]
-    if (timer := app.placeholder_timer) and timer.deadline <= draft.now:
-        draft.cause = draft.emit_app(ev.PlaceholderTimerFired, app, cause=timer.seq).seq
-        _give_up_on_placeholders(draft, app)
-        app = draft.cluster.workload.apps[name]
-    if (timer := app.state_timer) and timer.deadline <= draft.now:
-        draft.cause = timer.seq
+def fire_app_timers(txn: PartitionTransaction, name: str) -> None:
+    app = txn.cluster.workload.apps[name]
+    if (timer := app.placeholder_timer) and timer.deadline <= txn.now:
+        txn.cause = txn.emit_app(ev.PlaceholderTimerFired, app, cause=timer.seq).seq
+        _give_up_on_placeholders(txn, app)
+        app = txn.cluster.workload.apps[name]
+    if (timer := app.state_timer) and timer.deadline <= txn.now:
+        txn.cause = timer.seq
         if not app.live:
-            lifecycle.move(draft, app, "Expired")
+            lifecycle.move(txn, app, "Expired")
         elif not app.in_placeholders:
-            lifecycle.move(draft, app, "Completed")
+            lifecycle.move(txn, app, "Completed")
         else:
-            draft.cause = draft.emit_app(ev.CompletingTimedOut, app).seq
-            _demand_placeholders(draft, app, "application_completing")
+            txn.cause = txn.emit_app(ev.CompletingTimedOut, app).seq
+            _demand_placeholders(txn, app, "application_completing")
 
 
-def _give_up_on_placeholders(draft: Draft, app: App) -> None:
+def _give_up_on_placeholders(txn: PartitionTransaction, app: App) -> None:
     if app.state == "Accepted":
-        lifecycle.move(draft, app, "Failing" if app.gang_style == "Hard" else "Resuming")
-        for ask in oldest_first(draft.cluster, app.asks):
+        lifecycle.move(txn, app, "Failing" if app.gang_style == "Hard" else "Resuming")
+        for ask in oldest_first(txn.cluster, app.asks):
             if ask.state != "allocated":
-                withdraw(draft, ask, "TIMEOUT", announce=True)
-    _demand_placeholders(draft, app, "placeholder_timeout")
+                withdraw(txn, ask, "TIMEOUT", announce=True)
+    _demand_placeholders(txn, app, "placeholder_timeout")
 
 
 def _demand_placeholders(
-    draft: Draft, app: App, why: Literal["placeholder_timeout", "application_completing"]
+    txn: PartitionTransaction,
+    app: App,
+    why: Literal["placeholder_timeout", "application_completing"],
 ) -> None:
-    for ask in oldest_first(draft.cluster, draft.cluster.apps[app.name].asks):
+    for ask in oldest_first(txn.cluster, txn.cluster.apps[app.name].asks):
         if ask.placeholder and ask.state == "allocated" and not ask.releasing:
-            draft.emit_ask(ev.ReleaseDemanded, ask, node=ask.node, why=why)
+            txn.emit_ask(ev.ReleaseDemanded, ask, node=ask.node, why=why)

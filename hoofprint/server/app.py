@@ -11,15 +11,16 @@ from fastapi_offline import FastAPIOffline
 from pydantic import BaseModel, TypeAdapter
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from domain.commands import Command
-from eventstore import EventStore
-from hoofprint.server import commands, effects, reads, yunikorn
+from hoofprint.domain.commands import Command
+from hoofprint.engine.writer import Role, Writer
+from hoofprint.eventstore import EventStore
+from hoofprint.server import effects, reads, yunikorn
+from hoofprint.server import writes as commands
 from hoofprint.server.guard import Guard, is_open
 from hoofprint.server.problems import YUNIKORN_PATHS, handle_problems
 from hoofprint.server.readers import Readers
 from hoofprint.server.tokens import Tokens
 from hoofprint.server.viewpoint import Memory
-from hoofprint.server.writer import Role, Writer
 
 _READS = ("/v1/state", "/v1/explain/", "/v1/events", *YUNIKORN_PATHS)
 

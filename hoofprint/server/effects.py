@@ -15,14 +15,14 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 from starlette.types import Receive, Scope, Send
 
-from domain.errors import HoofprintError, InputError
-from domain.lifecycle import ReleaseReason
-from domain.resources import Resources
-from domain.time import format_instant
-from eventstore import EventStore
+from hoofprint.domain.errors import HoofprintError, InputError
+from hoofprint.domain.lifecycle import ReleaseReason
+from hoofprint.domain.resources import Resources
+from hoofprint.domain.time import format_instant
+from hoofprint.engine.writer import Writer
+from hoofprint.eventstore import EventStore
 from hoofprint.scheduler.effects import EFFECT_TYPES, effects_of
 from hoofprint.server.problems import PROBLEMS, Refusal
-from hoofprint.server.writer import Writer
 
 EFFECTS_PATH = "/v1/effects"
 MAX_STREAMS = 64

@@ -6,7 +6,7 @@ import re
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from hoofprint.command_file import MAX_LINE_BYTES
+from hoofprint.files.command_file import MAX_LINE_BYTES
 from hoofprint.server.problems import Refusal
 from hoofprint.server.tokens import Holder, Tokens
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from prometheus_client import Metric, generate_latest
 from prometheus_client.registry import Collector
 
-from domain.settings import DEFAULT_PARTITION
-from domain.time import SECOND
-from hoofprint.history.chronicle import Annals, Chronicle
-from projections.queues import Queue
-from projections.state import Cluster, State
+from hoofprint.domain.settings import DEFAULT_PARTITION
+from hoofprint.domain.time import SECOND
+from hoofprint.projections.queues import Queue
+from hoofprint.projections.state import Cluster, State
+from hoofprint.server.dashboard_history import DashboardHistory, PartitionHistory
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -24,14 +24,14 @@ _FINAL = ("Completed", "Failed")
 _RANGES = ("[0,10%]", *(f"({low}%,{low + 10}%]" for low in range(10, 100, 10)))
 
 
-def exposition(state: State, chronicle: Chronicle) -> bytes:
+def exposition(state: State, chronicle: DashboardHistory) -> bytes:
     return generate_latest(_Scrape(state, chronicle))
 
 
 @dataclass(frozen=True)
 class _Scrape(Collector):
     state: State
-    chronicle: Chronicle
+    chronicle: DashboardHistory
 
     def collect(self) -> Iterator[Metric]:
         clusters, totals = list(self.state.partitions.values()), Counter(self.chronicle.totals)
@@ -53,7 +53,7 @@ def _by(label: str, values: Mapping[str, int], shared: Labels | None = None) -> 
     return [({**(shared or {}), label: key.lower()}, value) for key, value in values.items()]
 
 
-def _queue_metrics(state: State, chronicle: Chronicle) -> Iterator[Metric]:
+def _queue_metrics(state: State, chronicle: DashboardHistory) -> Iterator[Metric]:
     resources: list[tuple[Labels, float]] = []
     applications: list[tuple[Labels, float]] = []
     ended: list[tuple[Labels, float]] = []
@@ -75,7 +75,7 @@ def _queue_metrics(state: State, chronicle: Chronicle) -> Iterator[Metric]:
     yield _metric("counter", "yunikorn_queue_app_total", "Applications ended in a queue.", ended)
 
 
-def _queue_resources(queue: Queue, annals: Annals, labels: Labels) -> Series:
+def _queue_resources(queue: Queue, annals: PartitionHistory, labels: Labels) -> Series:
     bounds = {"guaranteed": queue.settings.guaranteed or {}, "max": queue.max or {}}
     zeros = dict.fromkeys(annals.types.get(queue.path, frozenset()).union(*bounds.values()), 0)
     amounts = {

@@ -10,9 +10,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
-from domain.errors import HoofprintError, InputError
-from eventstore import StoreError
-from hoofprint.history.names import UnknownName
+from hoofprint.domain.errors import HoofprintError, InputError
+from hoofprint.engine.writer import WriteRefused
+from hoofprint.eventstore import reason_of
+from hoofprint.query.names import UnknownName
 
 YUNIKORN_PATHS = ("/ws/v1/", "/metrics")
 
@@ -85,11 +86,6 @@ class Refusal(HTTPException):
         await self.response(scope["path"])(scope, receive, send)
 
 
-def reason_of(error: Exception) -> str:
-    """Without the log's location, which is no business of a client."""
-    return error.reason if isinstance(error, StoreError) else str(error)
-
-
 def handle_problems(app: FastAPI) -> None:
     async def answer(request: Request, error: Exception) -> JSONResponse:
         return as_refusal(error).response(request["path"])
@@ -102,6 +98,8 @@ def as_refusal(error: Exception) -> Refusal:
     match error:
         case Refusal():
             return error
+        case WriteRefused():
+            return Refusal(error.code, str(error))
         case HTTPException(status_code=405):
             allowed = (error.headers or {}).get("Allow", "GET")
             return Refusal("wrong_method", f"this route takes {allowed}", {"Allow": allowed})

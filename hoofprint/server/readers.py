@@ -19,8 +19,8 @@ from fastapi import Request
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from domain.errors import HoofprintError
-from eventstore import EventStore, open_store
+from hoofprint.domain.errors import HoofprintError
+from hoofprint.eventstore import EventStore, open_store
 from hoofprint.server.problems import Refusal, as_refusal
 
 PROCESSES_PER_LANE = 2

@@ -5,15 +5,15 @@ from typing import Annotated
 import msgspec
 from fastapi import APIRouter, Query, Response
 
-from hoofprint.history.explain import explain
-from hoofprint.history.names import find_partition
+from hoofprint.explain.explanation import explain
+from hoofprint.explain.render import explanation_document
+from hoofprint.output.events import event_json
+from hoofprint.query.names import find_partition
 from hoofprint.server import schemas
 from hoofprint.server.problems import PROBLEMS
 from hoofprint.server.routing import answer
 from hoofprint.server.viewpoint import View
-from hoofprint.views.events import event_json
-from hoofprint.views.explanation import explanation_document
-from hoofprint.views.state.document import state_document
+from hoofprint.timetravel.state import state_document
 
 MAX_EVENTS_PER_PAGE = 1000
 MAX_PAGE_BYTES = 8 * 2**20

@@ -9,14 +9,14 @@ from types import FrameType
 import uvicorn
 from starlette.types import ASGIApp
 
-from domain.errors import InputError
-from eventstore import open_store
+from hoofprint.domain.errors import InputError
+from hoofprint.engine.writer import Writer
+from hoofprint.eventstore import open_store
 from hoofprint.server.app import make_app, reading_app
 from hoofprint.server.effects import Feed
 from hoofprint.server.guard import is_loopback
 from hoofprint.server.readers import Readers
 from hoofprint.server.tokens import Tokens
-from hoofprint.server.writer import Writer
 
 GRACE_S = 3
 # Longer than clients and proxies keep a connection, or a request could cross its closing.

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
-from domain.codec import EVENT_TYPES
-from domain.events import Event
-from domain.lifecycle import AppState, AskState, QueueState, ReleaseReason
-from domain.resources import Resources
-from hoofprint.views.events import INSTANTS
+from hoofprint.domain.codec import EVENT_TYPES
+from hoofprint.domain.events import Event
+from hoofprint.domain.lifecycle import AppState, AskState, QueueState, ReleaseReason
+from hoofprint.domain.resources import Resources
+from hoofprint.output.events import INSTANTS
 
 
 class Totals(BaseModel):

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from domain.commands import MAX_NAME_LENGTH
-from domain.errors import InputError
-from hoofprint.views.text import count
+from hoofprint.domain.commands import MAX_NAME_LENGTH
+from hoofprint.domain.errors import InputError
+from hoofprint.output.text import count
 
 MAX_FILE_BYTES = 2**20
 MIN_TOKEN_LENGTH = 16

@@ -7,13 +7,13 @@ from typing import Annotated
 
 from fastapi import Depends, Query, Request
 
-from domain.time import DAY
-from eventstore import EventStore
-from hoofprint.engine import wall_clock
-from hoofprint.history.chronicle import Chronicle, Chronicler
-from hoofprint.history.moments import Moment, find_moment
-from hoofprint.replay import state_at
-from projections.state import INITIAL, State
+from hoofprint.domain.time import DAY
+from hoofprint.engine.engine import wall_clock
+from hoofprint.engine.replay import state_at
+from hoofprint.eventstore import EventStore
+from hoofprint.projections.state import INITIAL, State
+from hoofprint.query.moments import Moment, find_moment
+from hoofprint.server.dashboard_history import DashboardHistory, DashboardHistoryCache
 
 _AT = "An event's number, an ISO time, or a span before the last event such as `-2h`."
 _ZONE_WITHOUT_PLUS = re.compile(r"(:[\d.]+) (\d\d(?::?\d\d)?)$")  # in a query, `+` is a space
@@ -24,7 +24,7 @@ class Memory:
 
     def __init__(self, store: EventStore) -> None:
         self.store = store
-        self.chronicler = Chronicler(store)
+        self.chronicler = DashboardHistoryCache(store)
         self._present = INITIAL
         # A dashboard asks several routes about one point.
         self.past = lru_cache(maxsize=2)(lambda seq: state_at(store, seq, self._present))
@@ -61,7 +61,7 @@ class Viewpoint:
         return self._memory.past(self.seq) if self.is_past else self._memory.present(self.seq)
 
     @cached_property
-    def chronicle(self) -> Chronicle:
+    def chronicle(self) -> DashboardHistory:
         return self._memory.chronicler.at(self.seq)
 
 

@@ -1,1 +1,1 @@
-"""A virtual resource manager that drives the real scheduler, and the traces that it reads."""
+"""A virtual resource manager that drives the real scheduler. See docs/simulation.md."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from domain.commands import Command, parse_command
+from hoofprint.domain.commands import Command, parse_command
 
 DAY = "2026-03-02"
 SETTING = "three nodes of 16 cores, shared by the teams analytics, ml and web"

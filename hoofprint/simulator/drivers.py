@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Protocol
 
-from domain.commands import Command
-from domain.events import Event
-from hoofprint.engine import Engine
+from hoofprint.domain.commands import Command
+from hoofprint.domain.events import Event
+from hoofprint.engine.engine import Engine
+from hoofprint.projections.state import State
 from hoofprint.scheduler.scheduler import Scheduler
-from projections.state import State
 
 
 class Driver(Protocol):

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from domain.errors import InputError
-from eventstore import open_store
-from hoofprint.engine import Engine
+from hoofprint.domain.errors import InputError
+from hoofprint.engine.engine import Engine
+from hoofprint.eventstore import open_store
 from hoofprint.simulator.manager import ACTOR
 
 

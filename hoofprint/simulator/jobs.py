@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from domain import commands as cmd
-from domain.commands import Command
-from domain.resources import Resources, add
-from domain.time import DAY, MINUTE, SECOND
-from hoofprint.simulator.line import Line
-from hoofprint.simulator.manager import ResourceManager, Tenant
+from hoofprint.domain import commands as cmd
+from hoofprint.domain.commands import Command
+from hoofprint.domain.resources import Resources, add
+from hoofprint.domain.time import DAY, MINUTE, SECOND
+from hoofprint.projections.workload import App
+from hoofprint.simulator.gang_queue import GangQueue
+from hoofprint.simulator.job_spec import TAG, JobSpec, as_tag
+from hoofprint.simulator.manager import Controller, ResourceManager
 from hoofprint.simulator.obstacles import find_obstacle
-from hoofprint.simulator.terms import TAG, Terms, as_tag
-from projections.workload import App
 
 MAX_RESTARTS = 1000
 LONGEST_TIMEOUT = 32 * DAY
@@ -34,7 +34,7 @@ class Owner(NamedTuple):
 class Fleet:
     """What the jobs of one run share."""
 
-    line: Line = field(default_factory=Line)
+    line: GangQueue = field(default_factory=GangQueue)
     finished: int = 0
     gangs: int = 0
     resubmitted: int = 0
@@ -44,8 +44,8 @@ class Fleet:
     examples: dict[str, str] = field(default_factory=dict)  # the first for each reason
 
 
-class SimulatedJob(Tenant):
-    def __init__(self, name: str, owner: Owner, terms: Terms, fleet: Fleet, at: int) -> None:
+class SimulatedJob(Controller):
+    def __init__(self, name: str, owner: Owner, terms: JobSpec, fleet: Fleet, at: int) -> None:
         self.app = name
         self._owner, self._terms, self._fleet, self._submitted = owner, terms, fleet, at
         self._members: list[Resources] = []  # none unless it is a gang

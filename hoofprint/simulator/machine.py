@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
-from domain.errors import InputError
-from domain.quantities import MILLI, VCORE
-from domain.resources import Resources, canonical, fits
-from hoofprint.simulator.traces import NodeSpec
-from hoofprint.simulator.traces.nodes import MAX_NODES
-from projections.nodes import Node
+from hoofprint.domain.errors import InputError
+from hoofprint.domain.quantities import MILLI, VCORE
+from hoofprint.domain.resources import Resources, canonical, fits
+from hoofprint.projections.nodes import Node
+from hoofprint.traces import NodeSpec
+from hoofprint.traces.nodes import MAX_NODES
 
 Selector = dict[str, list[str]] | None
 _Amounts = tuple[tuple[str, int], ...]

@@ -12,13 +12,13 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from pydantic import BaseModel
 
-from domain import events as ev
-from domain.commands import Command
-from domain.errors import InputError
-from domain.time import LATEST_INSTANT, SECOND
+from hoofprint.domain import events as ev
+from hoofprint.domain.commands import Command
+from hoofprint.domain.errors import InputError
+from hoofprint.domain.time import LATEST_INSTANT, SECOND
+from hoofprint.projections.state import EMPTY_CLUSTER, Cluster
 from hoofprint.simulator.drivers import Driver
 from hoofprint.simulator.machine import Machine
-from projections.state import EMPTY_CLUSTER, Cluster
 
 ACTOR = "hoofprint simulate"
 DEFAULT_GRACE = 30 * SECOND
@@ -41,7 +41,7 @@ class Arrival(NamedTuple):
     commands: Callable[[], list[Command]]
 
 
-class Tenant(ABC):
+class Controller(ABC):
     """Looks after an application or, if it has a `key`, one of its asks."""
 
     app: str
@@ -68,9 +68,9 @@ class ResourceManager:
         self.stopped_at: dict[str, int] = {}  # when each unconfirmed release was asked for
         self._driver = driver
         self._partition = partition
-        self._tenants: dict[_Address, Tenant] = {}
-        self._stirred: dict[_Address, Tenant] = {}
-        self._alarms: list[tuple[int, int, Tenant]] = []
+        self._tenants: dict[_Address, Controller] = {}
+        self._stirred: dict[_Address, Controller] = {}
+        self._alarms: list[tuple[int, int, Controller]] = []
         self._alarm_numbers = count()
         self._machine: Machine | None = None
         self.cluster = self._current_cluster()
@@ -85,7 +85,7 @@ class ResourceManager:
         """Amounts are base units, and nothing is validated."""
         return kind.model_construct(at=self.now, partition=self._partition, actor=ACTOR, **fields)
 
-    def adopt(self, tenant: Tenant) -> None:
+    def adopt(self, tenant: Controller) -> None:
         """It first looks after the batch that is being put together."""
         self._tenants[tenant.app, tenant.key] = tenant
         self.stir(tenant.app, tenant.key)
@@ -157,11 +157,11 @@ class ResourceManager:
         self._dismiss(tenant)
         return tenant.abandon(self)
 
-    def _dismiss(self, tenant: Tenant) -> None:
+    def _dismiss(self, tenant: Controller) -> None:
         del self._tenants[tenant.app, tenant.key]
         self._stirred.pop((tenant.app, tenant.key), None)
 
-    def _age(self, tenant: Tenant) -> int:
+    def _age(self, tenant: Controller) -> int:
         workload = self.cluster.workload
         known = workload.asks.get(tenant.key) if tenant.key else workload.apps.get(tenant.app)
         return known.seq if known else 0

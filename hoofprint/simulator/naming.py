@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from itertools import chain, count
 
-from domain.names import is_group_name, is_queue_name, is_user_name
+from hoofprint.domain.names import is_group_name, is_queue_name, is_user_name
 
 _LONGEST_STEM = 56  # a queue's name has at most 64 characters
 

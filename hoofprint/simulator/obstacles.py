@@ -1,15 +1,15 @@
 """Why a job could not run even if it were alone."""
 
-from domain.quantities import format_resources
-from domain.resources import Resources, exceeds, fits
-from domain.settings import lineage
+from hoofprint.domain.quantities import format_resources
+from hoofprint.domain.resources import Resources, exceeds, fits
+from hoofprint.domain.settings import lineage
+from hoofprint.projections.workload import App
 from hoofprint.scheduler.limits import allowances
+from hoofprint.simulator.job_spec import JobSpec
 from hoofprint.simulator.manager import ResourceManager
-from hoofprint.simulator.terms import Terms
-from projections.workload import App
 
 
-def find_obstacle(manager: ResourceManager, app: App, terms: Terms) -> tuple[str, str] | None:
+def find_obstacle(manager: ResourceManager, app: App, terms: JobSpec) -> tuple[str, str] | None:
     """A reason, and the figures behind it."""
     cluster, machine = manager.cluster, manager.machine
     wanted, selector = terms.resources, terms.node_selector

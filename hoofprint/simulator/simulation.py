@@ -6,20 +6,20 @@ from functools import partial
 from itertools import groupby
 from operator import attrgetter
 
-from domain import commands as cmd
-from domain.commands import MAX_TEXT_LENGTH, Command
-from domain.config import LoadedConfig, load_config
-from domain.errors import InputError
-from domain.events import Event
-from domain.resources import canonical
-from domain.settings import DEFAULT_PARTITION
-from hoofprint.engine import Engine
+from hoofprint.domain import commands as cmd
+from hoofprint.domain.commands import MAX_TEXT_LENGTH, Command
+from hoofprint.domain.config import LoadedConfig, load_config
+from hoofprint.domain.errors import InputError
+from hoofprint.domain.events import Event
+from hoofprint.domain.resources import canonical
+from hoofprint.domain.settings import DEFAULT_PARTITION
+from hoofprint.engine.engine import Engine
 from hoofprint.simulator.drivers import Logged
+from hoofprint.simulator.job_spec import JobSpec, as_tag
 from hoofprint.simulator.jobs import Fleet, Owner, SimulatedJob
 from hoofprint.simulator.manager import Arrival, ResourceManager
 from hoofprint.simulator.naming import legal_groups, legal_queues, legal_users, user_queue
-from hoofprint.simulator.terms import Terms, as_tag
-from hoofprint.simulator.traces import Job, NodeSpec, Trace
+from hoofprint.traces import Job, NodeSpec, Trace
 
 # A listed queue costs no events. The others are created and removed as their users come and go.
 _MOST_QUEUES_LISTED = 1000
@@ -109,10 +109,10 @@ class Simulation:
         queue = self.names["queue"][job.queue] if job.queue else None
         return Owner(user, groups, queue, {"namespace": queue or user})
 
-    def _terms(self, job: Job) -> Terms:
+    def _terms(self, job: Job) -> JobSpec:
         selector = dict(sorted(job.node_selector.items())) if job.node_selector else None
         size = canonical(job.resources)
-        return Terms(job.run_time, size, job.priority, selector, job.may_span_nodes, self._grace)
+        return JobSpec(job.run_time, size, job.priority, selector, job.may_span_nodes, self._grace)
 
     def _check_size(self, job: Job) -> None:
         if len(as_tag(self._terms(job))) > MAX_TEXT_LENGTH - _ROOM_FOR_RESTARTS:

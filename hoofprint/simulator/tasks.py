@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from domain import commands as cmd
-from domain.commands import Command
+from hoofprint.domain import commands as cmd
+from hoofprint.domain.commands import Command
+from hoofprint.projections.workload import Ask
 from hoofprint.simulator.jobs import MAX_RESTARTS
-from hoofprint.simulator.manager import ACTOR, DEFAULT_GRACE, ResourceManager, Tenant
-from projections.workload import Ask
+from hoofprint.simulator.manager import ACTOR, DEFAULT_GRACE, Controller, ResourceManager
 
 
 @dataclass(slots=True)
@@ -20,7 +20,7 @@ class Fate:
     grace: int | None = None  # how long it took to stop, if it was told to and did
 
 
-class Task(Tenant):
+class Task(Controller):
     def __init__(self, ask: cmd.AddAsk, fate: Fate) -> None:
         self.app, self.key, self.ask, self._fate = ask.app, ask.key, ask, fate
         self._is_running = False
@@ -69,7 +69,7 @@ class Task(Tenant):
         return [self.ask.model_copy(update={"at": manager.now, "actor": ACTOR, "node": None})]
 
 
-class Removal(Tenant):
+class Removal(Controller):
     """Removes an application once its asks have had their time."""
 
     def __init__(self, app: str) -> None:

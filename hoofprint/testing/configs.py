@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from hoofprint.testing.dice import Dice, rarely
+from hoofprint.testing.choices import Choices, rarely
 
 Document = dict[str, Any]
 
@@ -18,12 +18,12 @@ GROUPS = ("dev", "ops")
 _UNBOUNDED = 99
 
 
-def random_config(dice: Dice) -> str:
+def random_config(dice: Choices) -> str:
     names = ("default", "spare") if dice.one_in(6) else ("default",)
     return _text([_partition(dice, name) for name in names])
 
 
-def edited_config(dice: Dice, text: str) -> str:
+def edited_config(dice: Choices, text: str) -> str:
     """A file of `random_config`, with one thing changed."""
     partitions = yaml.safe_load(text)["partitions"]
     partition = dice.pick(partitions)
@@ -48,7 +48,7 @@ def edited_config(dice: Dice, text: str) -> str:
     return _text(partitions)
 
 
-def _partition(dice: Dice, name: str) -> Document:
+def _partition(dice: Choices, name: str) -> Document:
     root = {"name": "root", "submitacl": "*", **_limits(dice), **_properties(dice)}
     root["properties"] |= dice.some(**{"quota.preemption.delay": (None, "5s", "5s", "40s")})
     root["queues"] = [_queue(dice, child) for child in dice.pick(("ab", "abc"))]
@@ -60,7 +60,7 @@ def _partition(dice: Dice, name: str) -> Document:
     return {"name": name, **_policies(dice), "queues": [root]}
 
 
-def _policies(dice: Dice) -> Document:
+def _policies(dice: Choices) -> Document:
     provided = {"name": "provided", "create": True}
     by_user = {"name": "user", "create": True, "filter": {"type": "deny", "users": ["cy"]}}
     by_tag = {"name": "tag", "value": "namespace", "create": True}
@@ -76,20 +76,20 @@ def _policies(dice: Dice) -> Document:
     }
 
 
-def _queue(dice: Dice, name: str) -> Document:
+def _queue(dice: Choices, name: str) -> Document:
     queue = {"name": name}
     for aspect in _ASPECTS:
         queue |= aspect(dice)
     return queue
 
 
-def _resources(dice: Dice) -> Document:
+def _resources(dice: Choices) -> Document:
     maxima = {"vcore": 8}, {"vcore": 4}, {"vcore": 6, "memory": 6}, {"vcore": 12, "gpu": 0}
     guarantees = None, {"vcore": 4}, {"vcore": 2}, {"vcore": 6}, {"vcore": 3, "memory": 4}
     return {"resources": dice.some(max=rarely(*maxima, odds=3), guaranteed=guarantees)}
 
 
-def _slots(dice: Dice) -> Document:
+def _slots(dice: Choices) -> Document:
     return {"maxapplications": dice.pick(rarely(1, 2, 3, odds=6)) or 0}
 
 
@@ -106,11 +106,11 @@ _PROPERTIES = {
 }
 
 
-def _properties(dice: Dice) -> Document:
+def _properties(dice: Choices) -> Document:
     return {"properties": dice.some(**_PROPERTIES)}
 
 
-def _limits(dice: Dice) -> Document:
+def _limits(dice: Choices) -> Document:
     owners = dice.pick(
         rarely(
             [{"users": ["ana"]}],
@@ -123,10 +123,10 @@ def _limits(dice: Dice) -> Document:
     return {"limits": [owner | dice.pick(amounts) for owner in owners or ()]}
 
 
-_ASPECTS: tuple[Callable[[Dice], Document], ...] = (_resources, _properties, _slots, _limits)
+_ASPECTS: tuple[Callable[[Choices], Document], ...] = (_resources, _properties, _slots, _limits)
 
 
-def _regrow(dice: Dice, parent: Document) -> None:
+def _regrow(dice: Choices, parent: Document) -> None:
     """Leave out one child, or add it. The root keeps its first."""
     name = dice.pick("bc" if parent["name"] == "root" else "xy")
     children = parent.get("queues", [])

@@ -13,13 +13,13 @@ from typing import Any, ClassVar, NamedTuple
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
-from hoofprint.testing.dice import Dice
-from hoofprint.testing.referee import Referee
+from hoofprint.output.text import count
+from hoofprint.projections.state import State
+from hoofprint.testing.checker import Checker
+from hoofprint.testing.choices import Choices
 from hoofprint.testing.script import Script
 from hoofprint.testing.shrinking import History, shrink
 from hoofprint.testing.strategies import dice_of
-from hoofprint.views.text import count
-from projections.state import State
 
 
 class _Failure(NamedTuple):
@@ -45,7 +45,7 @@ class ClusterMachine(RuleBasedStateMachine):
 
     def __init__(self) -> None:
         super().__init__()
-        self._referee = Referee(self.check)
+        self._referee = Checker(self.check)
         self._sound = False  # whether the last batch passed its checks
 
     def check(self, state: State) -> None:
@@ -71,7 +71,7 @@ class ClusterMachine(RuleBasedStateMachine):
         if cls().invariants:
             raise TypeError("`run` calls `check`; only `TestCase` calls an @invariant")
         for number in range(histories):
-            if failure := cls._explore(Dice(Random(f"{seed}/{number}").randrange), steps):
+            if failure := cls._explore(Choices(Random(f"{seed}/{number}").randrange), steps):
                 error, history = cls._shrink(failure)
                 Path(save_to).write_text("".join(f"{json.dumps(line)}\n" for line in history))
                 saved, file = count(len(history), "command"), shlex.quote(str(save_to))
@@ -110,7 +110,7 @@ class ClusterMachine(RuleBasedStateMachine):
         return None
 
     @classmethod
-    def _explore(cls, dice: Dice, steps: int) -> _Failure | None:
+    def _explore(cls, dice: Choices, steps: int) -> _Failure | None:
         machine, script = cls(), Script.begin(dice, cls.config)
         return machine._attempt(script.batches(dice, machine._referee.scheduler, steps))
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable
 from itertools import count
 from typing import Any
 
-from domain.quantities import VCORE, format_amount
-from domain.resources import Resources
-from hoofprint.testing.cast import Cast
-from hoofprint.testing.dice import Dice, rarely
-from projections.state import Cluster
-from projections.workload import Ask
+from hoofprint.domain.quantities import VCORE, format_amount
+from hoofprint.domain.resources import Resources
+from hoofprint.projections.state import Cluster
+from hoofprint.projections.workload import Ask
+from hoofprint.testing.choices import Choices, rarely
+from hoofprint.testing.population import Population
 
 Command = dict[str, Any]
 
@@ -21,7 +21,7 @@ REASONS = rarely("TIMEOUT", "PREEMPTED_BY_SCHEDULER", "PLACEHOLDER_REPLACED")
 class Parts:
     """Names are the lowest that are free, so they are reused as soon as they can be."""
 
-    def __init__(self, dice: Dice, cast: Cast, cluster: Cluster) -> None:
+    def __init__(self, dice: Choices, cast: Population, cluster: Cluster) -> None:
         self._dice, self._cast, self._cluster = dice, cast, cluster
         self._apps = sorted(name for name, app in cluster.apps.items() if app.live)
         self._asks = sorted(cluster.asks.values(), key=lambda ask: ask.seq)

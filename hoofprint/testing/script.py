@@ -3,37 +3,86 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from domain.commands import parse_command
-from domain.config import load_config, load_config_file
-from domain.settings import DEFAULT_PARTITION
-from domain.time import DAY, HOUR, MILLISECOND, SECOND, parse_instant
+from hoofprint.domain.commands import parse_command
+from hoofprint.domain.config import load_config, load_config_file
+from hoofprint.domain.settings import DEFAULT_PARTITION
+from hoofprint.domain.time import DAY, HOUR, MILLISECOND, SECOND, parse_instant
+from hoofprint.projections.state import EMPTY_CLUSTER
 from hoofprint.scheduler.scheduler import Scheduler
-from hoofprint.testing.cast import RANDOM_CAST, Cast, cast_for
+from hoofprint.testing.choices import Choices
 from hoofprint.testing.configs import edited_config, random_config
-from hoofprint.testing.dice import Dice
-from hoofprint.testing.moves import Moves
+from hoofprint.testing.generators import Generators
 from hoofprint.testing.parts import Command
-from projections.state import EMPTY_CLUSTER
+from hoofprint.testing.population import RANDOM_CAST, Population, population_for
 
 ACTOR = "tester"
 
-Move = Callable[[Moves], list[Command]]
+Move = Callable[[Generators], list[Command]]
 
 _USUAL: tuple[Move, ...] = (
-    Moves.tick,
-    *(Moves.job, Moves.more_asks, Moves.release, Moves.confirm) * 2,
-    *(Moves.gang_member, Moves.gang_member, Moves.interrupt, Moves.finish, Moves.change_node),
-    *(Moves.pinned_ask, Moves.recover, Moves.resize, Moves.foreign, Moves.nonsense),
+    Generators.tick,
+    *(Generators.job, Generators.more_asks, Generators.release, Generators.confirm) * 2,
+    *(
+        Generators.gang_member,
+        Generators.gang_member,
+        Generators.interrupt,
+        Generators.finish,
+        Generators.change_node,
+    ),
+    *(
+        Generators.pinned_ask,
+        Generators.recover,
+        Generators.resize,
+        Generators.foreign,
+        Generators.nonsense,
+    ),
 )
 # Each history dwells on something. An even mix rarely gets far into anything.
 _THEMES: tuple[tuple[Move, ...], ...] = (
-    (Moves.job, Moves.release) * 3,
-    (Moves.gang, Moves.gang_member, Moves.gang_member, Moves.interrupt, Moves.interrupt) * 7,
-    (Moves.gang, Moves.gang_member, Moves.gang_member, Moves.confirm, Moves.interrupt) * 4,
-    (Moves.gang, Moves.early_end, Moves.late_placeholder, Moves.gang_member, Moves.finish) * 2,
-    (Moves.flood, Moves.claim, Moves.tick, Moves.confirm, Moves.interrupt) * 3,
-    (Moves.claim, Moves.flood, Moves.job, Moves.add_node, Moves.tick, Moves.confirm) * 2,
-    (Moves.pinned_ask, Moves.change_node, Moves.add_node, Moves.foreign, Moves.interrupt) * 2,
+    (Generators.job, Generators.release) * 3,
+    (
+        Generators.gang,
+        Generators.gang_member,
+        Generators.gang_member,
+        Generators.interrupt,
+        Generators.interrupt,
+    )
+    * 7,
+    (
+        Generators.gang,
+        Generators.gang_member,
+        Generators.gang_member,
+        Generators.confirm,
+        Generators.interrupt,
+    )
+    * 4,
+    (
+        Generators.gang,
+        Generators.early_end,
+        Generators.late_placeholder,
+        Generators.gang_member,
+        Generators.finish,
+    )
+    * 2,
+    (Generators.flood, Generators.claim, Generators.tick, Generators.confirm, Generators.interrupt)
+    * 3,
+    (
+        Generators.claim,
+        Generators.flood,
+        Generators.job,
+        Generators.add_node,
+        Generators.tick,
+        Generators.confirm,
+    )
+    * 2,
+    (
+        Generators.pinned_ask,
+        Generators.change_node,
+        Generators.add_node,
+        Generators.foreign,
+        Generators.interrupt,
+    )
+    * 2,
 )
 
 # The rules' own delays, so that commands often meet a deadline in the same instant.
@@ -46,32 +95,32 @@ class Script(NamedTuple):
     """What stays the same throughout one history."""
 
     opening: list[Command]
-    cast: Cast
+    cast: Population
     repertoire: tuple[Move, ...]
     reloads: bool
 
     @classmethod
-    def begin(cls, dice: Dice, config: str | None) -> "Script":
+    def begin(cls, dice: Choices, config: str | None) -> "Script":
         if config is None:
             loaded, cast = load_config(random_config(dice)), RANDOM_CAST
         else:
             loaded = load_config_file(config)
-            cast = cast_for(dice, loaded.partitions.values())
+            cast = population_for(dice, loaded.partitions.values())
         opening: list[Command] = [{"op": "configure", "config": loaded.text}]
         for partition in loaded.partitions:
-            moves = Moves(dice, cast, EMPTY_CLUSTER)
+            moves = Generators(dice, cast, EMPTY_CLUSTER)
             for _ in range(dice.pick((1, 2, 2, 3, 3, 4, 12))):
                 opening += _addressed(moves.add_node(), partition)
         return cls(timed(opening, 0), cast, _USUAL + dice.pick(_THEMES), config is None)
 
     def next_batch(
-        self, dice: Dice, scheduler: Scheduler, longest_wait: int = LONGEST_WAIT
+        self, dice: Choices, scheduler: Scheduler, longest_wait: int = LONGEST_WAIT
     ) -> list[Command]:
         """It is later than the last, or a file of both would be read as one batch."""
         state = scheduler.state
         at = state.at + min(_wait(dice, scheduler), longest_wait)
         partition = dice.pick(list(state.partitions))
-        moves = Moves(dice, self.cast, state.partitions[partition])
+        moves = Generators(dice, self.cast, state.partitions[partition])
         batch: list[Command] = []
         if any(ask.partner for ask in state.partitions[partition].asks.values()) and dice.one_in(2):
             batch += _addressed(moves.interrupt(), partition)  # a swap is soon over otherwise
@@ -83,7 +132,7 @@ class Script(NamedTuple):
                 batch += _addressed(dice.pick(self.repertoire)(moves), partition)
         return timed(batch or moves.tick(), at)
 
-    def batches(self, dice: Dice, scheduler: Scheduler, steps: int) -> Iterator[list[Command]]:
+    def batches(self, dice: Choices, scheduler: Scheduler, steps: int) -> Iterator[list[Command]]:
         """Play each on `scheduler` before asking for the next."""
         yield self.opening
         for _ in range(steps):
@@ -97,7 +146,7 @@ def play(scheduler: Scheduler, batch: list[Command]) -> None:
     scheduler.decide(map(parse_command, batch), now, ACTOR)
 
 
-def _wait(dice: Dice, scheduler: Scheduler) -> int:
+def _wait(dice: Choices, scheduler: Scheduler) -> int:
     wait = dice.pick((*_SHORT_WAITS * 5, *(None,) * 6, *_LONG_WAITS))
     if wait is None and (deadline := scheduler.next_deadline()) is not None:
         return max(1, deadline - scheduler.state.at - dice.one_in(4))  # or just short of it

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from domain.time import HOUR, MINUTE, SECOND, parse_instant
+from hoofprint.domain.time import HOUR, MINUTE, SECOND, parse_instant
 from hoofprint.testing.parts import Command
 from hoofprint.testing.script import in_seconds
 

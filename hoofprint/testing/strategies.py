@@ -6,12 +6,12 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from domain.time import parse_seconds
+from hoofprint.domain.time import parse_seconds
+from hoofprint.projections.state import INITIAL
 from hoofprint.scheduler.scheduler import Scheduler
+from hoofprint.testing.choices import Choices
 from hoofprint.testing.configs import random_config
-from hoofprint.testing.dice import Dice
 from hoofprint.testing.script import LONGEST_WAIT, Script, play
-from projections.state import INITIAL
 
 
 @cache
@@ -19,8 +19,8 @@ def _below(bound: int) -> st.SearchStrategy[int]:
     return st.sampled_from(range(bound))
 
 
-def dice_of(draw: Callable[[st.SearchStrategy[int]], int]) -> Dice:
-    return Dice(lambda bound: draw(_below(bound)))
+def dice_of(draw: Callable[[st.SearchStrategy[int]], int]) -> Choices:
+    return Choices(lambda bound: draw(_below(bound)))
 
 
 @st.composite

@@ -3,8 +3,8 @@
 Nothing here shares code with the scheduler, or trusts a total that a reducer keeps.
 """
 
-from projections.invariants.inspector import Inspector
-from projections.invariants.legality import check_event
-from projections.invariants.states import check_books, check_state
+from hoofprint.projections.invariants.inspector import Inspector
+from hoofprint.projections.invariants.legality import check_event
+from hoofprint.projections.invariants.states import check_state, check_totals
 
-__all__ = ["Inspector", "check_books", "check_event", "check_state"]
+__all__ = ["Inspector", "check_event", "check_state", "check_totals"]

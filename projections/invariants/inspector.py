@@ -3,13 +3,13 @@
 from collections import defaultdict
 from functools import cache
 
-from domain import events as ev
-from domain.settings import lineage
-from projections.invariants.legality import check_event
-from projections.invariants.settled import unsettled
-from projections.invariants.warrants import OUTCOMES, WARRANTS
-from projections.queues import Queues
-from projections.state import INITIAL, State, evolve
+from hoofprint.domain import events as ev
+from hoofprint.domain.settings import lineage
+from hoofprint.projections.invariants.causes import CAUSES, OUTCOMES
+from hoofprint.projections.invariants.legality import check_event
+from hoofprint.projections.invariants.settled import unsettled
+from hoofprint.projections.queues import Queues
+from hoofprint.projections.state import INITIAL, State, evolve
 
 
 class _Touched:
@@ -59,7 +59,7 @@ class Inspector:
                 return self._unanswered()
             self._command, self._awaited = event, OUTCOMES.get(kind, ())
             return None
-        if (warrant := WARRANTS.get(kind)) and not warrant(event, self._command):
+        if (warrant := CAUSES.get(kind)) and not warrant(event, self._command):
             return "no command calls for it"
         if kind in self._awaited:
             self._awaited = ()

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from domain.lifecycle import ENDED, RETIRED, AppState
-from domain.resources import exceeds, fits
-from projections.nodes import Node
-from projections.state import Cluster
-from projections.workload import App, Ask
+from hoofprint.domain.lifecycle import ENDED, RETIRED, AppState
+from hoofprint.domain.resources import exceeds, fits
+from hoofprint.projections.nodes import Node
+from hoofprint.projections.state import Cluster
+from hoofprint.projections.workload import App, Ask
 
 _WITHOUT_ASKS: frozenset[AppState] = ENDED | {"New"}
 _WITHOUT_SLOT: frozenset[AppState] = RETIRED | {"New"}

@@ -12,12 +12,12 @@ from textwrap import indent
 
 import yaml
 
-from domain.commands import dump_command, parse_command
-from domain.config import ConfigError, load_config, load_config_file
-from domain.config.tree import LINE_BREAK
-from domain.errors import InputError
-from domain.quantities import MAX_AMOUNT, as_quantities, format_amount, parse_quantity
-from domain.time import as_seconds, format_instant, parse_instant, parse_seconds
+from hoofprint.domain.commands import dump_command, parse_command
+from hoofprint.domain.config import ConfigError, load_config, load_config_file
+from hoofprint.domain.config.tree import LINE_BREAK
+from hoofprint.domain.errors import InputError
+from hoofprint.domain.quantities import MAX_AMOUNT, as_quantities, format_amount, parse_quantity
+from hoofprint.domain.time import as_seconds, format_instant, parse_instant, parse_seconds
 from tests.domain.config.reading import SAMPLES, assert_storable, leaf_text
 
 CONFIGS = [path.read_text() for path in sorted(SAMPLES.glob("*/*.yaml"))]

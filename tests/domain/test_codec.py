@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from domain.codec import EVENT_TYPES, UnreadableEvent, decode, encode
-from domain.events import Event, NodeAdded
+from hoofprint.domain.codec import EVENT_TYPES, UnreadableEvent, decode, encode
+from hoofprint.domain.events import Event, NodeAdded
 
 ADDED = NodeAdded(
     seq=1,
@@ -29,7 +29,7 @@ def test_event_reads_back_from_bytes_or_text():
 
 
 def test_no_two_kinds_share_a_name():
-    stored = (kind for kind in kinds(Event) if kind.__module__.startswith("domain."))
+    stored = (kind for kind in kinds(Event) if kind.__module__.startswith("hoofprint."))
     named = {kind for kind in stored if not kind.model_fields["type"].is_required()}
     assert named == set(EVENT_TYPES.values())
 

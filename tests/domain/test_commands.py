@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from domain.commands import MAX_ENTRIES, MAX_NAME_LENGTH, dump_command, parse_command
-from domain.errors import InputError
+from hoofprint.domain.commands import MAX_ENTRIES, MAX_NAME_LENGTH, dump_command, parse_command
+from hoofprint.domain.errors import InputError
 from tests.domain.fuzzing import COMMANDS
 
 ASK = {"op": "ask", "app": "a", "key": "k", "resources": {"vcore": 1}}

@@ -1,7 +1,7 @@
 import pytest
 
-from domain.errors import InputError
-from domain.quantities import format_amount, format_resources, parse_quantity
+from hoofprint.domain.errors import InputError
+from hoofprint.domain.quantities import format_amount, format_resources, parse_quantity
 
 
 @pytest.mark.parametrize(

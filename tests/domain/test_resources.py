@@ -1,4 +1,4 @@
-from domain import resources
+from hoofprint.domain import resources
 
 
 def test_sums_drop_zeros_and_leave_their_arguments_alone():

@@ -1,7 +1,7 @@
 import pytest
 
-from domain.errors import InputError
-from domain.time import (
+from hoofprint.domain.errors import InputError
+from hoofprint.domain.time import (
     DAY,
     HOUR,
     LATEST_INSTANT,

@@ -1,6 +1,6 @@
 import pytest
 
-from eventstore import memory_store, open_store
+from hoofprint.eventstore import memory_store, open_store
 
 
 def _location(request, tmp_path):

@@ -6,14 +6,13 @@ import sys
 import textwrap
 import time
 from contextlib import closing, contextmanager
-from pathlib import Path
 
-from domain.events import NodeRemovalRequested, Ticked
+from hoofprint.domain.events import NodeRemovalRequested, Ticked
+from tests.checkout import ROOT
 
-ROOT = Path(__file__).parents[2]
 PREAMBLE = """
 import os, signal, sys
-from eventstore import *
+from hoofprint.eventstore import *
 from tests.eventstore.logs import *
 location = sys.argv[1]
 """

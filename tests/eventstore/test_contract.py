@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from domain.codec import encode
-from domain.errors import InputError
-from eventstore import (
+from hoofprint.domain.codec import encode
+from hoofprint.domain.errors import InputError
+from hoofprint.eventstore import (
     GENESIS,
     Head,
     LogMoved,

@@ -8,7 +8,7 @@ import sys
 import pytest
 from sqlalchemy import event
 
-from eventstore import StoreError, database, memory_store, open_store
+from hoofprint.eventstore import StoreError, database, memory_store, open_store
 from tests.eventstore.logs import ROOT, connect, grow, python, running, seqs, sql
 from tests.postgres import PASSWORD, free_port
 
@@ -184,7 +184,7 @@ def test_a_server_that_cannot_be_reached(postgres, postgres_url):
 
 def test_a_missing_driver(monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    monkeypatch.delitem(sys.modules, "eventstore.postgresql", raising=False)
+    monkeypatch.delitem(sys.modules, "hoofprint.eventstore.postgresql", raising=False)
     assert "pip install" in refusal(f"postgresql://ana:{PASSWORD}@127.0.0.1:{free_port()}/log")
 
 

@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from eventstore import NotLeader, lease, open_store
+from hoofprint.eventstore import NotLeader, lease, open_store
 from tests.eventstore.logs import grow, is_postgres, running, seqs, sql, wait_until
 
 FREEZING_LEADER = """

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from eventstore import StoreError
-from eventstore.location import parse_location
+from hoofprint.eventstore import StoreError
+from hoofprint.eventstore.location import parse_location
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from eventstore import DamagedLog, open_store
+from hoofprint.eventstore import DamagedLog, open_store
 from tests.eventstore.logs import grow, is_postgres, seqs, sql, tamper
 
 

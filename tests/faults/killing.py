@@ -7,22 +7,23 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 from benchmarks.measuring import write_commands
 from benchmarks.workloads import gangs
-from eventstore import open_store
-from hoofprint.history.audit import audit
-from hoofprint.replay import state_at
+from hoofprint.audit.auditing import audit
+from hoofprint.engine.replay import state_at
+from hoofprint.eventstore import open_store
+from tests.checkout import ROOT
 from tests.running import output
 
-ROOT = Path(__file__).parents[2]
 JOBS = ("apply", "simulate", "rebuild", "import", "migrate")
 TICK = {"op": "tick", "at": 0, "id": "first"}
 
 # It loads first, so that the random moments fall in the work and not in Python's start.
 PROGRAM = """
-import cli, hoofprint.engine, migrations, signal
+import signal
+import hoofprint.engine.engine
+from hoofprint import cli, migrations
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
 migrations.load_alembic()
 print(flush=True)

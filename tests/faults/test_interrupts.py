@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.eventstore.logs import ROOT
+from tests.checkout import ROOT
 
 PROGRAM = """
 import time, cli, sqlalchemy

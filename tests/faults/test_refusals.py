@@ -9,7 +9,7 @@ from hashlib import sha256
 
 import pytest
 
-from tests.eventstore.logs import ROOT
+from tests.checkout import ROOT
 from tests.running import output
 
 MILLION = 10**6

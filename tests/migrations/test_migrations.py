@@ -6,8 +6,8 @@ from importlib.resources import files
 import pytest
 from alembic.script import ScriptDirectory
 
-import migrations
-from eventstore import StoreError, open_store
+from hoofprint import migrations
+from hoofprint.eventstore import StoreError, open_store
 from tests.eventstore.logs import grow, running, sql
 
 NEXT_REVISION = """
@@ -27,7 +27,7 @@ def location(request, tmp_path):
 
 
 def test_the_listed_revisions_are_alembics():
-    scripts = ScriptDirectory(str(files("migrations"))).walk_revisions()
+    scripts = ScriptDirectory(str(files(migrations))).walk_revisions()
     assert tuple(script.revision for script in scripts)[::-1] == migrations.REVISIONS
 
 
@@ -87,7 +87,7 @@ def test_a_killed_creator_leaves_no_log(location):
 def test_a_writer_upgrades_an_older_log_whole_or_not_at_all(location, tmp_path, monkeypatch):
     with open_store(location, write=True) as store:
         head = grow(store, 3)
-    scripts = shutil.copytree(files("migrations"), tmp_path / "100% newer")
+    scripts = shutil.copytree(files(migrations), tmp_path / "100% newer")
     previous = migrations.REVISIONS[-1]
     monkeypatch.setattr(migrations, "files", lambda package: scripts)
     monkeypatch.setattr(migrations, "REVISIONS", (*migrations.REVISIONS, "next"))

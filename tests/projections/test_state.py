@@ -4,10 +4,10 @@ import zlib
 
 import pytest
 
-from domain.commands import parse_command
+from hoofprint.domain.commands import parse_command
+from hoofprint.projections.snapshot import dump_state, load_state
+from hoofprint.projections.state import INITIAL, REDUCERS, fold
 from hoofprint.scheduler.scheduler import Scheduler
-from projections.snapshot import dump_state, load_state
-from projections.state import INITIAL, REDUCERS, fold
 from tests.scheduler.driving import run, seeded_history
 from tests.sending import app, ask, at, configure, node, release
 

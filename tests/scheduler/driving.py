@@ -5,12 +5,12 @@ from itertools import groupby
 from random import Random
 from typing import get_args
 
-from domain.codec import EVENT_TYPES
-from domain.commands import parse_command
+from hoofprint.domain.codec import EVENT_TYPES
+from hoofprint.domain.commands import parse_command
+from hoofprint.projections.state import INITIAL
 from hoofprint.scheduler.scheduler import Scheduler
-from hoofprint.testing.dice import Dice
+from hoofprint.testing.choices import Choices
 from hoofprint.testing.script import Script, play
-from projections.state import INITIAL
 
 _FRUITFUL_SEEDS = (86, 73, 13, 12, 11, 9, 7, 6, 5, 4, 3, 2, 1, 0)  # only a short cut
 _TELLING_FIELDS = {
@@ -25,7 +25,7 @@ _TELLING_FIELDS = {
 
 def seeded_history(seed, steps=50):
     """As the strategy `histories` gives, but several times as fast."""
-    dice, scheduler, history = Dice(Random(seed).randrange), Scheduler(INITIAL), []
+    dice, scheduler, history = Choices(Random(seed).randrange), Scheduler(INITIAL), []
     for batch in Script.begin(dice, None).batches(dice, scheduler, steps):
         play(scheduler, batch)
         history += batch

@@ -4,8 +4,7 @@ It shares the rules with the real one, but nothing of the agenda.
 """
 
 from hoofprint.scheduler import reservations
-from hoofprint.scheduler.draft import Batch
-from hoofprint.scheduler.fitting import could_hold, has_room_for, is_open
+from hoofprint.scheduler.filters import could_hold, has_room_for, is_open
 from hoofprint.scheduler.intake import take
 from hoofprint.scheduler.limits import slot_blocker
 from hoofprint.scheduler.normal_pass import end_lapsed_backoff, visit_app
@@ -25,6 +24,7 @@ from hoofprint.scheduler.preemption.quota_timers import quota_deadlines
 from hoofprint.scheduler.queues import remove_empty_queues
 from hoofprint.scheduler.swaps import try_swap
 from hoofprint.scheduler.timers import fire_app_timers
+from hoofprint.scheduler.transaction import Batch
 
 
 class NaiveScheduler:
@@ -43,8 +43,8 @@ class NaiveScheduler:
         return self._finish(batch), outcomes
 
     def _finish(self, batch):
-        for draft in batch.drafts.values():
-            settle(draft)
+        for txn in batch.transactions.values():
+            settle(txn)
         self._now = batch.now
         if batch.events:
             self.state = batch.state()
@@ -79,73 +79,73 @@ def deadlines(cluster):
                 yield ask.reservation.at + reservations.RESERVATION_TIMEOUT
 
 
-def settle(draft):
-    for app in by_age(draft.cluster.apps.values()):
-        fire_app_timers(draft, app.name)
-    fire_quota_timers(draft)
-    while draft.cluster.nodes:
-        seq = draft.batch.seq
-        decided = retry_reservations(draft) or swap_placeholders(draft) or normal_pass(draft)
-        if not decided and draft.batch.seq == seq:
+def settle(txn):
+    for app in by_age(txn.cluster.apps.values()):
+        fire_app_timers(txn, app.name)
+    fire_quota_timers(txn)
+    while txn.cluster.nodes:
+        seq = txn.batch.seq
+        decided = retry_reservations(txn) or swap_placeholders(txn) or normal_pass(txn)
+        if not decided and txn.batch.seq == seq:
             break
-    for ask in by_age(draft.cluster.asks.values()):
-        end_lapsed_attempts(draft, ask)
-    for app in by_age(draft.cluster.apps.values()):
-        end_lapsed_backoff(draft, app)
-    draft.vacated.update(draft.cluster.queues)
-    remove_empty_queues(draft)
+    for ask in by_age(txn.cluster.asks.values()):
+        end_lapsed_attempts(txn, ask)
+    for app in by_age(txn.cluster.apps.values()):
+        end_lapsed_backoff(txn, app)
+    txn.vacated.update(txn.cluster.queues)
+    remove_empty_queues(txn)
 
 
-def retry_reservations(draft):
-    for queue in queues_in_order(draft.cluster):
-        for app in by_age(draft.cluster.apps[name] for name in queue.apps):
-            if not slot_blocker(draft.cluster, app) and retry_app(draft, app):
+def retry_reservations(txn):
+    for queue in queues_in_order(txn.cluster):
+        for app in by_age(txn.cluster.apps[name] for name in queue.apps):
+            if not slot_blocker(txn.cluster, app) and retry_app(txn, app):
                 return True
     return False
 
 
-def retry_app(draft, app):
+def retry_app(txn, app):
     def reserved():
-        asks = (ask for ask in pending_asks(draft.cluster, app) if ask.reservation)
+        asks = (ask for ask in pending_asks(txn.cluster, app) if ask.reservation)
         return sorted(asks, key=lambda ask: ask.reservation.seq)
 
     for ask in reserved():
-        reservations.time_out(draft, ask)
-        ask = draft.cluster.asks[ask.key]
-        if ask.reservation and reservations.retry_own_node(draft, ask) is None:
+        reservations.time_out(txn, ask)
+        ask = txn.cluster.asks[ask.key]
+        if ask.reservation and reservations.retry_own_node(txn, ask) is None:
             return True
     return any(
-        reservations.retry_other_nodes(draft, ask, Nodes(draft)) is None
+        reservations.retry_other_nodes(txn, ask, Nodes(txn)) is None
         for ask in reserved()
         if ask.required_node is None
     )
 
 
-def swap_placeholders(draft):
+def swap_placeholders(txn):
     def placeholders_of(real):
-        asks = by_age(draft.cluster.asks[key] for key in draft.cluster.apps[real.app].asks)
+        asks = by_age(txn.cluster.asks[key] for key in txn.cluster.apps[real.app].asks)
         held = (ask for ask in asks if ask.placeholder and ask.state == "allocated")
         return [ask.key for ask in held if ask.task_group == real.task_group]
 
-    for app in apps_in_order(draft.cluster):
-        asks = pending_asks(draft.cluster, app)
+    for app in apps_in_order(txn.cluster):
+        asks = pending_asks(txn.cluster, app)
         real = [ask.key for ask in asks if ask.task_group and not ask.placeholder]
-        if try_swap(draft, real, placeholders_of, Nodes(draft)):
+        if try_swap(txn, real, placeholders_of, Nodes(txn)):
             return True
     return False
 
 
-def normal_pass(draft):
-    for app in apps_in_order(draft.cluster):
-        keys = [ask.key for ask in pending_asks(draft.cluster, app)]
-        if visit_app(draft, draft.cluster.apps[app.name], keys, Nodes(draft)) is None:
+def normal_pass(txn):
+    for app in apps_in_order(txn.cluster):
+        keys = [ask.key for ask in pending_asks(txn.cluster, app)]
+        if visit_app(txn, txn.cluster.apps[app.name], keys, Nodes(txn)) is None:
             return True
     return False
 
 
 class Nodes:
-    def __init__(self, draft):
-        self._draft = draft
+    def __init__(self, txn):
+        self._draft = txn
 
     def __iter__(self):
         cluster = self._draft.cluster

@@ -4,10 +4,10 @@ from itertools import count
 
 import pytest
 
-from domain.commands import parse_command
+from hoofprint.domain.commands import parse_command
+from hoofprint.projections.state import INITIAL
 from hoofprint.scheduler.effects import effects_of
 from hoofprint.scheduler.scheduler import Scheduler
-from projections.state import INITIAL
 from tests.scheduler.driving import run, seeded_history
 from tests.sending import app, ask, at, configure, node, release
 

@@ -9,10 +9,10 @@ from itertools import zip_longest
 
 import pytest
 
-from domain.commands import parse_command
+from hoofprint.domain.commands import parse_command
+from hoofprint.projections.state import INITIAL
 from hoofprint.scheduler.scheduler import Scheduler
 from hoofprint.testing.shrinking import shrink
-from projections.state import INITIAL
 from tests.scheduler.driving import run, seeded_history
 from tests.scheduler.naive import NaiveScheduler
 

@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from domain.commands import parse_command
-from domain.time import SECOND
 from hoofprint import check_invariants
+from hoofprint.domain.commands import parse_command
+from hoofprint.domain.time import SECOND
+from hoofprint.projections.invariants.inspector import Inspector
+from hoofprint.projections.state import INITIAL
 from hoofprint.scheduler.scheduler import Scheduler
-from projections.invariants.inspector import Inspector
-from projections.state import INITIAL
 from tests.scheduler.driving import run
 from tests.sending import app, ask, at, configure, node, release
 

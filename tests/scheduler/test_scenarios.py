@@ -1,9 +1,9 @@
 import pytest
 
-from domain.codec import decode, encode
-from domain.time import parse_instant
+from hoofprint.domain.codec import decode, encode
+from hoofprint.domain.time import parse_instant
+from hoofprint.projections.state import INITIAL, fold
 from hoofprint.scheduler.scheduler import Scheduler
-from projections.state import INITIAL, fold
 from tests import scenarios
 from tests.scheduler.driving import run
 

@@ -5,14 +5,14 @@ from random import Random
 
 import pytest
 
-from domain.commands import parse_command
+from hoofprint.domain.commands import parse_command
+from hoofprint.projections.state import INITIAL
 from hoofprint.scheduler import normal_pass
 from hoofprint.scheduler.limits import slot_blocker
 from hoofprint.scheduler.preemption import attempts
 from hoofprint.scheduler.preemption.guarantee import Plan, plan_preemption
 from hoofprint.scheduler.reservations import NO_NODE
 from hoofprint.scheduler.scheduler import Scheduler
-from projections.state import INITIAL
 from tests.scheduler import naive
 from tests.scheduler.driving import run
 from tests.sending import app, ask, at, node, release
@@ -25,25 +25,25 @@ class Timestamps(naive.NaiveScheduler):
         super().__init__(state)
         self.not_before = {}  # by `seq`
 
-    def try_preemption(self, draft, app, ask):
-        delay = attempts.preemption_delay(draft.cluster, app.queue)
-        if delay is None or draft.now < max(ask.at + delay, self.not_before.get(ask.seq, 0)):
+    def try_preemption(self, txn, app, ask):
+        delay = attempts.preemption_delay(txn.cluster, app.queue)
+        if delay is None or txn.now < max(ask.at + delay, self.not_before.get(ask.seq, 0)):
             return False
-        self.not_before[ask.seq] = draft.now + attempts.ATTEMPT_PERIOD
-        plan = attempts.may_preempt(ask) and plan_preemption(draft.cluster, ask, draft.now)
+        self.not_before[ask.seq] = txn.now + attempts.ATTEMPT_PERIOD
+        plan = attempts.may_preempt(ask) and plan_preemption(txn.cluster, ask, txn.now)
         if isinstance(plan, Plan):
-            attempts._carry_out(draft, ask, plan)
+            attempts._carry_out(txn, ask, plan)
         return isinstance(plan, Plan)
 
-    def visit_app(self, draft, app, pending, nodes):
-        if draft.now < self.not_before.get(app.seq, 0) or slot_blocker(draft.cluster, app):
+    def visit_app(self, txn, app, pending, nodes):
+        if txn.now < self.not_before.get(app.seq, 0) or slot_blocker(txn.cluster, app):
             return NO_NODE
-        policy, failures = draft.cluster.queues[app.queue].settings.policy, []
+        policy, failures = txn.cluster.queues[app.queue].settings.policy, []
         for key in pending:
             if 0 < policy.backoff_after <= failures.count(NO_NODE):
-                self.not_before[app.seq] = draft.now + policy.backoff_delay
+                self.not_before[app.seq] = txn.now + policy.backoff_delay
                 break
-            failures.append(normal_pass.try_ask(draft, app, draft.cluster.asks[key], nodes))
+            failures.append(normal_pass.try_ask(txn, app, txn.cluster.asks[key], nodes))
             if failures[-1] is None:
                 return None
         return NO_NODE

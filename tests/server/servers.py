@@ -3,16 +3,14 @@
 import json
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import contextmanager
-from pathlib import Path
 
 import httpx
 
-ROOT = Path(__file__).parents[2]
-HOOFPRINT = [sys.executable, str(ROOT / "cli.py")]
+from tests.checkout import HOOFPRINT
+
 PATIENCE_S = 90
 
 CONFIG = """

@@ -9,9 +9,9 @@ from urllib.parse import quote
 import pytest
 
 from hoofprint.server import schemas
-from hoofprint.server.commands import MAX_COMMANDS
 from hoofprint.server.effects import EVENTS_PER_PAGE, MAX_STREAMS
 from hoofprint.server.guard import MAX_BODY_BYTES
+from hoofprint.server.writes import MAX_COMMANDS
 from tests.running import documents, run
 from tests.server.servers import CONFIG, ask, eventually, release
 

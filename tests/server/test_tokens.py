@@ -2,7 +2,7 @@
 
 import pytest
 
-from domain.errors import InputError
+from hoofprint.domain.errors import InputError
 from hoofprint.server.tokens import MAX_FILE_BYTES, Holder, Tokens
 from tests.running import documents
 from tests.server.servers import Server, cluster

@@ -2,8 +2,8 @@
 
 import random
 
-from domain.time import SECOND
-from eventstore import open_store
+from hoofprint.domain.time import SECOND
+from hoofprint.eventstore import open_store
 from tests.running import documents
 
 SHARED = """

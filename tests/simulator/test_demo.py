@@ -2,8 +2,8 @@ import shlex
 
 import pytest
 
-from domain.time import format_instant
-from eventstore import open_store
+from hoofprint.domain.time import format_instant
+from hoofprint.eventstore import open_store
 from tests.running import documents, output, run
 
 

@@ -2,13 +2,13 @@
 
 import pytest
 
-from domain import commands as cmd
-from domain.time import SECOND
+from hoofprint.domain import commands as cmd
+from hoofprint.domain.time import SECOND
+from hoofprint.projections.state import INITIAL
 from hoofprint.simulator.drivers import Unlogged
+from hoofprint.simulator.job_spec import JobSpec
 from hoofprint.simulator.jobs import Fleet, Owner, SimulatedJob
 from hoofprint.simulator.manager import Arrival, ResourceManager
-from hoofprint.simulator.terms import Terms
-from projections.state import INITIAL
 from tests.simulator.simulating import SHARED
 
 
@@ -25,7 +25,7 @@ def test_a_gang_that_needs_a_cordoned_node_is_given_up(open_nodes, example):
         for n in range(2)
     ]
     list(manager.open_with([manager.command(cmd.Configure, config=SHARED), *nodes]))
-    job = SimulatedJob("wide", Owner("ana", (), None, {}), Terms(SECOND, {"vcore": 8}), fleet, 0)
+    job = SimulatedJob("wide", Owner("ana", (), None, {}), JobSpec(SECOND, {"vcore": 8}), fleet, 0)
 
     list(manager.run(iter([Arrival(0, lambda: [job.submit(manager)])])))
 

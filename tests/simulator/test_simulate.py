@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
-from domain.time import SECOND
+from hoofprint.domain.time import SECOND
 from tests.running import documents, output, run
 from tests.simulator.simulating import SHARED, Lab, busy_trace, csv, nodes, swf
 
-SAMPLES = Path(__file__).parent / "traces" / "samples"
+SAMPLES = Path(__file__).parents[1] / "traces" / "samples"
 
 
 @pytest.fixture

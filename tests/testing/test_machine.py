@@ -9,9 +9,9 @@ from hypothesis import HealthCheck, settings
 from hypothesis.stateful import invariant
 
 import hoofprint
-from domain import events as ev
+from hoofprint.domain import events as ev
+from hoofprint.projections.state import evolve
 from hoofprint.testing import ClusterMachine
-from projections.state import evolve
 from tests.running import output, run
 
 CONFIG = """
@@ -141,7 +141,7 @@ def test_a_fault_in_hoofprint_itself_is_found_and_named(tmp_path):
     class Plain(ClusterMachine):
         config = ""
 
-    with patch("projections.invariants.inspector.evolve", forgetful):
+    with patch("hoofprint.projections.invariants.inspector.evolve", forgetful):
         commands = saved(Plain, tmp_path, match="hoofprint broke its promise")
     assert [command["op"] for command in commands[:3]] == ["configure", "add_node", "foreign"]
 

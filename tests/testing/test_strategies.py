@@ -3,12 +3,12 @@ from itertools import pairwise
 from hypothesis import HealthCheck, find, given, settings
 
 import hoofprint
-from domain.codec import EVENT_TYPES
-from domain.commands import parse_command
-from domain.config import load_config
+from hoofprint.domain.codec import EVENT_TYPES
+from hoofprint.domain.commands import parse_command
+from hoofprint.domain.config import load_config
+from hoofprint.projections.state import INITIAL
 from hoofprint.scheduler.scheduler import Scheduler
 from hoofprint.testing import configurations, histories
-from projections.state import INITIAL
 from tests.scheduler.driving import run, varied_histories
 
 quick = settings(

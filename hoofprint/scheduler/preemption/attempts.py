@@ -5,11 +5,12 @@ repeats between them are computed. Where no queue on the path has a guarantee an
 succeed, so nothing is written at all.
 """
 
-from domain import events as ev
-from domain.time import SECOND
+from hoofprint.domain import events as ev
+from hoofprint.domain.time import SECOND
+from hoofprint.projections.state import Cluster
+from hoofprint.projections.workload import App, Ask
 from hoofprint.scheduler.allocation import end_reservation, reserve
-from hoofprint.scheduler.draft import Draft
-from hoofprint.scheduler.fitting import shape_of
+from hoofprint.scheduler.filters import shape_of
 from hoofprint.scheduler.limits import (
     QUEUE_CODES,
     headroom_blocker,
@@ -19,8 +20,7 @@ from hoofprint.scheduler.limits import (
 from hoofprint.scheduler.ordering import oldest_first
 from hoofprint.scheduler.preemption.guarantee import Plan, guarantors, plan_preemption
 from hoofprint.scheduler.preemption.victims import mark_for_ask
-from projections.state import Cluster
-from projections.workload import App, Ask
+from hoofprint.scheduler.transaction import PartitionTransaction
 
 ATTEMPT_PERIOD = 15 * SECOND
 
@@ -45,75 +45,75 @@ def earliest_attempt(ask: Ask, delay: int) -> int:
     return max(ask.at + delay, ask.next_attempt)
 
 
-def attempt_is_due(draft: Draft, ask: Ask, delay: int | None) -> bool:
-    if delay is None or draft.now < earliest_attempt(ask, delay) or not may_preempt(ask):
+def attempt_is_due(txn: PartitionTransaction, ask: Ask, delay: int | None) -> bool:
+    if delay is None or txn.now < earliest_attempt(ask, delay) or not may_preempt(ask):
         return False
-    return ask.attempts is None or draft.is_due(ask.attempts, attempts_of(ask.key))
+    return ask.attempts is None or txn.is_due(ask.attempts, attempts_of(ask.key))
 
 
-def try_preemption(draft: Draft, app: App, ask: Ask) -> bool:
-    if not attempt_is_due(draft, ask, preemption_delay(draft.cluster, app.queue)):
+def try_preemption(txn: PartitionTransaction, app: App, ask: Ask) -> bool:
+    if not attempt_is_due(txn, ask, preemption_delay(txn.cluster, app.queue)):
         return False
-    if draft.hopeless_until != draft.batch.seq:
-        draft.hopeless.clear()
+    if txn.hopeless_until != txn.batch.seq:
+        txn.hopeless.clear()
     kind = app.queue, shape_of(ask), ask.priority, ask.reservation  # all that a plan depends on
-    if kind not in draft.hopeless:
-        if isinstance(plan := plan_preemption(draft.cluster, ask, draft.now), Plan):
-            _carry_out(draft, ask, plan)
+    if kind not in txn.hopeless:
+        if isinstance(plan := plan_preemption(txn.cluster, ask, txn.now), Plan):
+            _carry_out(txn, ask, plan)
             return True
-        draft.hopeless.add(kind)
-    draft.repeated.add(attempts_of(ask.key))
+        txn.hopeless.add(kind)
+    txn.repeated.add(attempts_of(ask.key))
     if ask.attempts is None:
         period = ATTEMPT_PERIOD
         if app.backoff:  # it is reached only at visits, so the period is a whole number of those
             period = -(-period // app.backoff.period) * app.backoff.period
-        draft.emit_ask(ev.AttemptsStarted, ask, since=draft.now, period=period, cause=ask.seq)
-    draft.hopeless_until = draft.batch.seq
+        txn.emit_ask(ev.AttemptsStarted, ask, since=txn.now, period=period, cause=ask.seq)
+    txn.hopeless_until = txn.batch.seq
     return False
 
 
-def _carry_out(draft: Draft, ask: Ask, plan: Plan) -> None:
-    mark_for_ask(draft, ask, plan.victims, "guarantee")
-    end_reservation(draft, ask, "moved")
-    for key in draft.cluster.nodes[plan.node].reservations:
-        end_reservation(draft, draft.cluster.asks[key], "displaced")
-    reserve(draft, ask, plan.node)
+def _carry_out(txn: PartitionTransaction, ask: Ask, plan: Plan) -> None:
+    mark_for_ask(txn, ask, plan.victims, "guarantee")
+    end_reservation(txn, ask, "moved")
+    for key in txn.cluster.nodes[plan.node].reservations:
+        end_reservation(txn, txn.cluster.asks[key], "displaced")
+    reserve(txn, ask, plan.node)
 
 
-def end_lapsed_attempts(draft: Draft, ask: Ask) -> None:
+def end_lapsed_attempts(txn: PartitionTransaction, ask: Ask) -> None:
     """At the end of a batch: a series whose attempt was due and not made is over."""
-    if ask.attempts and draft.is_due(ask.attempts, attempts_of(ask.key)):
-        draft.cause = ask.seq
-        _end_series(draft, ask)
+    if ask.attempts and txn.is_due(ask.attempts, attempts_of(ask.key)):
+        txn.cause = ask.seq
+        _end_series(txn, ask)
 
 
-def end_all_attempts(draft: Draft, app: App) -> None:
+def end_all_attempts(txn: PartitionTransaction, app: App) -> None:
     """The application's visits change their rhythm, so its asks' attempts start afresh."""
-    for ask in oldest_first(draft.cluster, app.asks):
+    for ask in oldest_first(txn.cluster, app.asks):
         if ask.attempts:
-            _end_series(draft, ask)
+            _end_series(txn, ask)
 
 
-def _end_series(draft: Draft, ask: Ask) -> None:
+def _end_series(txn: PartitionTransaction, ask: Ask) -> None:
     assert ask.attempts
-    missed = draft.is_due(ask.attempts, attempts_of(ask.key))
-    latest = (draft.now if missed else ask.attempts.next_after(draft.now)) - ask.attempts.period
-    draft.emit_ask(ev.AttemptsEnded, ask, not_before=latest + ATTEMPT_PERIOD)
+    missed = txn.is_due(ask.attempts, attempts_of(ask.key))
+    latest = (txn.now if missed else ask.attempts.next_after(txn.now)) - ask.attempts.period
+    txn.emit_ask(ev.AttemptsEnded, ask, not_before=latest + ATTEMPT_PERIOD)
 
 
-def resume_rhythm(draft: Draft, before: Cluster, leaf: str) -> None:
+def resume_rhythm(txn: PartitionTransaction, before: Cluster, leaf: str) -> None:
     """A leaf that gains its first guarantee has asks whose unwritten attempts now matter."""
     was_hopeless = before.partition.settings.preemption_enabled and not guarantors(
         before.queues, leaf
     )
-    if not was_hopeless or not before.nodes or preemption_delay(draft.cluster, leaf) is None:
+    if not was_hopeless or not before.nodes or preemption_delay(txn.cluster, leaf) is None:
         return
     delay = before.queues[leaf].settings.policy.preemption_delay
     keys = (key for name in before.queues[leaf].apps for key in before.apps[name].asks)
     for ask in oldest_first(before, keys):
         since = earliest_attempt(ask, delay)
-        if since <= draft.now and ask.attempts is None and _reaches_preemption(before, ask):
-            draft.emit_ask(ev.AttemptsStarted, ask, since=since, period=ATTEMPT_PERIOD)
+        if since <= txn.now and ask.attempts is None and _reaches_preemption(before, ask):
+            txn.emit_ask(ev.AttemptsStarted, ask, since=since, period=ATTEMPT_PERIOD)
 
 
 def _reaches_preemption(cluster: Cluster, ask: Ask) -> bool:

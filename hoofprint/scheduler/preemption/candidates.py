@@ -4,18 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from domain.resources import Resources, add, exceeds, tightest, total_of
-from domain.settings import ROOT, lineage
+from hoofprint.domain.resources import Resources, add, exceeds, tightest, total_of
+from hoofprint.domain.settings import ROOT, lineage
+from hoofprint.projections.nodes import Node
+from hoofprint.projections.queues import Queue, Queues
+from hoofprint.projections.state import Cluster
+from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.preemption.victims import (
     may_be_victim,
     possible_victims,
     reluctance,
     unmarked_usage,
 )
-from projections.nodes import Node
-from projections.queues import Queue, Queues
-from projections.state import Cluster
-from projections.workload import Ask
 
 Shield = Literal[
     "own_queue",

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
-from domain.resources import Resources, add, fits, within
-from domain.settings import lineage
-from domain.time import HOUR, SECOND
-from hoofprint.scheduler.fitting import could_hold
+from hoofprint.domain.resources import Resources, add, fits, within
+from hoofprint.domain.settings import lineage
+from hoofprint.domain.time import HOUR, SECOND
+from hoofprint.projections.nodes import Node
+from hoofprint.projections.queues import Queue, Queues
+from hoofprint.projections.state import Cluster
+from hoofprint.projections.workload import Ask
+from hoofprint.scheduler.filters import could_hold
 from hoofprint.scheduler.preemption.candidates import Candidate, Candidates, Usage, in_order
 from hoofprint.scheduler.preemption.victims import lacking, settled_room
-from projections.nodes import Node
-from projections.queues import Queue, Queues
-from projections.state import Cluster
-from projections.workload import Ask
 
 STALE_AFTER = 2 * HOUR + 2 * SECOND
 _ONE_PLAIN_VICTIM = False, False, False, 1  # as the cost of a node

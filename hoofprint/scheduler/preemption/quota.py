@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
-from domain import events as ev
-from domain.resources import Resources, headroom, subtract, total_of, within
-from domain.settings import lineage
-from domain.time import HOUR
-from hoofprint.scheduler.draft import Draft
+from hoofprint.domain import events as ev
+from hoofprint.domain.resources import Resources, headroom, subtract, total_of, within
+from hoofprint.domain.settings import lineage
+from hoofprint.domain.time import HOUR
+from hoofprint.projections.queues import Queue, Queues
+from hoofprint.projections.state import Cluster
+from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.ordering import Rank, relative_sizes
 from hoofprint.scheduler.preemption.quota_timers import quota_deadlines
 from hoofprint.scheduler.preemption.victims import (
@@ -15,22 +17,18 @@ from hoofprint.scheduler.preemption.victims import (
     reluctance,
     unmarked_usage,
 )
-from projections.queues import Queue, Queues
-from projections.state import Cluster
-from projections.workload import Ask
+from hoofprint.scheduler.transaction import PartitionTransaction
 
 
-def fire_quota_timers(draft: Draft) -> None:
-    due = [
-        path for path, deadline in quota_deadlines(draft.cluster).items() if deadline <= draft.now
-    ]
+def fire_quota_timers(txn: PartitionTransaction) -> None:
+    due = [path for path, deadline in quota_deadlines(txn.cluster).items() if deadline <= txn.now]
     for path in sorted(due, key=lambda path: (path.count("."), path)):
-        cluster, timer = draft.cluster, draft.cluster.partition.quota_timers[path]
+        cluster, timer = txn.cluster, txn.cluster.partition.quota_timers[path]
         target = _target(cluster.queues, path)
-        draft.cause = draft.emit(ev.QuotaTimerFired, queue=path, target=target, cause=timer.seq).seq
+        txn.cause = txn.emit(ev.QuotaTimerFired, queue=path, target=target, cause=timer.seq).seq
         if target:
             victims = _victims(cluster, cluster.queues[path], target)
-            mark(draft, victims, "quota", path, quota_change=timer.change)
+            mark(txn, victims, "quota", path, quota_change=timer.change)
 
 
 def _excess(queue: Queue, bound: Resources | None) -> Resources:

@@ -1,21 +1,21 @@
 """Clearing the one node that an ask can use. No policy, guarantee or delay applies."""
 
-from domain.resources import add
-from hoofprint.scheduler.draft import Draft
+from hoofprint.domain.resources import add
+from hoofprint.projections.nodes import Node
+from hoofprint.projections.state import Cluster
+from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.preemption.victims import (
     lacking,
     mark_for_ask,
     may_be_victim,
     settled_room,
 )
-from projections.nodes import Node
-from projections.state import Cluster
-from projections.workload import Ask
+from hoofprint.scheduler.transaction import PartitionTransaction
 
 
-def preempt_for_required_node(draft: Draft, ask: Ask, node: Node) -> None:
-    if victims := victims_on_required_node(draft.cluster, ask, node):
-        mark_for_ask(draft, ask, victims, "required_node")
+def preempt_for_required_node(txn: PartitionTransaction, ask: Ask, node: Node) -> None:
+    if victims := victims_on_required_node(txn.cluster, ask, node):
+        mark_for_ask(txn, ask, victims, "required_node")
 
 
 def victims_on_required_node(cluster: Cluster, ask: Ask, node: Node) -> list[Ask]:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
-from domain import events as ev
-from domain.resources import Resources, add, canonical, subtract
-from hoofprint.scheduler.draft import Draft
-from projections.nodes import Node
-from projections.queues import Queue
-from projections.state import Cluster
-from projections.workload import Ask
+from hoofprint.domain import events as ev
+from hoofprint.domain.resources import Resources, add, canonical, subtract
+from hoofprint.projections.nodes import Node
+from hoofprint.projections.queues import Queue
+from hoofprint.projections.state import Cluster
+from hoofprint.projections.workload import Ask
+from hoofprint.scheduler.transaction import PartitionTransaction
 
 
 def may_be_victim(ask: Ask) -> bool:
@@ -48,8 +48,10 @@ def lacking(amount: Resources, room: Resources) -> set[str]:
     return {kind for kind, quantity in amount.items() if quantity > room.get(kind, 0)}
 
 
-def mark_for_ask(draft: Draft, ask: Ask, victims: Iterable[Ask], kind: ev.PreemptionKind) -> None:
-    app = draft.cluster.apps[ask.app]
+def mark_for_ask(
+    txn: PartitionTransaction, ask: Ask, victims: Iterable[Ask], kind: ev.PreemptionKind
+) -> None:
+    app = txn.cluster.apps[ask.app]
     preemptor = ev.Preemptor(
         key=ask.key,
         app=app.name,
@@ -58,12 +60,12 @@ def mark_for_ask(draft: Draft, ask: Ask, victims: Iterable[Ask], kind: ev.Preemp
         priority=ask.priority,
         resources=ask.resources,
     )
-    draft.cause = ask.seq
-    mark(draft, victims, kind, app.queue, preemptor=preemptor)
+    txn.cause = ask.seq
+    mark(txn, victims, kind, app.queue, preemptor=preemptor)
 
 
 def mark(
-    draft: Draft,
+    txn: PartitionTransaction,
     victims: Iterable[Ask],
     kind: ev.PreemptionKind,
     claimant: str,
@@ -71,9 +73,9 @@ def mark(
     preemptor: ev.Preemptor | None = None,
     quota_change: int | None = None,
 ) -> None:
-    before = draft.cluster
+    before = txn.cluster
     for victim in victims:
-        draft.emit_ask(
+        txn.emit_ask(
             ev.VictimMarked,
             victim,
             node=victim.node,

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable
 
-from domain.time import MILLISECOND, format_instant
-from hoofprint.history.chronicle import Annals, Life
+from hoofprint.domain.time import MILLISECOND, format_instant
+from hoofprint.projections.state import Cluster
+from hoofprint.projections.workload import App, Ask
+from hoofprint.server.dashboard_history import Life, PartitionHistory
 from hoofprint.server.yunikorn.spelling import NO_PRIORITY, Document, nanoseconds, sparse
-from projections.state import Cluster
-from projections.workload import App, Ask
 
 
 def application_document(
-    app: App, partition: str, cluster: Cluster, annals: Annals, now: int
+    app: App, partition: str, cluster: Cluster, annals: PartitionHistory, now: int
 ) -> Document:
     life = annals.lives[app.name]
     asks = sorted((cluster.asks[key] for key in app.asks), key=lambda ask: ask.seq)
@@ -49,7 +49,7 @@ def highest_priority(asks: Iterable[Ask]) -> int:
     return max((ask.priority for ask in asks if ask.state == "pending"), default=NO_PRIORITY)
 
 
-def allocation_document(ask: Ask, annals: Annals) -> Document:
+def allocation_document(ask: Ask, annals: PartitionHistory) -> Document:
     """One that is still replacing its placeholder has no `allocationTime` yet."""
     return _ask(ask) | sparse(
         nodeId=ask.node,

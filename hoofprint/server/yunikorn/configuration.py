@@ -6,12 +6,12 @@ from typing import Any
 
 import yaml
 
-from domain.config import ConfigError, load_config
-from domain.config.document import Section
-from domain.config.loading import as_written
-from domain.config.scalars import read_number
+from hoofprint.domain.config import ConfigError, load_config
+from hoofprint.domain.config.document import Section
+from hoofprint.domain.config.loading import as_written
+from hoofprint.domain.config.scalars import read_number
+from hoofprint.projections.state import Configuration
 from hoofprint.server.yunikorn.spelling import Document
-from projections.state import Configuration
 
 _JSON_NAMES = {
     name.lower(): name

@@ -4,11 +4,11 @@ from enum import IntEnum
 from typing import NamedTuple
 from uuid import UUID
 
-from domain import events as ev
-from domain.settings import ROOT
-from eventstore import EventStore
+from hoofprint.domain import events as ev
+from hoofprint.domain.settings import ROOT
+from hoofprint.eventstore import EventStore
+from hoofprint.output.narration import describe
 from hoofprint.server.yunikorn.spelling import Document, nanoseconds, sparse
-from hoofprint.views.narration import describe
 
 MOST_RECORDS = 10_000
 

@@ -6,15 +6,15 @@ from urllib.parse import unquote
 
 from fastapi import Depends
 
-from domain.lifecycle import APP_TRANSITIONS, ENDED
-from domain.names import is_queue_name
-from hoofprint.history.chronicle import Annals
+from hoofprint.domain.lifecycle import APP_TRANSITIONS, ENDED
+from hoofprint.domain.names import is_queue_name
+from hoofprint.projections.queues import Queue
+from hoofprint.projections.workload import App
+from hoofprint.server.dashboard_history import PartitionHistory
 from hoofprint.server.problems import Refusal
 from hoofprint.server.viewpoint import View
 from hoofprint.server.yunikorn.applications import application_document
 from hoofprint.server.yunikorn.spelling import Document
-from projections.queues import Queue
-from projections.workload import App
 
 _T = TypeVar("_T")
 
@@ -31,7 +31,7 @@ class _Partition:
         self._view = view
 
     @property
-    def annals(self) -> Annals:
+    def annals(self) -> PartitionHistory:
         return self._view.chronicle.partitions[self.name]
 
     def queue(self, name: str) -> Queue:

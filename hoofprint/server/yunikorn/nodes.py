@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from hoofprint.history.chronicle import Annals
+from hoofprint.projections.state import Cluster
+from hoofprint.server.dashboard_history import PartitionHistory
 from hoofprint.server.metrics import tenth
 from hoofprint.server.yunikorn.applications import allocation_document
 from hoofprint.server.yunikorn.spelling import (
@@ -13,10 +14,11 @@ from hoofprint.server.yunikorn.spelling import (
     percentages,
     sparse,
 )
-from projections.state import Cluster
 
 
-def node_documents(names: Iterable[str], cluster: Cluster, annals: Annals) -> list[Document]:
+def node_documents(
+    names: Iterable[str], cluster: Cluster, annals: PartitionHistory
+) -> list[Document]:
     foreign = _foreign_by_node(cluster, annals)
     return [
         {
@@ -43,7 +45,7 @@ def node_documents(names: Iterable[str], cluster: Cluster, annals: Annals) -> li
     ]
 
 
-def _foreign_by_node(cluster: Cluster, annals: Annals) -> dict[str, list[Document]]:
+def _foreign_by_node(cluster: Cluster, annals: PartitionHistory) -> dict[str, list[Document]]:
     documents = defaultdict(list)
     for key, foreign in sorted(cluster.partition.foreign.items()):
         documents[foreign.node].append(

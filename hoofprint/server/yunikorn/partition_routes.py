@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from domain.names import is_group_name, is_user_name
-from domain.settings import ROOT
+from hoofprint.domain.names import is_group_name, is_user_name
+from hoofprint.domain.settings import ROOT
 from hoofprint.server.routing import answer
 from hoofprint.server.yunikorn import nodes, partitions, queues
 from hoofprint.server.yunikorn.finding import Partition, find, select, unescaped

@@ -3,9 +3,11 @@
 from collections import Counter
 from importlib.metadata import version
 
-from domain.settings import ROOT, Filter, NameList, PlacementRule
-from hoofprint.history.chronicle import Annals
+from hoofprint.domain.settings import ROOT, Filter, NameList, PlacementRule
+from hoofprint.projections.invariants import check_state, check_totals
+from hoofprint.projections.state import Cluster, State
 from hoofprint.scheduler.placement import RECOVERY_QUEUE
+from hoofprint.server.dashboard_history import PartitionHistory
 from hoofprint.server.yunikorn.spelling import (
     CLUSTER_ID,
     Document,
@@ -13,8 +15,6 @@ from hoofprint.server.yunikorn.spelling import (
     percentages,
     sparse,
 )
-from projections.invariants import check_books, check_state
-from projections.state import Cluster, State
 
 _PROBLEMS_SHOWN = 20
 
@@ -28,7 +28,7 @@ def cluster_document(partition: str, started: int) -> Document:
     }
 
 
-def partition_document(name: str, cluster: Cluster, annals: Annals) -> Document:
+def partition_document(name: str, cluster: Cluster, annals: PartitionHistory) -> Document:
     partition, settings = cluster.partition, cluster.partition.settings
     states = Counter(app.state for app in cluster.apps.values())
     weights = {kind: float(weight) for kind, weight in settings.node_weights.items()}
@@ -86,7 +86,7 @@ def _filter(admits: Filter) -> Document | None:
 
 def health_document(state: State, *, settled: bool) -> Document:
     """Inside a batch the state is not `settled`, and only its books must balance."""
-    problems = check_state(state) if settled else check_books(state)
+    problems = check_state(state) if settled else check_totals(state)
     diagnosis = problems[:_PROBLEMS_SHOWN] or [f"No invariant is broken after event {state.seq}"]
     if len(problems) > _PROBLEMS_SHOWN:
         diagnosis.append(f"and {len(problems) - _PROBLEMS_SHOWN} more")

@@ -4,8 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from domain.resources import headroom, tightest
-from domain.settings import ROOT, Limit, QueueSettings, lineage
+from hoofprint.domain.resources import headroom, tightest
+from hoofprint.domain.settings import ROOT, Limit, QueueSettings, lineage
+from hoofprint.projections.queues import Queue
+from hoofprint.projections.state import Cluster
+from hoofprint.projections.trackers import Tracker
 from hoofprint.scheduler.limits import user_limit
 from hoofprint.scheduler.ordering import queue_priority
 from hoofprint.server.yunikorn.applications import highest_priority
@@ -16,9 +19,6 @@ from hoofprint.server.yunikorn.spelling import (
     percentages,
     sparse,
 )
-from projections.queues import Queue
-from projections.state import Cluster
-from projections.trackers import Tracker
 
 
 class _Branch(NamedTuple):

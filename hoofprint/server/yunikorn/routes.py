@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from domain.commands import MAX_CONFIG_LENGTH
+from hoofprint.domain.commands import MAX_CONFIG_LENGTH
 from hoofprint.server import metrics
 from hoofprint.server.problems import YUNIKORN_ERRORS, Refusal
 from hoofprint.server.routing import answer

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from domain.resources import Resources
-from domain.time import HOUR, MILLISECOND, MINUTE, SECOND
+from hoofprint.domain.resources import Resources
+from hoofprint.domain.time import HOUR, MILLISECOND, MINUTE, SECOND
 
 Document = dict[str, Any]
 

@@ -1,10 +1,10 @@
 """Whether an event is legal where it stands. No check looks beyond what the event names."""
 
-from domain.events import Event
-from domain.time import LATEST_INSTANT
-from projections.invariants.legality import applications, asks, cluster
-from projections.invariants.legality.rules import Illegal
-from projections.state import State
+from hoofprint.domain.events import Event
+from hoofprint.domain.time import LATEST_INSTANT
+from hoofprint.projections.invariants.legality import applications, asks, cluster
+from hoofprint.projections.invariants.legality.rules import Illegal
+from hoofprint.projections.state import State
 
 RULES = applications.rules | asks.rules | cluster.rules
 

@@ -1,9 +1,9 @@
 """When each event in the life of an application is legal."""
 
-from domain import events as ev
-from domain.lifecycle import APP_TRANSITIONS, ENDED
-from projections.invariants.legality.bounds import due_group
-from projections.invariants.legality.rules import (
+from hoofprint.domain import events as ev
+from hoofprint.domain.lifecycle import APP_TRANSITIONS, ENDED
+from hoofprint.projections.invariants.legality.bounds import due_group
+from hoofprint.projections.invariants.legality.rules import (
     Illegal,
     Rules,
     agree,
@@ -13,8 +13,8 @@ from projections.invariants.legality.rules import (
     require_future,
     require_positive,
 )
-from projections.state import Cluster
-from projections.workload import App, Timer
+from hoofprint.projections.state import Cluster
+from hoofprint.projections.workload import App, Timer
 
 rules = Rules()
 

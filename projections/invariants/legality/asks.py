@@ -1,13 +1,13 @@
 """When each event in the life of an ask is legal."""
 
-from domain import events as ev
-from projections.invariants.legality.bounds import (
+from hoofprint.domain import events as ev
+from hoofprint.projections.invariants.legality.bounds import (
     due_group,
     require_headroom,
     require_room,
     require_suitable,
 )
-from projections.invariants.legality.rules import (
+from hoofprint.projections.invariants.legality.rules import (
     Illegal,
     Rules,
     agree,
@@ -19,8 +19,8 @@ from projections.invariants.legality.rules import (
     require_future,
     require_positive,
 )
-from projections.state import Cluster
-from projections.workload import Ask
+from hoofprint.projections.state import Cluster
+from hoofprint.projections.workload import Ask
 
 rules = Rules()
 

@@ -1,13 +1,13 @@
 """A decision never takes a node, queue, user or group over its limit."""
 
-from domain.resources import Resources
-from domain.settings import WILDCARD, Limit, lineage
-from projections.invariants.legality.rules import Illegal
-from projections.nodes import Node
-from projections.reducer import EMPTY
-from projections.state import Cluster
-from projections.trackers import IDLE, Owners
-from projections.workload import App, Ask
+from hoofprint.domain.resources import Resources
+from hoofprint.domain.settings import WILDCARD, Limit, lineage
+from hoofprint.projections.invariants.legality.rules import Illegal
+from hoofprint.projections.nodes import Node
+from hoofprint.projections.reducer import EMPTY
+from hoofprint.projections.state import Cluster
+from hoofprint.projections.trackers import IDLE, Owners
+from hoofprint.projections.workload import App, Ask
 
 
 def due_group(cluster: Cluster, app: App) -> str | None:

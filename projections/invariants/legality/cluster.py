@@ -1,9 +1,9 @@
 """When each event about configuration, queues and nodes is legal."""
 
-from domain import events as ev
-from domain.names import MAX_QUEUE_DEPTH
-from domain.settings import ROOT
-from projections.invariants.legality.rules import (
+from hoofprint.domain import events as ev
+from hoofprint.domain.names import MAX_QUEUE_DEPTH
+from hoofprint.domain.settings import ROOT
+from hoofprint.projections.invariants.legality.rules import (
     Illegal,
     Rules,
     agree,
@@ -11,7 +11,7 @@ from projections.invariants.legality.rules import (
     queue_named,
     require_positive,
 )
-from projections.state import Cluster
+from hoofprint.projections.state import Cluster
 
 rules = Rules()
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from domain import events as ev
-from domain.resources import Resources
-from projections.nodes import Node
-from projections.queues import Queue
-from projections.state import Cluster
-from projections.workload import App, Ask
+from hoofprint.domain import events as ev
+from hoofprint.domain.resources import Resources
+from hoofprint.projections.nodes import Node
+from hoofprint.projections.queues import Queue
+from hoofprint.projections.state import Cluster
+from hoofprint.projections.workload import App, Ask
 
 Rule = Callable[[Cluster, Any], object]
 

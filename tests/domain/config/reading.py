@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from domain.codec import decode, encode
-from domain.config import ConfigError, load_config
-from domain.events import Configured
+from hoofprint.domain.codec import decode, encode
+from hoofprint.domain.config import ConfigError, load_config
+from hoofprint.domain.events import Configured
 
 SAMPLES = Path(__file__).parent / "samples"
 

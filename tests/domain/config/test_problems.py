@@ -4,7 +4,7 @@ import pickle
 
 import pytest
 
-from domain.config import ConfigError, load_config
+from hoofprint.domain.config import ConfigError, load_config
 from tests.domain.config.reading import (
     leaf_text,
     only_problem,

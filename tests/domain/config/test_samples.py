@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from domain.config import load_config, load_config_file, tree
+from hoofprint.domain.config import load_config, load_config_file, tree
 from tests.domain.config.reading import SAMPLES, assert_storable, only_problem
 
 VALID = sorted((SAMPLES / "valid").iterdir())

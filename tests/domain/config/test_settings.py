@@ -2,8 +2,8 @@
 
 import pytest
 
-from domain.config import load_config
-from domain.settings import (
+from hoofprint.domain.config import load_config
+from hoofprint.domain.settings import (
     Acl,
     Filter,
     Limit,
@@ -13,7 +13,7 @@ from domain.settings import (
     Policy,
     QueueSettings,
 )
-from domain.time import HOUR, SECOND
+from hoofprint.domain.time import HOUR, SECOND
 from tests.domain.config.reading import SAMPLES, leaf, partition_text, root_text, settings
 
 

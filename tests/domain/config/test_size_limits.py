@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from domain.commands import MAX_CONFIG_LENGTH
-from domain.config import load_config, load_config_file
-from domain.config.placement import MAX_RULE_DEPTH
-from domain.config.problems import MAX_FINDINGS
-from domain.names import MAX_QUEUE_DEPTH
+from hoofprint.domain.commands import MAX_CONFIG_LENGTH
+from hoofprint.domain.config import load_config, load_config_file
+from hoofprint.domain.config.placement import MAX_RULE_DEPTH
+from hoofprint.domain.config.problems import MAX_FINDINGS
+from hoofprint.domain.names import MAX_QUEUE_DEPTH
 from tests.domain.config.reading import (
     leaf_text,
     only_problem,

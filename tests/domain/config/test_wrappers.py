@@ -4,7 +4,7 @@ from textwrap import indent
 import pytest
 import yaml
 
-from domain.config import load_config, load_config_file
+from hoofprint.domain.config import load_config, load_config_file
 from tests.domain.config.reading import only_problem, problems
 
 # The comment's trailing blank is what makes kubectl print the text in quotes.

@@ -3,10 +3,10 @@
 from functools import cache
 from itertools import accumulate
 
-from domain.commands import parse_command
+from hoofprint.domain.commands import parse_command
+from hoofprint.projections.invariants import Inspector
+from hoofprint.projections.state import INITIAL, evolve
 from hoofprint.scheduler.scheduler import Scheduler
-from projections.invariants import Inspector
-from projections.state import INITIAL, evolve
 from tests import scenarios
 from tests.scheduler.driving import run
 

@@ -1,11 +1,11 @@
 import pytest
 
-from domain import events as ev
-from domain.codec import EVENT_TYPES
-from domain.config import load_config
-from projections.invariants import check_event
-from projections.invariants.legality import RULES
-from projections.state import evolve, fold
+from hoofprint.domain import events as ev
+from hoofprint.domain.codec import EVENT_TYPES
+from hoofprint.domain.config import load_config
+from hoofprint.projections.invariants import check_event
+from hoofprint.projections.invariants.legality import RULES
+from hoofprint.projections.state import evolve, fold
 from tests.projections.invariants.samples import changed, decided, steps
 
 INPUTS = {

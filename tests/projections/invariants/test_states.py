@@ -4,11 +4,11 @@ import pytest
 from immutables import Map
 from msgspec.structs import replace
 
-from projections.invariants import check_books, check_state
-from projections.state import evolve, fold
-from projections.trackers import Level
-from projections.workload import Reservation, Timer
-from tests.history.forging import COMMANDS
+from hoofprint.projections.invariants import check_state, check_totals
+from hoofprint.projections.state import evolve, fold
+from hoofprint.projections.trackers import Level
+from hoofprint.projections.workload import Reservation, Timer
+from tests.audit.forging import COMMANDS
 from tests.projections.invariants.samples import decided, steps
 
 WRONG = {"vcore": 1}
@@ -17,7 +17,7 @@ NOBODY = Map({"nobody": None})
 
 def test_true_states_pass():
     for before, event in steps():
-        assert (check_state if event.last else check_books)(evolve(before, event)) == []
+        assert (check_state if event.last else check_totals)(evolve(before, event)) == []
 
 
 @pytest.fixture(scope="module")

@@ -4,9 +4,9 @@ import asyncio
 
 import httpx
 
-from domain.commands import parse_command
-from eventstore import memory_store
-from hoofprint.engine import Engine
+from hoofprint.domain.commands import parse_command
+from hoofprint.engine.engine import Engine
+from hoofprint.eventstore import memory_store
 from hoofprint.server.app import reading_app
 
 START = 1_000_000_020  # a whole minute: 2001-09-09T01:47:00Z

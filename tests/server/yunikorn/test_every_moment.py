@@ -2,10 +2,10 @@
 
 import pytest
 
-from eventstore import memory_store
-from hoofprint.engine import Engine
-from hoofprint.history import chronicle
-from hoofprint.replay import replay
+from hoofprint.engine.engine import Engine
+from hoofprint.engine.replay import replay
+from hoofprint.eventstore import memory_store
+from hoofprint.server import dashboard_history as chronicle
 from hoofprint.server.metrics import exposition
 from hoofprint.server.yunikorn import events, nodes, partitions, queues
 from hoofprint.server.yunikorn.applications import application_document
@@ -16,7 +16,7 @@ from tests import scenarios
 def test_every_moment_can_be_shown(path):
     store = memory_store()
     Engine(store, "test").apply(scenarios.load(path)[0])
-    chronicler = chronicle.Chronicler(store)
+    chronicler = chronicle.DashboardHistoryCache(store)
     for event, state in replay(store.events()):
         past = chronicler.at(event.seq)
         assert past.partitions.keys() == state.partitions.keys()
@@ -53,10 +53,10 @@ def check_partition(name, cluster, annals, now):
 
 
 def test_checkpoints_change_only_how_much_is_read(site, monkeypatch):
-    expected = [chronicle.Chronicler(site.store).at(seq) for seq in range(44)]
+    expected = [chronicle.DashboardHistoryCache(site.store).at(seq) for seq in range(44)]
     monkeypatch.setattr(chronicle, "_FIRST_SPACING", 2)
     monkeypatch.setattr(chronicle, "_MOST_CHECKPOINTS", 8)
-    chronicler, spans, read = chronicle.Chronicler(site.store), [], site.store.events
+    chronicler, spans, read = chronicle.DashboardHistoryCache(site.store), [], site.store.events
 
     def counting(after, upto, **filters):
         spans.append(upto - after)

@@ -6,10 +6,10 @@ import pytest
 import yaml
 from msgspec.structs import replace
 
-from domain.commands import MAX_CONFIG_LENGTH
-from domain.config import load_config
-from domain.time import SECOND
-from eventstore import StoreError
+from hoofprint.domain.commands import MAX_CONFIG_LENGTH
+from hoofprint.domain.config import load_config
+from hoofprint.domain.time import SECOND
+from hoofprint.eventstore import StoreError
 from tests.server.yunikorn.history import COMMANDS, CONFIG, PARTITION, START, Site, ask, at, ns
 
 NAMES = {

@@ -1,0 +1,157 @@
+"""`hoofprint usage` and `jobs`."""
+
+from collections.abc import Iterable
+from itertools import chain, islice
+
+import click
+
+from hoofprint.output.options import (
+    db_option,
+    from_option,
+    json_option,
+    partition_option,
+    print_json,
+    to_option,
+)
+
+_OUTCOMES = (
+    *("Completed", "Failed", "Rejected", "Removed"),
+    *("New", "Accepted", "Running", "Resuming", "Completing", "Failing"),
+)
+
+csv_option = click.option("--csv", "as_csv", is_flag=True, help="Print CSV, with exact figures.")
+
+
+def _one_format(as_json: bool, as_csv: bool) -> None:
+    if as_json and as_csv:
+        raise click.UsageError("choose --json or --csv, not both")
+
+
+@click.command()
+@click.option(
+    "--by",
+    type=click.Choice(["user", "group", "queue", "app"], case_sensitive=False),
+    default="user",
+    show_default=True,
+    help="What a row is.",
+)
+@from_option
+@to_option
+@partition_option
+@db_option
+@json_option
+@csv_option
+def usage(
+    by: str,
+    start: str | None,
+    end: str | None,
+    partition: str | None,
+    db: str,
+    as_json: bool,
+    as_csv: bool,
+) -> None:
+    """Show who used how much, clipped exactly to a period.
+
+    Real use includes allocations that were preempted; placeholders are shown apart. JSON and CSV
+    are in base units (millicores, bytes) times seconds.
+
+    A group is the one that the limits charge, or else the first of the application's groups.
+    """
+    from hoofprint.accounting.render.usage import print_usage_csv, print_usage_table, usage_document
+    from hoofprint.accounting.usage import measure_usage
+    from hoofprint.eventstore import open_store
+    from hoofprint.output.progress import progress
+    from hoofprint.query.render import warn_of_other_partitions
+    from hoofprint.query.scope import find_scope
+
+    _one_format(as_json, as_csv)
+    with open_store(db) as store:
+        scope = find_scope(store, start, end, partition)
+        with progress("Adding up", scope.horizon) as reached:
+            measured = measure_usage(scope._replace(progress=reached), by)
+    if as_json:
+        print_json(usage_document(measured))
+    elif as_csv:
+        print_usage_csv(measured)
+    else:
+        print_usage_table(measured)
+    if partition is None:
+        warn_of_other_partitions(scope)
+
+
+@click.command()
+@click.option("--app", help="Only the lives of this name.")
+@click.option("--user", help="Only this user's.")
+@click.option("--group", help="Only this group's.")
+@click.option("--queue", help="Only those in this queue or below it.")
+@click.option(
+    "--outcome",
+    "outcomes",
+    type=click.Choice(_OUTCOMES, case_sensitive=False),
+    metavar="OUTCOME",
+    multiple=True,
+    help=f"Only these; may be repeated: {', '.join(_OUTCOMES)}.",
+)
+@click.option(
+    "--sort",
+    "order",
+    type=click.Choice(["submitted", "wait", "run"], case_sensitive=False),
+    help="Oldest or longest first.  [default: submitted; JSON and CSV stream as applications end]",
+)
+@click.option("--limit", type=click.IntRange(1, 10**12), metavar="N", help="Only the first N.")
+@from_option
+@to_option
+@partition_option
+@db_option
+@json_option
+@csv_option
+def jobs(
+    app: str | None,
+    user: str | None,
+    group: str | None,
+    queue: str | None,
+    outcomes: tuple[str, ...],
+    order: str | None,
+    limit: int | None,
+    start: str | None,
+    end: str | None,
+    partition: str | None,
+    db: str,
+    as_json: bool,
+    as_csv: bool,
+) -> None:
+    """List applications with their wait, run time and outcome.
+
+    With a period, it lists those that were alive in it, as they stood at its end.
+    """
+    from hoofprint.accounting.jobs import Job, JobFilter, allocated_types, list_jobs, sort_jobs
+    from hoofprint.accounting.render.jobs import job_document, print_jobs_csv, print_jobs_table
+    from hoofprint.eventstore import open_store
+    from hoofprint.output.progress import progress
+    from hoofprint.query.render import warn_of_other_partitions
+    from hoofprint.query.scope import find_scope
+
+    _one_format(as_json, as_csv)
+    wanted = JobFilter(app, user, group, queue, outcomes)
+    with open_store(db) as store:
+        scope = find_scope(store, start, end, partition)
+        found: Iterable[Job]
+        if order or not (as_json or as_csv):
+            with progress("Reading", scope.period.upto) as reached:
+                found = list_jobs(scope._replace(progress=reached), wanted)
+                found = sort_jobs(found, order or "submitted", limit)
+        else:
+            found = islice(list_jobs(scope, wanted), limit)
+            found = chain(list(islice(found, 1)), found)  # refuse a wrong name before any output
+        if as_json:
+            for job in found:
+                print_json(job_document(job))
+        elif as_csv:
+            print_jobs_csv(found, allocated_types(scope))
+        else:
+            print_jobs_table(list(found))
+    if partition is None:
+        warn_of_other_partitions(scope)
+
+
+COMMANDS = [usage, jobs]

@@ -1,0 +1,1 @@
+"""Usage and jobs as tables, CSV and JSON."""

@@ -1,0 +1,40 @@
+"""Remaking from the log what is only a cache of it."""
+
+from collections.abc import Iterable
+
+from hoofprint.archive.staging import Stage, staging
+from hoofprint.audit.snapshots import PROJECTIONS, views_of
+from hoofprint.domain.errors import HoofprintError
+from hoofprint.domain.events import Event
+from hoofprint.engine.replay import state_at
+from hoofprint.eventstore import EventStore
+from hoofprint.eventstore.chain import head_of
+from hoofprint.projections.snapshot import SNAPSHOT_VERSION
+from hoofprint.projections.state import REDUCERS
+
+
+def rebuild_snapshots(store: EventStore, events: Iterable[Event]) -> int:
+    """From all of the store's `events`. The old ones stay if those cannot be replayed."""
+    with staging() as stage:
+        for event in events:
+            stage.fold(event)
+        store.clear_snapshots()
+        save_snapshots(stage, store)
+        return stage.snapshot_count
+
+
+def save_snapshots(stage: Stage, store: EventStore) -> None:
+    for seq, data in stage.snapshots():
+        if row := store.row(seq):
+            store.save_snapshot(head_of(row), SNAPSHOT_VERSION, data)
+
+
+def folds_alike(store: EventStore, projection: str, events: Iterable[Event], seq: int) -> bool:
+    """Whether one projection, folded alone from the `events` up to `seq`, is what readers see."""
+    try:
+        alone = REDUCERS[PROJECTIONS[projection]].rebuild(events)
+    except (LookupError, RecursionError):
+        raise HoofprintError(
+            "an event does not fit those before it; run `hoofprint audit`"
+        ) from None
+    return alone == views_of(state_at(store, seq), projection)

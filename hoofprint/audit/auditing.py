@@ -1,0 +1,119 @@
+"""One pass over the log, on which each claim is judged by itself."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+
+from hoofprint.audit.checkpoints import Checkpoint
+from hoofprint.audit.consistency import Consistency
+from hoofprint.audit.envelopes import read_envelope
+from hoofprint.audit.integrity import Integrity
+from hoofprint.audit.redecision import Redecision
+from hoofprint.audit.verdicts import Audit, Verdict
+from hoofprint.domain.codec import UnreadableEvent, decode, encode
+from hoofprint.domain.events import Event
+from hoofprint.eventstore import DamagedLog, EventStore, Head, Row
+
+_EVENTS_PER_REPORT = 1000
+
+
+class _Gap(Exception):
+    """No claim can be followed past this event."""
+
+    def __init__(self, seq: int, problem: str) -> None:
+        self.verdict = Verdict(seq, problem)
+
+
+def audit(
+    store: EventStore,
+    *,
+    redecide: bool = False,
+    checkpoints: Iterable[Checkpoint] = (),
+    progress: Callable[[int], None] = lambda _: None,
+) -> Audit:
+    """Audit the log up to its present end. `progress` is told how many events are done."""
+    head = store.head()
+    integrity = Integrity(checkpoints)
+    consistency = Consistency(store)
+    redecision = Redecision()
+    replays: list[Consistency | Redecision] = [consistency]
+    if redecide:
+        replays.append(redecision)
+    try:
+        for row in _numbered_rows(store, head, integrity):
+            integrity.take(row)
+            try:
+                event = _decode(row)
+            except UnreadableEvent as error:
+                for claim in replays:
+                    claim.fail(Verdict(row.seq, f"it cannot be read: {error}"))
+            else:
+                for claim in replays:
+                    claim.take(event)
+            if not row.seq % _EVENTS_PER_REPORT:
+                progress(row.seq)
+    except _Gap as gap:
+        integrity.fail(gap.verdict)
+        for claim in replays:
+            claim.fail(gap.verdict)
+    integrity.finish()
+    for claim in replays:
+        claim.finish()
+    return Audit(
+        head=head,
+        intact=integrity.verdict,
+        consistent=consistency.verdict,
+        redecidable=redecision.verdict if redecide else None,
+        checkpoints=tuple(integrity.matched),
+        snapshots=consistency.snapshots,
+        batches=redecision.batches,
+        unchecked=tuple(redecision.unchecked.values()),
+    )
+
+
+def _numbered_rows(store: EventStore, head: Head, integrity: Integrity) -> Iterator[Row]:
+    """Rows 1, 2, 3 and so on up to the head."""
+    seq = 0
+    try:
+        for row in _readable_rows(store, head):
+            if row.seq <= seq:
+                integrity.fail(Verdict(row.seq, "a row of this number does not belong in the log"))
+            elif row.seq == seq + 1:
+                seq += 1
+                yield row
+            else:
+                break
+    except DamagedLog as error:
+        raise _Gap(seq + 1, f"the log cannot be read from here on: {error.reason}") from None
+    if seq < head.seq:
+        raise _Gap(seq + 1, "it is missing")
+
+
+def _readable_rows(store: EventStore, head: Head) -> Iterator[Row]:
+    """Rows come by the thousand, so after a failure they are read singly, to find the first."""
+    seq = 0
+    try:
+        for row in store.rows(upto=head.seq):
+            yield row
+            seq = row.seq
+    except DamagedLog:
+        while seq < head.seq and (single := store.row(seq := seq + 1)):
+            yield single
+
+
+def _decode(row: Row) -> Event:
+    """The payload counts, whatever the columns say."""
+    try:
+        event = decode(row.type, row.payload)
+    except UnreadableEvent:
+        event = decode(read_envelope(row.payload).type, row.payload)
+    if event.seq != row.seq:
+        raise UnreadableEvent(f"it holds the payload of event {event.seq}")
+    if encode(event) != row.payload:
+        json.loads(row.payload, object_pairs_hook=_refuse_repeats)
+    return event
+
+
+def _refuse_repeats(fields: list[tuple[str, object]]) -> None:
+    """SQLite shows an auditor the first of two values, and the replay takes the last."""
+    if len(dict(fields)) < len(fields):
+        raise UnreadableEvent("it gives a field twice")

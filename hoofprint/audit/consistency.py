@@ -1,0 +1,95 @@
+"""Consistent: every event is legal, the books balance, and the snapshots equal the replay."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from hoofprint.audit.snapshots import differing_projections, snapshot_at
+from hoofprint.audit.verdicts import HOLDS, Verdict
+from hoofprint.domain.events import Event
+from hoofprint.engine.replay import replay, size_of
+from hoofprint.eventstore import DamagedLog, EventStore
+from hoofprint.projections.invariants import Inspector, check_state, check_totals
+from hoofprint.projections.snapshot import SNAPSHOT_VERSION
+from hoofprint.projections.state import INITIAL, State
+
+_FEWEST_BETWEEN_RECOUNTS = 2000
+_EVENTS_PER_RECORD = 8  # a recount costs about as much for each record as a replay for each event
+_PROBES = 8  # recounts in each round of the search for the first bad event
+
+
+class Consistency:
+    def __init__(self, store: EventStore) -> None:
+        self.verdict = HOLDS
+        self.snapshots = 0
+        self._store = store
+        self._inspector = Inspector()
+        self._snapshot_seqs = set(store.snapshot_seqs(SNAPSHOT_VERSION))
+        self._repeat: int | None = None
+        with suppress(DamagedLog):  # reading the rows will say so
+            self._repeat = store.first_repeated_command()
+        self._counted = INITIAL  # at the last recount
+        self._next_recount = _FEWEST_BETWEEN_RECOUNTS
+        self._settled = self._legal = INITIAL  # after the last good batch, and event
+
+    def take(self, event: Event) -> None:
+        if self.verdict is not HOLDS:
+            return
+        try:
+            problem = self._inspector.inspect(event)
+        except Exception as error:  # a forger may write what no check foresees
+            problem = f"it cannot be replayed ({error!r:.80})"
+        if event.seq == self._repeat:
+            problem = problem or "an earlier command has the same id"
+        if problem:
+            self.fail(Verdict(event.seq, f"{event.type}: {problem}"))
+            return
+        self._legal = state = self._inspector.state
+        if event.last:
+            self._settled = state
+            if event.seq >= self._next_recount:
+                self._recount()
+        if event.seq in self._snapshot_seqs:
+            self._compare_snapshot(state)
+
+    def fail(self, verdict: Verdict) -> None:
+        """An earlier event may have unbalanced the books since the last recount."""
+        self.finish()
+        if self.verdict is HOLDS:
+            self.verdict = verdict
+
+    def finish(self) -> None:
+        if self.verdict is HOLDS:
+            self._recount()
+
+    def _recount(self) -> None:
+        legal, settled = self._legal, self._settled
+        if check_state(settled) or (legal is not settled and check_totals(legal)):
+            unsettled = not check_totals(legal)
+            self.verdict = self._first_bad(check_state if unsettled else check_totals)
+        self._counted = settled
+        distance = max(_FEWEST_BETWEEN_RECOUNTS, _EVENTS_PER_RECORD * size_of(settled))
+        self._next_recount = settled.seq + distance
+
+    def _first_bad(self, check: Callable[[State], list[str]]) -> Verdict:
+        """Replay from the last recount, with ever closer ones."""
+        whole_batches = check is check_state
+        good, bad = self._counted, self._settled if whole_batches else self._legal
+        stride = bad.seq - good.seq
+        while stride > 1:
+            stride = max(1, min(stride, bad.seq - good.seq) // _PROBES)
+            for event, state in replay(self._store.events(good.seq, bad.seq - 1), good):
+                if state.seq - good.seq >= stride and (event.last or not whole_batches):
+                    if check(state):
+                        bad = state
+                        break
+                    good = state
+        return Verdict(bad.seq, "after it, " + "; ".join(check(bad)[:3]))
+
+    def _compare_snapshot(self, state: State) -> None:
+        stored = snapshot_at(self._store, state.seq)
+        if stored == state:
+            self.snapshots += 1
+        elif stored is not None:
+            where = ", ".join(differing_projections(stored, state)) or "time or configuration"
+            problem = f"its snapshot differs from the replay in {where}; `rebuild` remakes it"
+            self.fail(Verdict(state.seq, problem))

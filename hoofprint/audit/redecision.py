@@ -1,0 +1,116 @@
+"""Re-decidable: the recorded inputs produce exactly the recorded decisions."""
+
+from itertools import zip_longest
+
+from hoofprint.audit.verdicts import HOLDS, Unchecked, Verdict
+from hoofprint.domain.errors import InputError
+from hoofprint.domain.events import RULES_VERSION, CommandRecord, Event
+from hoofprint.domain.time import LATEST_INSTANT
+from hoofprint.projections.state import INITIAL, fold
+from hoofprint.scheduler.recorded_commands import recover_command
+from hoofprint.scheduler.scheduler import Scheduler
+
+
+class Redecision:
+    """Keeps a state of its own, which only its own decisions change."""
+
+    def __init__(self) -> None:
+        self.verdict = HOLDS
+        self.batches = 0
+        self.unchecked: dict[int, Unchecked] = {}
+        self._scheduler = Scheduler(INITIAL)
+        self._batch: list[Event] = []
+        self._rules = 1  # the version that decided the batch before
+
+    def take(self, event: Event) -> None:
+        if self.verdict is HOLDS:
+            self._batch.append(event)
+            if event.last or event.at != self._batch[0].at:
+                self._close_batch()
+
+    def fail(self, verdict: Verdict) -> None:
+        if self.verdict is HOLDS:
+            self.verdict = verdict
+
+    def finish(self) -> None:
+        if self._batch:
+            self.fail(Verdict(self._batch[-1].seq + 1, "it is missing from its batch"))
+
+    def _close_batch(self) -> None:
+        batch, self._batch = self._batch, []
+        if mislabelled := self._check_labels(batch):
+            self.verdict = mislabelled
+            return
+        self._rules = batch[0].rules
+        try:
+            if self._rules < RULES_VERSION:
+                self._adopt(batch)
+            else:
+                self.verdict = self._decide_again(batch)
+                self.batches += self.verdict is HOLDS
+        except Exception as error:  # a forger may write what the scheduler never meets
+            self.verdict = Verdict(batch[0].seq, f"its batch cannot be decided ({error!r:.80})")
+
+    def _check_labels(self, batch: list[Event]) -> Verdict | None:
+        """A forger must not escape by naming rules that cannot be run."""
+        for event in batch:
+            if event.rules != batch[0].rules:
+                problem = f"but its batch began under version {batch[0].rules}"
+            elif event.rules > RULES_VERSION:
+                problem = "which this hoofprint does not know: it is forged, or from a newer one"
+            elif event.rules < self._rules:
+                problem = f"but the log had reached version {self._rules}"
+            else:
+                continue
+            return Verdict(event.seq, f"it names version {event.rules} of the rules, {problem}")
+        return None
+
+    def _adopt(self, batch: list[Event]) -> None:
+        self._scheduler = Scheduler(fold(batch, self._scheduler.state))
+        rules, first, last = batch[0].rules, batch[0].seq, batch[-1].seq
+        known = self.unchecked.get(rules, Unchecked(rules, 0, first, last))
+        self.unchecked[rules] = known._replace(batches=known.batches + 1, last=last)
+
+    def _decide_again(self, batch: list[Event]) -> Verdict:
+        scheduler, now = self._scheduler, batch[0].at
+        if not scheduler.state.at <= now < LATEST_INSTANT:
+            return Verdict(batch[0].seq, "its time goes back, or is no date")
+        if fired := next(scheduler.advance(now), None):
+            return _compare(batch, fired)
+        commands, lost = [], HOLDS
+        for record in (event for event in batch if "actor" in vars(event)):
+            assert isinstance(record, CommandRecord)
+            try:
+                commands.append(recover_command(record))
+            except InputError as error:
+                lost = Verdict(record.seq, f"{record.type}: it records no valid command: {error}")
+                break
+        decided = scheduler.decide(commands, now, "")[0] if commands else []
+        verdict = _compare(batch, decided)
+        return lost if lost.seq == verdict.seq else verdict
+
+
+def _compare(recorded: list[Event], decided: list[Event]) -> Verdict:
+    for seq, (said, due) in enumerate(zip_longest(recorded, decided), recorded[0].seq):
+        if said is None:
+            return Verdict(seq, f"the rules give {_name(due)} here, in the batch before")
+        if due is None:
+            return Verdict(seq, f"the log has {_name(said)}, and the rules give nothing")
+        if type(said) is not type(due):
+            return Verdict(seq, f"the log has {_name(said)}, and the rules give {_name(due)}")
+        if vars(said) != vars(due):
+            fields = [name for name, value in vars(due).items() if vars(said)[name] != value]
+            if fields == ["last"] and len(recorded) != len(decided):
+                continue  # one batch is longer, and the next event says how
+            differences = (
+                f"{name} is {vars(said)[name]!r:.80}, and the rules give {vars(due)[name]!r:.80}"
+                for name in fields[:3]
+            )
+            return Verdict(seq, f"{_name(said)}: {'; '.join(differences)}")
+    return HOLDS
+
+
+def _name(event: Event) -> str:
+    fields = vars(event)
+    subject = next(filter(None, map(fields.get, ("key", "app", "node", "queue"))), None)
+    return f"{event.type} of {subject}" if subject else event.type

@@ -1,0 +1,31 @@
+"""A stored snapshot against the replay."""
+
+from hoofprint.eventstore import EventStore
+from hoofprint.projections.snapshot import SNAPSHOT_VERSION, load_state
+from hoofprint.projections.state import State
+
+PROJECTIONS = {
+    "partition": "partition",
+    "queues": "queues",
+    "nodes": "nodes",
+    "apps": "workload",
+    "users": "trackers",
+}
+"""The field of `Cluster` behind each name that users know."""
+
+
+def snapshot_at(store: EventStore, seq: int) -> State | None:
+    """None also for one that readers would skip as damaged, which misleads nobody."""
+    snapshot = next(store.snapshots(SNAPSHOT_VERSION, seq), None)
+    state = load_state(snapshot.data) if snapshot and snapshot.seq == seq else None
+    return state if state and state.seq == seq else None
+
+
+def views_of(state: State, projection: str) -> dict[str, object]:
+    """One projection, for each partition."""
+    field = PROJECTIONS[projection]
+    return {name: getattr(cluster, field) for name, cluster in state.partitions.items()}
+
+
+def differing_projections(one: State, other: State) -> list[str]:
+    return [name for name in PROJECTIONS if views_of(one, name) != views_of(other, name)]

@@ -1,0 +1,89 @@
+"""The `hoofprint` command. Each subcommand imports what it needs only when it runs."""
+
+import gc
+import io
+import os
+import signal
+import sys
+from typing import Any
+
+import click
+
+from hoofprint.accounting import command as accounting
+from hoofprint.archive import command as archive
+from hoofprint.audit import command as audit
+from hoofprint.configuration import command as configuration
+from hoofprint.debugger import command as debugger
+from hoofprint.domain.errors import HoofprintError
+from hoofprint.engine import command as engine
+from hoofprint.explain import command as explain
+from hoofprint.output.interrupts import reliable_interrupts
+from hoofprint.output.options import BAD_INPUT
+from hoofprint.output.text import plain
+from hoofprint.report import command as report
+from hoofprint.server import command as server
+from hoofprint.simulator import command as simulator
+from hoofprint.timetravel import command as timetravel
+from hoofprint.whatif import command as whatif
+
+_FEATURES = (
+    engine,
+    configuration,
+    simulator,
+    whatif,
+    server,
+    timetravel,
+    explain,
+    debugger,
+    accounting,
+    report,
+    audit,
+    archive,
+)
+
+
+class _Program(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        """A reader that leaves, as `head` does, ends it quietly. Click's exit code would be 1."""
+        try:
+            try:
+                with reliable_interrupts():
+                    return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(128 + signal.SIGPIPE)
+
+
+@click.group(
+    cls=_Program,
+    commands=[command for feature in _FEATURES for command in feature.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="hoofprint")
+def hoofprint() -> None:
+    """A cluster scheduler that decides as Apache YuniKorn does, and never forgets.
+
+    New here? Run `hoofprint demo`.
+    """
+
+
+def main() -> None:
+    # States are large and hold no cycles: at the default, collecting takes a third of the time.
+    gc.set_threshold(1_000_000, 20, 100)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # names may not fit the locale
+    try:
+        sys.exit(hoofprint.main(prog_name="hoofprint", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(BAD_INPUT)
+    except click.Abort:
+        click.echo("Interrupted.", err=True)
+        sys.exit(128 + signal.SIGINT)
+    except (HoofprintError, OSError) as error:
+        click.echo(f"Error: {plain(str(error), keep_lines=True)}", err=True)
+        sys.exit(BAD_INPUT)
+    finally:
+        gc.freeze()  # spares the collections that Python makes on its way out

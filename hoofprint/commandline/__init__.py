@@ -1,1 +1,0 @@
-"""Click wiring, a module for each area: parse, call one function, print."""

@@ -1,1 +1,0 @@
-"""The prompt of `hoofprint debug`. It is imported only when that command runs."""

@@ -1,0 +1,1 @@
+"""Checking, setting and looking back at queues.yaml. See docs/configuration.md."""

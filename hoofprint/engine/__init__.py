@@ -1,0 +1,1 @@
+"""Deciding and committing, replaying, and the live writer."""

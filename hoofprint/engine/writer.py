@@ -1,0 +1,214 @@
+"""The one thread that writes the log, and the heartbeat that keeps its right to."""
+
+import logging
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from itertools import islice
+from typing import Literal, NamedTuple, Self
+
+from hoofprint.domain.commands import Command
+from hoofprint.domain.errors import HoofprintError
+from hoofprint.domain.time import SECOND
+from hoofprint.engine.engine import Engine, wall_clock
+from hoofprint.eventstore import EventStore, NotLeader, reason_of
+from hoofprint.output.text import plain
+from hoofprint.projections.state import State
+from hoofprint.scheduler.intake import Outcome
+
+HEARTBEAT_S = 0.5
+MAX_WAITING_COMMANDS = 200_000
+_COMMANDS_PER_SHARED_COMMIT = 2000
+
+_log = logging.getLogger(__name__)
+
+Role = Literal["leader", "follower", "unavailable"]
+
+
+class Status(NamedTuple):
+    role: Role
+    detail: str
+
+
+_LEADER = Status("leader", "this server leads, and takes commands")
+_FOLLOWER = Status("follower", "this server follows the log; send commands to the leader")
+
+
+class WriteRefused(HoofprintError):
+    def __init__(
+        self, code: Literal["busy", "not_leader", "commit_failed", "unavailable"], detail: str
+    ) -> None:
+        super().__init__(detail)
+        self.code = code
+
+
+class Committed(NamedTuple):
+    seq: int  # the log's end, after the decisions that followed
+    outcomes: list[Outcome]
+
+
+class _Order(NamedTuple):
+    commands: Sequence[Command]
+    answer: Future[Committed]
+
+
+class Writer:
+    """Leads if it can, and follows the log otherwise.
+
+    The heartbeat has its own thread, so that a long batch does not cost the lease. What it finds
+    is only advice: the store checks the lease again inside each append.
+    """
+
+    def __init__(
+        self, store: EventStore, actor: str, clock: Callable[[], int] = wall_clock
+    ) -> None:
+        self.status = Status("unavailable", "this server is starting")
+        self.on_progress: Callable[[], object] = lambda: None  # called on the writer's thread
+        self._store = store
+        self._clock = clock
+        self._engine = Engine(store, actor, clock)
+        self._stopping = threading.Event()
+        self._news = threading.Condition()  # guards the next three
+        self._orders: deque[_Order] = deque()
+        self._waiting = 0  # commands
+        self._election: Status | None = None
+        self._threads = [
+            threading.Thread(target=self._write, name="writer"),
+            threading.Thread(target=self._beat, name="heartbeat"),
+        ]
+
+    def __enter__(self) -> Self:
+        self._assume(self._campaign())
+        for thread in self._threads:
+            thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._news:
+            self._stopping.set()
+            self._news.notify()
+        for thread in self._threads:
+            thread.join()
+        self._store.resign()
+
+    def current_state(self) -> State:
+        """As committed."""
+        return self._engine.state
+
+    def submit(self, commands: Sequence[Command]) -> Future[Committed]:
+        order = _Order(commands, Future())
+        with self._news:
+            if self._waiting + len(commands) > MAX_WAITING_COMMANDS:
+                raise WriteRefused("busy", f"{self._waiting:,} commands are waiting already")
+            self._waiting += len(commands)
+            self._orders.append(order)
+            self._news.notify()
+        return order.answer
+
+    def _beat(self) -> None:
+        while not self._stopping.wait(HEARTBEAT_S):
+            election = self._campaign()
+            with self._news:
+                self._election = election
+                self._news.notify()
+
+    def _campaign(self) -> Status:
+        try:
+            return _LEADER if self._store.try_lead() else _FOLLOWER
+        except Exception as error:
+            return _status_after(error)
+
+    def _write(self) -> None:
+        announced = self._engine.state.seq
+        while not self._stopping.is_set():
+            timeout_s = self._fire_deadlines()
+            if announced != self._engine.state.seq:
+                announced = self._engine.state.seq
+                self.on_progress()
+            election, orders = self._await_news(timeout_s)
+            if election:
+                self._assume(election)
+            if orders:
+                self._carry_out(orders)
+
+    def _await_news(self, timeout_s: float | None) -> tuple[Status | None, list[_Order]]:
+        """Takes all the orders that came during the last commit, so that they share the next."""
+        with self._news:
+            self._news.wait_for(
+                lambda: self._orders or self._election or self._stopping.is_set(), timeout_s
+            )
+            election, self._election = self._election, None
+            orders, size = [], 0
+            while self._orders and size < _COMMANDS_PER_SHARED_COMMIT:
+                orders.append(self._orders.popleft())
+                size += len(orders[-1].commands)
+            self._waiting -= size
+        return election, [order for order in orders if order.answer.set_running_or_notify_cancel()]
+
+    def _assume(self, status: Status) -> None:
+        """Even a leader can be behind: its lease lapsed, or a failed commit went through."""
+        try:
+            if status.role != "unavailable" and self._store.head().seq != self._engine.state.seq:
+                self._engine.catch_up()
+        except Exception as error:
+            status = _status_after(error)
+        self._become(status)
+
+    def _become(self, status: Status) -> None:
+        if status != self.status:
+            _log.info("%s: %s", status.role, plain(status.detail))
+        self.status = status
+
+    def _carry_out(self, orders: list[_Order]) -> None:
+        if self.status != _LEADER:
+            _refuse(orders, self.status, tried=False)
+            return
+        try:
+            result = self._engine.apply([command for o in orders for command in o.commands])
+        except Exception as error:
+            self._become(_status_after(error))
+            _refuse(orders, self.status, tried=True)
+            return
+        outcomes = iter(result.outcomes)
+        for commands, answer in orders:
+            answer.set_result(Committed(result.upto, list(islice(outcomes, len(commands)))))
+
+    def _fire_deadlines(self) -> float | None:
+        """Returns the seconds to the next. If the clock steps, a heartbeat soon asks again."""
+        if self.status != _LEADER:
+            return None
+        try:
+            now = max(self._clock(), self._engine.state.at)
+            deadline = self._engine.next_deadline()
+            if deadline is not None and deadline <= now:
+                self._engine.advance(now)
+                deadline = self._engine.next_deadline()
+        except Exception as error:
+            self._become(_status_after(error))
+            return None
+        if deadline is None:
+            return None
+        return min((deadline - self._clock()) / SECOND, threading.TIMEOUT_MAX)
+
+
+def _status_after(error: Exception) -> Status:
+    """It lasts until a heartbeat finds the log in order."""
+    if isinstance(error, NotLeader):
+        return _FOLLOWER
+    if isinstance(error, HoofprintError):
+        return Status("unavailable", reason_of(error))
+    _log.error("this is a bug in hoofprint", exc_info=error)
+    return Status("unavailable", "an internal error; see the server's output")
+
+
+def _refuse(orders: list[_Order], status: Status, *, tried: bool) -> None:
+    for order in orders:
+        if status == _FOLLOWER:
+            refusal = WriteRefused("not_leader", status.detail)
+        elif tried:
+            advice = "the commands may or may not be in the log: send them again with the same ids"
+            refusal = WriteRefused("commit_failed", f"{status.detail}; {advice}")
+        else:
+            refusal = WriteRefused("unavailable", f"{status.detail}; nothing was written")
+        order.answer.set_exception(refusal)

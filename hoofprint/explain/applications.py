@@ -1,0 +1,159 @@
+"""One life of an application: its state, and its waiting asks grouped by their reasons."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from hoofprint.accounting.jobs import outcome_of_removal
+from hoofprint.domain import events as ev
+from hoofprint.domain.lifecycle import ENDED
+from hoofprint.explain.asks import Wait, explain_wait
+from hoofprint.explain.history import History
+from hoofprint.explain.reasons import Bound, find_reasons, is_hopeless
+from hoofprint.projections.state import Cluster
+from hoofprint.projections.workload import App, Ask
+from hoofprint.scheduler.ordering import oldest_first
+
+
+class Group(NamedTuple):
+    """Asks that wait for the same reasons. The figures are those of the oldest."""
+
+    keys: list[str]
+    wait: Wait
+
+
+class Start(NamedTuple):
+    placed: ev.AskAllocated | ev.SwapCompleted  # its first real allocation
+    last_waiting: int | None
+
+
+@dataclass(frozen=True)
+class AppAccount:
+    name: str
+    user: str
+    queue: str
+    submitted: int
+    state: str  # also `Expired` or `Removed`
+    record: App | None = None  # while it is in the state
+    start: Start | None = None
+    ended: int | None = None
+    ended_as: str | None = None
+    rejection: str | None = None
+    asks: Counter[str] = field(default_factory=Counter)  # the live ones, by state
+    groups: Sequence[Group] = ()
+    preempted: Sequence[ev.VictimMarked] = ()  # its own asks
+    evicted: Sequence[ev.VictimMarked] = ()  # its asks' victims
+
+
+def live_app(trail: History, app: App) -> AppAccount:
+    """One that is in the state, where it stays for three days after its end."""
+    cluster = trail.cluster
+    asks = oldest_first(cluster, app.asks)
+    end = app.state_timer.seq if app.state_timer and not app.live else None
+    row = trail.store.row(end) if end else None
+    preempted, evicted = (
+        _preemptions(trail, app.name, app.seq, end) if cluster.partition.preemptions else ([], [])
+    )
+    return AppAccount(
+        app.name,
+        app.user,
+        app.queue,
+        app.at,
+        app.state,
+        record=app,
+        start=_start(trail, app.name, app.seq, end) if app.peak else None,
+        ended=row.at if row else None,
+        ended_as=None if app.live else app.state,
+        rejection=app.rejection,
+        asks=Counter(ask.state for ask in asks),
+        groups=_group(cluster, [ask for ask in asks if ask.state != "allocated"], trail.now),
+        preempted=preempted,
+        evicted=evicted,
+    )
+
+
+def ended_app(trail: History, submitted: ev.AppSubmitted) -> AppAccount:
+    """One that has left the state. In mid-batch, it may also be one that has yet to enter it."""
+    name, queue, rejection = submitted.app, "", None
+    state, ended_as = "New", None
+    end: ev.Event | None = None
+    kinds = ev.AppPlaced, ev.AppRejected, ev.AppStateChanged, ev.AppRemoved
+    for event in trail.events(name, *kinds, after=submitted.seq):
+        if not isinstance(event, kinds) or event.app != name:
+            continue
+        match event:
+            case ev.AppPlaced():
+                queue, state = event.queue, "Removed"  # if only with its partition
+            case ev.AppRejected():
+                state, ended_as, end, rejection = "Rejected", "Rejected", event, event.reason
+            case ev.AppStateChanged(state="Expired"):
+                state = "Expired"
+                break
+            case ev.AppStateChanged() if event.state in ENDED:
+                ended_as, end = event.state, event
+            case ev.AppRemoved():
+                ended_as, end = outcome_of_removal(event), event
+                break
+    upto = end.seq if end else None
+    preempted, evicted = _preemptions(trail, name, submitted.seq, upto)
+    return AppAccount(
+        name,
+        submitted.user,
+        queue,
+        submitted.at,
+        state,
+        start=_start(trail, name, submitted.seq, upto),
+        ended=end.at if end else None,
+        ended_as=ended_as,
+        rejection=rejection,
+        preempted=preempted,
+        evicted=evicted,
+    )
+
+
+def _start(trail: History, name: str, after: int, upto: int | None) -> Start | None:
+    kinds = ev.AskAllocated, ev.SwapCompleted
+    for event in trail.events(name, *kinds, after=after, upto=upto):
+        if isinstance(event, kinds) and event.app == name and not event.placeholder:
+            return Start(event, trail.last_waiting(event, after))
+    return None
+
+
+def _preemptions(
+    trail: History, name: str, after: int, upto: int | None
+) -> tuple[list[ev.VictimMarked], list[ev.VictimMarked]]:
+    marks = list(trail.events(name, ev.VictimMarked, after=after, upto=upto))
+    return (
+        [mark for mark in marks if mark.app == name],
+        [mark for mark in marks if mark.preemptor and mark.preemptor.app == name],
+    )
+
+
+def _group(cluster: Cluster, asks: list[Ask], now: int) -> list[Group]:
+    causes: dict[Hashable, Hashable] = {}
+    groups: dict[Hashable, Group] = {}
+    for ask in asks:
+        shape = _shape(ask)
+        if shape not in causes:
+            reasons = find_reasons(cluster, ask, now)
+            places = tuple((r.code, isinstance(r, Bound) and r.queue) for r in reasons)
+            causes[shape] = places, is_hopeless(ask, reasons)
+        if causes[shape] not in groups:
+            groups[causes[shape]] = Group([], explain_wait(cluster, ask, now))
+        groups[causes[shape]].keys.append(ask.key)
+    return list(groups.values())
+
+
+def _shape(ask: Ask) -> Hashable:
+    """An application's asks of one shape have the same reasons."""
+    return (
+        ask.state,
+        tuple(ask.resources.items()),
+        ask.placeholder,
+        ask.task_group,
+        ask.required_node,
+        tuple((ask.node_selector or {}).items()),
+        ask.reservation,
+        ask.victims,
+    )

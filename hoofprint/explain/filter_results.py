@@ -1,0 +1,100 @@
+"""The nodes, counted by why each one does not take an ask."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from hoofprint.domain.resources import Resources, fits
+from hoofprint.projections.nodes import Node
+from hoofprint.projections.state import Cluster
+from hoofprint.projections.workload import Ask
+from hoofprint.scheduler.filters import could_hold, suits
+from hoofprint.scheduler.preemption.victims import lacking
+
+Verdict = Literal[
+    "not_required", "selector", "too_small", "cordoned", "no_room", "reserved", "fits"
+]
+"""A node has the first that applies."""
+
+
+class FilterResults(NamedTuple):
+    nodes: dict[Verdict, list[Node]]
+    with_room: dict[Verdict, list[Node]]  # those that would have room for the ask
+
+    @property
+    def hopeless(self) -> bool:
+        """No node would take the ask even if it were empty."""
+        return self.nodes.keys().isdisjoint(("no_room", "reserved", "fits"))
+
+
+class Shortage(NamedTuple):
+    types: dict[str, int]  # on how many nodes each falls short
+    nearest: Node  # the one that lacks least
+    room: Resources  # what that one has of the ask's types
+
+
+def filter_nodes(cluster: Cluster, ask: Ask) -> FilterResults:
+    census = FilterResults({}, {})
+    for node in cluster.nodes.values():
+        verdict = _verdict(node, ask)
+        census.nodes.setdefault(verdict, []).append(node)
+        if fits(ask.resources, node.available) and (verdict == "cordoned" or _is_usable(node, ask)):
+            census.with_room.setdefault(verdict, []).append(node)
+    return census
+
+
+def _is_usable(node: Node, ask: Ask) -> bool:
+    return node.schedulable or node.name == ask.required_node
+
+
+def _verdict(node: Node, ask: Ask) -> Verdict:
+    if not suits(node, ask):
+        return "selector" if ask.required_node in (None, node.name) else "not_required"
+    if not could_hold(node, ask):
+        return "too_small"
+    if not _is_usable(node, ask):
+        return "cordoned"
+    if not fits(ask.resources, node.available):
+        return "no_room"
+    # An ask that requires a node displaces or shares any reservation there.
+    shut_out = node.reservations and ask.key not in node.reservations and not ask.required_node
+    return "reserved" if shut_out else "fits"
+
+
+def node_codes(census: FilterResults, ask: Ask) -> Iterator[str]:
+    """None while some node would take the ask: the other nodes are then not in its way."""
+    if "fits" in census.nodes:
+        return
+    barred = census.nodes.keys() <= {"not_required", "selector"}
+    if "not_required" in census.with_room or (
+        ask.required_node and census.nodes.keys() <= {"not_required"}
+    ):
+        yield "required_node"
+    if "selector" in census.with_room or (barred and "selector" in census.nodes):
+        yield "node_selector"
+    if "reserved" in census.with_room:
+        yield "nodes_reserved"
+    if census.with_room.keys() <= {"cordoned"}:
+        yield "no_node_fits"
+    if "cordoned" in census.with_room or ("cordoned" in census.nodes and census.hopeless):
+        yield "nodes_cordoned"
+
+
+def shortage(census: FilterResults, ask: Ask) -> Shortage | None:
+    """Among the nodes that are too full or, without any, those that are too small."""
+    full = "no_room" in census.nodes
+    nodes = census.nodes.get("no_room" if full else "too_small")
+    if not nodes:
+        return None
+
+    def room(node: Node) -> Resources:
+        return node.available if full else node.capacity
+
+    def lack(node: Node) -> tuple[float, str]:
+        shares = (1 - room(node).get(kind, 0) / n for kind, n in ask.resources.items())
+        return sum(max(0, share) for share in shares), node.name
+
+    types = Counter(kind for node in nodes for kind in lacking(ask.resources, room(node)))
+    nearest = min(nodes, key=lack)
+    left = {kind: room(nearest).get(kind, 0) for kind in ask.resources}
+    return Shortage(dict(sorted(types.items())), nearest, left)

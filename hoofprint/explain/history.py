@@ -1,0 +1,38 @@
+"""A partition at one moment, and the events that led there."""
+
+from collections.abc import Iterator
+from typing import NamedTuple, TypeVar, cast
+
+from hoofprint.domain.events import PartitionEvent
+from hoofprint.eventstore import EventStore
+from hoofprint.projections.state import EMPTY_CLUSTER, Cluster, State
+from hoofprint.query.search import quoted
+
+E = TypeVar("E", bound=PartitionEvent)
+
+
+class History(NamedTuple):
+    store: EventStore
+    state: State
+    partition: str
+    now: int
+
+    @property
+    def cluster(self) -> Cluster:
+        return self.state.partitions.get(self.partition, EMPTY_CLUSTER)
+
+    def events(
+        self, name: str, *kinds: type[E], after: int, upto: int | None = None, reverse: bool = False
+    ) -> Iterator[E]:
+        """Those of this partition that hold the name, in any field."""
+        types = [kind.model_fields["type"].default for kind in kinds]
+        last = self.state.seq if upto is None else min(upto, self.state.seq)
+        found = self.store.events(
+            after, last, types=types, containing=[quoted(name)], reverse=reverse
+        )
+        return (e for e in cast(Iterator[E], found) if e.partition == self.partition)
+
+    def last_waiting(self, relief: PartitionEvent, arrival: int) -> int | None:
+        """An event to look at, to learn why it waited. None if it was relieved as it arrived."""
+        seq = self.store.seq_at(relief.at - 1)
+        return seq if seq >= arrival else None

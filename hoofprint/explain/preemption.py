@@ -1,0 +1,137 @@
+"""Why preemption does not help a waiting ask, or when it will."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from hoofprint.domain.resources import Resources
+from hoofprint.explain.reasons import Bound, NoNode, Reason
+from hoofprint.projections.state import Cluster
+from hoofprint.projections.workload import Ask
+from hoofprint.scheduler.limits import QUEUE_CODES
+from hoofprint.scheduler.preemption.attempts import earliest_attempt, may_preempt
+from hoofprint.scheduler.preemption.candidates import Candidates, Shield, Usage, boundary
+from hoofprint.scheduler.preemption.guarantee import (
+    Failure,
+    Plan,
+    Refusal,
+    guarantors,
+    rehearse_preemption,
+)
+from hoofprint.scheduler.preemption.required_node import victims_on_required_node
+
+Outcome = (
+    Failure
+    | Literal[
+        "possible",
+        "already_preempted",
+        "disabled",
+        "not_allowed",
+        "not_reached",
+        "no_suitable_node",
+        "no_victims_on_required_node",
+    ]
+)
+
+
+class Spared(NamedTuple):
+    """The allocations that one rule keeps from being victims."""
+
+    why: Shield | Refusal
+    queues: dict[str, int]  # how many in each
+
+
+class Budget(NamedTuple):
+    queue: str
+    guaranteed: Resources
+    used: Resources  # in the settled view
+
+
+class Prospect(NamedTuple):
+    outcome: Outcome
+    obstacle: str | None = None  # the code of the reason that keeps it from trying
+    plan: Plan | None = None
+    next_attempt: int | None = None
+    delay: int | None = None  # its queue's `preemption.delay`, while that has not passed
+    budgets: Sequence[Budget] = ()
+    boundary: str | None = None
+    fenced: bool = False  # or else the boundary is where a maximum would be exceeded
+    spared: Sequence[Spared] = ()
+    closed_nodes: Sequence[str] = ()  # suitable, but reserved for another ask
+
+
+def find_prospect(cluster: Cluster, ask: Ask, reasons: list[Reason], now: int) -> Prospect | None:
+    """None where the question does not arise, because room is there or on its way."""
+    codes = {reason.code for reason in reasons}
+    if codes & {"waiting_for_victims", "waiting_for_placeholder"}:
+        return None
+    if codes <= {"not_yet_scheduled", "backoff"}:
+        return None
+    if ask.victims:
+        return Prospect("already_preempted")
+    if not ask.required_node and not cluster.partition.settings.preemption_enabled:
+        return Prospect("disabled")
+    if not ask.required_node and not may_preempt(ask):
+        return Prospect("not_allowed")
+    for reason in reasons:
+        if isinstance(reason, Bound) and (ask.required_node or reason.code not in QUEUE_CODES):
+            return Prospect("not_reached", reason.code)
+    if any(isinstance(reason, NoNode) and reason.never for reason in reasons):
+        return Prospect("no_suitable_node")
+    if ask.required_node:
+        node = cluster.nodes[ask.required_node]
+        if victims := victims_on_required_node(cluster, ask, node):
+            return Prospect("possible", plan=Plan(node.name, victims))
+        return Prospect("no_victims_on_required_node")
+    return _between_queues(cluster, ask, now)
+
+
+def _between_queues(cluster: Cluster, ask: Ask, now: int) -> Prospect:
+    leaf = cluster.apps[ask.app].queue
+    outcome, refused, closed_nodes = rehearse_preemption(cluster, ask, now)
+    if outcome == "no_guarantee":
+        return Prospect("no_guarantee")
+    delay = cluster.queues[leaf].settings.policy.preemption_delay
+    timing = Prospect(
+        "possible",
+        next_attempt=_next_attempt(cluster, ask, delay, now),
+        delay=delay if now < ask.at + delay else None,
+    )
+    if isinstance(outcome, Plan):
+        return timing._replace(plan=outcome)
+    usage = Usage.settled(cluster)
+    budgets = [
+        Budget(queue.path, queue.settings.guaranteed or {}, usage[queue.path])
+        for queue in guarantors(cluster.queues, leaf)
+    ]
+    if outcome in ("over_guarantee", "no_victims"):
+        return timing._replace(outcome=outcome, budgets=budgets)
+    limit = boundary(cluster.queues, leaf, ask.resources)
+    passed_over = [(cluster.apps[cluster.asks[key].app].queue, why) for key, why in refused.items()]
+    return timing._replace(
+        outcome=outcome,
+        closed_nodes=sorted(closed_nodes),
+        budgets=budgets,
+        boundary=limit,
+        fenced=cluster.queues[limit].settings.policy.preemption == "fence",
+        spared=_tally([*passed_over, *Candidates(cluster, usage, ask, leaf).shielded()]),
+    )
+
+
+def _next_attempt(cluster: Cluster, ask: Ask, delay: int, now: int) -> int:
+    if ask.attempts:
+        return ask.attempts.next_after(now)
+    app = cluster.apps[ask.app]
+    earliest = max(now, earliest_attempt(ask, delay))
+    if app.backoff:
+        return app.backoff.next_after(max(now, earliest - 1))
+    return earliest
+
+
+def _tally(allocations: Iterable[tuple[str, Shield | Refusal]]) -> list[Spared]:
+    """The commonest rule first."""
+    counts: dict[Shield | Refusal, Counter[str]] = defaultdict(Counter)
+    for queue, why in allocations:
+        counts[why][queue] += 1
+    ranked = sorted(counts.items(), key=lambda item: (-item[1].total(), item[0]))
+    return [Spared(why, dict(sorted(queues.items()))) for why, queues in ranked]

@@ -1,0 +1,195 @@
+"""Everything that keeps an ask waiting, with the figures that show it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from hoofprint.domain.resources import Resources, fits, within
+from hoofprint.domain.settings import lineage
+from hoofprint.explain.filter_results import FilterResults, filter_nodes, node_codes
+from hoofprint.projections.nodes import Node
+from hoofprint.projections.state import Cluster
+from hoofprint.projections.workload import App, Ask
+from hoofprint.scheduler.limits import (
+    Allowance,
+    Blocker,
+    allowances,
+    headroom_blockers,
+    slot_blockers,
+    waits_for_placeholder,
+)
+
+CODES = (
+    "waiting_for_victims",
+    "waiting_for_placeholder",
+    "queue_max_applications",
+    "user_max_applications",
+    "group_max_applications",
+    "user_limit",
+    "group_limit",
+    "queue_max",
+    "cluster_full",
+    "reserved",
+    "required_node",
+    "node_selector",
+    "nodes_reserved",
+    "no_node_fits",
+    "nodes_cordoned",
+    "backoff",
+    "not_yet_scheduled",
+)
+"""In the order in which they are listed."""
+
+Owner = Literal["queue", "user", "group"]
+
+
+@dataclass(frozen=True)
+class Reason:
+    code: str
+    never: bool = field(default=False, kw_only=True)  # it would hold in an idle cluster too
+
+
+@dataclass(frozen=True)
+class AwaitsVictims(Reason):
+    victims: list[Ask]  # not confirmed yet
+
+
+@dataclass(frozen=True)
+class AwaitsPlaceholder(Reason):
+    placeholders: list[Ask]  # of its task group, oldest first
+    deadline: int | None
+
+
+@dataclass(frozen=True)
+class Bound(Reason):
+    owner: Owner
+    name: str  # of the owner
+    queue: str  # where it is set
+
+
+@dataclass(frozen=True)
+class NoSlot(Bound):
+    limit: int
+    running: int
+
+
+@dataclass(frozen=True)
+class NoHeadroom(Bound):
+    """The amounts hold only the types that fall short."""
+
+    asked: Resources
+    limit: Resources
+    used: Resources
+
+
+@dataclass(frozen=True)
+class Reserved(Reason):
+    node: Node
+    since: int
+
+
+@dataclass(frozen=True)
+class NoNode(Reason):
+    census: FilterResults
+
+
+@dataclass(frozen=True)
+class Backoff(Reason):
+    period: int
+    next_visit: int
+
+
+def find_reasons(cluster: Cluster, ask: Ask, now: int) -> list[Reason]:
+    """For an ask that is not allocated. There is always one."""
+    reasons = sorted(_reasons(cluster, ask, now), key=lambda reason: CODES.index(reason.code))
+    return reasons or [Reason("not_yet_scheduled")]
+
+
+def is_hopeless(ask: Ask, reasons: list[Reason]) -> bool:
+    """Whether the ask can never run as things are configured."""
+    for reason in reasons:
+        if isinstance(reason, AwaitsPlaceholder) and any(  # a swap ignores every limit
+            held.state == "allocated" and fits(ask.resources, held.resources)
+            for held in reason.placeholders
+        ):
+            return any(reason.never for reason in reasons if isinstance(reason, NoNode))
+    return any(reason.never for reason in reasons)
+
+
+def _reasons(cluster: Cluster, ask: Ask, now: int) -> Iterator[Reason]:
+    app = cluster.apps[ask.app]
+    if waits_for_placeholder(app, ask):
+        yield _awaits_placeholder(cluster, app, ask)
+    if ask.state == "replacing":
+        return
+    victims = (cluster.asks.get(key) for key in ask.victims)
+    if marked := [victim for victim in victims if victim and victim.preempted_by == ask.key]:
+        yield AwaitsVictims("waiting_for_victims", marked)
+    for blocker in slot_blockers(cluster, app):
+        yield _no_slot(cluster, app, blocker)
+    for blocker in headroom_blockers(cluster, app, ask.resources):
+        yield _no_headroom(cluster, app, ask, blocker)
+    if ask.reservation:
+        node = cluster.nodes[ask.reservation.node]
+        if not fits(ask.resources, node.available):
+            yield Reserved("reserved", node, ask.reservation.at)
+    census = filter_nodes(cluster, ask)
+    for code in node_codes(census, ask):
+        yield NoNode(code, census, never=census.hopeless)
+    if app.backoff:
+        yield Backoff("backoff", app.backoff.period, app.backoff.next_after(now))
+
+
+def _awaits_placeholder(cluster: Cluster, app: App, ask: Ask) -> Reason:
+    others = (cluster.asks[key] for key in ([ask.partner] if ask.partner else app.asks))
+    group = [other for other in others if other.placeholder and other.task_group == ask.task_group]
+    return AwaitsPlaceholder(
+        "waiting_for_placeholder",
+        sorted(group, key=lambda placeholder: placeholder.seq),
+        app.placeholder_timer.deadline if app.placeholder_timer else None,
+    )
+
+
+def _allowance(cluster: Cluster, app: App, blocker: Blocker) -> Allowance | None:
+    """The user's or group's limit that is in the way; None if it is the queue's own."""
+    for allowance in allowances(cluster, app):
+        if blocker.code.startswith(allowance.kind) and blocker.queue == allowance.queue:
+            return allowance
+    return None
+
+
+def _no_slot(cluster: Cluster, app: App, blocker: Blocker) -> Reason:
+    code, path = blocker.code, blocker.queue
+    if own := _allowance(cluster, app, blocker):
+        running = len(own.level.applications)
+        return NoSlot(code, own.kind, own.name, path, own.limit.applications, running)
+    queue = cluster.queues[path]
+    return NoSlot(code, "queue", path, path, queue.settings.max_applications, queue.slots)
+
+
+def _no_headroom(cluster: Cluster, app: App, ask: Ask, blocker: Blocker) -> Reason:
+    queue = cluster.queues[blocker.queue]
+    own = _allowance(cluster, app, blocker)
+    limit = own.limit.resources if own else queue.max or {}
+    used = own.level.usage if own else queue.allocated
+    short = {kind: n for kind, n in ask.resources.items() if not within({kind: n}, limit, used)}
+    return NoHeadroom(
+        blocker.code,
+        own.kind if own else "queue",
+        own.name if own else queue.path,
+        queue.path,
+        asked=short,
+        limit={kind: limit[kind] for kind in short},
+        used={kind: used.get(kind, 0) for kind in short},
+        never=not within(short, limit, {}),
+    )
+
+
+def counts_against(cluster: Cluster, app: App, bound: Bound) -> bool:
+    """Whether the application is one of those that have used the bound up."""
+    owners = {"queue": bound.name, "user": app.user, "group": app.group}
+    if not app.live or owners[bound.owner] != bound.name or bound.queue not in lineage(app.queue):
+        return False
+    if isinstance(bound, NoHeadroom):
+        return not app.allocated.keys().isdisjoint(bound.asked)
+    return cluster.queues[app.queue].apps[app.name] if bound.owner == "queue" else app.listed

@@ -1,0 +1,222 @@
+"""Each reason for waiting, in words and figures."""
+
+from typing import get_args
+
+from hoofprint.domain.quantities import format_resources
+from hoofprint.domain.resources import headroom
+from hoofprint.domain.time import format_duration, format_instant
+from hoofprint.explain import reasons as why
+from hoofprint.explain.filter_results import FilterResults, Verdict, shortage
+from hoofprint.explain.holders import Holder, by_queue
+from hoofprint.output.documents import Document, instant_or_none
+from hoofprint.output.text import NAMED, count, some
+from hoofprint.output.units import coming
+from hoofprint.projections.nodes import Node
+from hoofprint.projections.workload import Ask
+
+_VERDICTS: dict[Verdict, str] = {
+    "not_required": "not the required node",
+    "selector": "not matching the selector",
+    "too_small": "too small even when empty",
+    "cordoned": "cordoned",
+    "no_room": "too full",
+    "reserved": "reserved for another ask",
+    "fits": "able to take it",
+}
+
+
+def reason_document(
+    ask: Ask, reason: why.Reason, holders: list[Holder], now: int, *, tally: bool
+) -> Document:
+    """`tally` adds the count of nodes to the details, which one reason of several should."""
+    match reason:
+        case why.AwaitsVictims():
+            body = _victims(reason)
+        case why.AwaitsPlaceholder():
+            body = _placeholders(ask, reason, now)
+        case why.NoSlot():
+            body = _no_slot(reason) | _holders(holders, "running")
+        case why.NoHeadroom():
+            body = _no_headroom(reason) | _holders(holders, "held by")
+        case why.Reserved():
+            body = _reserved(ask, reason) | _holders(holders, "held by")
+        case why.NoNode():
+            body = _no_node(ask, reason, tally)
+        case why.Backoff():
+            body = {
+                "message": f"too many asks of {ask.app} found no node, so it is tried only every "
+                f"{format_duration(reason.period)}: next {coming(reason.next_visit, now)}",
+                "next_visit": format_instant(reason.next_visit),
+            }
+        case _:
+            body = {
+                "message": "nothing is in its way; this event is inside a batch, before its turn"
+            }
+    return {"code": reason.code, "message": "", "never": reason.never, "details": [], **body}
+
+
+def _victims(reason: why.AwaitsVictims) -> Document:
+    names = [f"{victim.key} of {victim.app} on {victim.node}" for victim in reason.victims]
+    return {
+        "message": f"it has preempted, and the release of {some(names)} is not confirmed yet",
+        "victims": [victim.key for victim in reason.victims],
+    }
+
+
+def _placeholders(ask: Ask, reason: why.AwaitsPlaceholder, now: int) -> Document:
+    keys = [placeholder.key for placeholder in reason.placeholders]
+    if ask.partner:
+        return {
+            "message": f"it takes the place of placeholder {ask.partner}, on {ask.node}, "
+            "once that release is confirmed",
+            "placeholders": keys,
+        }
+    stages: dict[str, list[str]] = {}
+    for placeholder in reason.placeholders:
+        if placeholder.state != "allocated":
+            stage = "still waiting for room (explain these)"
+        elif placeholder.releasing:
+            stage = "leaving, but not confirmed yet"
+        else:
+            stage = "held, but not swapped yet"
+        stages.setdefault(stage, []).append(placeholder.key)
+    details = [f"{stage}: {some(names)}" for stage, names in stages.items()]
+    if reason.deadline is not None:
+        details.append(f"the placeholders time out {coming(reason.deadline, now)}")
+    return {
+        "message": f"task group {ask.task_group} still has {count(len(keys), 'placeholder')}; "
+        "until none is left the ask can only take the place of one, which no limit prevents",
+        "details": details,
+        "placeholders": keys,
+        "timeout": instant_or_none(reason.deadline),
+    }
+
+
+def _bound(reason: why.Bound) -> Document:
+    return {"queue": reason.queue} | (
+        {} if reason.owner == "queue" else {reason.owner: reason.name}
+    )
+
+
+def _no_slot(reason: why.NoSlot) -> Document:
+    where = "" if reason.owner == "queue" else f" in {reason.queue}"
+    return {
+        "message": f"{reason.owner} {reason.name} may run {count(reason.limit, 'application')}"
+        f"{where}, and runs {reason.running:,}",
+        **_bound(reason),
+        "limit": reason.limit,
+        "running": reason.running,
+    }
+
+
+def _no_headroom(reason: why.NoHeadroom) -> Document:
+    left = {kind: max(0, n) for kind, n in headroom(reason.limit, reason.used).items()}
+    if reason.code == "cluster_full":
+        bound = "the cluster's capacity"
+    elif reason.owner == "queue":
+        bound = f"the max of {reason.queue}"
+    else:
+        bound = f"the limit of {reason.owner} {reason.name} in {reason.queue}"
+    asked, limit = format_resources(reason.asked), format_resources(reason.limit)
+    if reason.never:
+        message = f"it asks for {asked}, but {bound} is only {limit}"
+    else:
+        message = (
+            f"it asks for {asked}, but {format_resources(left)} is left: "
+            f"{bound} is {limit}, and {format_resources(reason.used)} is in use"
+        )
+    figures = {"asked": reason.asked, "available": left, "limit": reason.limit, "used": reason.used}
+    return {"message": message, **_bound(reason), **figures}
+
+
+def _holders(holders: list[Holder], label: str) -> Document:
+    def name(holder: Holder) -> str:
+        whose = f"{holder.user} in {holder.queue}" if holder.user else "foreign"
+        return f"{holder.name} ({whose}) with {format_resources(holder.resources)}"
+
+    details = [f"{label}: {name(holder)}" for holder in holders[:NAMED]]
+    if len(holders) > NAMED:
+        details.append(f"{label}: {len(holders) - NAMED:,} more")
+        if len(queues := by_queue(holders)) > 1:
+            totals = [f"{queue} {format_resources(held)}" for queue, held in queues[:NAMED]]
+            details.append(f"by queue: {some(totals, len(queues))}")
+    return {
+        "details": details,
+        "holders": [holder._asdict() for holder in holders[:NAMED]],
+        "more_holders": max(0, len(holders) - NAMED),
+    }
+
+
+def _reserved(ask: Ask, reason: why.Reserved) -> Document:
+    node = reason.node
+    free = {kind: node.available.get(kind, 0) for kind in ask.resources}
+    return {
+        "message": f"it has reserved {node.name} since {format_instant(reason.since)}, and waits "
+        f"there for {format_resources(ask.resources)}; {format_resources(free)} is free",
+        "node": node.name,
+        "since": format_instant(reason.since),
+        "asked": ask.resources,
+        "available": free,
+    }
+
+
+def _names(nodes: list[Node]) -> str:
+    return some(sorted(node.name for node in nodes), most=3)
+
+
+def _no_node(ask: Ask, reason: why.NoNode, tally: bool) -> Document:
+    census = reason.census
+    verdicts = [verdict for verdict in get_args(Verdict) if verdict in census.nodes]
+    details = [
+        f"{count(len(nodes), 'node')} {_VERDICTS[verdict]}: {_names(nodes)}"
+        for verdict in verdicts
+        for nodes in [census.nodes[verdict]]
+    ]
+    document: Document = {"nodes": {verdict: len(census.nodes[verdict]) for verdict in verdicts}}
+    if short := shortage(census, ask):
+        room, node = format_resources(short.room), short.nearest
+        lacks = ", ".join(f"{kind} on {n:,}" for kind, n in short.types.items())
+        if "no_room" in census.nodes:
+            foreign = (
+                node.occupied and f"; foreign allocations take {format_resources(node.occupied)}"
+            )
+            details.append(
+                f"short of {lacks}; nearest is {node.name}, with {room} free{foreign or ''}"
+            )
+        else:
+            details.append(f"short of {lacks}; nearest is {node.name}, with {room} in all")
+        document |= {"short_of": short.types, "nearest": {"node": node.name, "room": short.room}}
+    message = _node_message(ask, reason.code, census)
+    return {"message": message, "details": details if tally else [], **document}
+
+
+def _node_message(ask: Ask, code: str, census: FilterResults) -> str:
+    def roomy(verdict: Verdict) -> str:
+        nodes = census.with_room[verdict]
+        return f"{count(len(nodes), 'node')} with room ({_names(nodes)})"
+
+    if code == "required_node":
+        if census.nodes.keys() <= {"not_required"}:
+            return f"it requires node {ask.required_node}, and there is no such node"
+        return f"it requires node {ask.required_node}, which rules out {roomy('not_required')}"
+    if code == "node_selector":
+        labels = (
+            f"{name}={'|'.join(values)}" for name, values in (ask.node_selector or {}).items()
+        )
+        selector = f"its selector {' '.join(labels)}"
+        if census.nodes.keys() <= {"not_required", "selector"}:
+            return f"{selector} does not match {ask.required_node or 'any node'}"
+        return f"{selector} rules out {roomy('selector')}"
+    if code == "nodes_reserved":
+        keys = sorted(key for node in census.with_room["reserved"] for key in node.reservations)
+        return f"it would fit {roomy('reserved')}, reserved for {some(keys, most=3)}"
+    if code == "nodes_cordoned":
+        if "cordoned" in census.with_room:
+            return f"a cordon closes {roomy('cordoned')}"
+        return f"every node that could hold it is cordoned ({_names(census.nodes['cordoned'])})"
+    if not census.nodes:
+        return "the partition has no nodes"
+    which = "open node" if "cordoned" in census.nodes else "node"
+    if census.nodes.keys() == {"too_small"}:
+        return f"no node is large enough for {format_resources(ask.resources)}"
+    return f"no {which} has {format_resources(ask.resources)} free"

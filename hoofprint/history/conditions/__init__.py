@@ -1,6 +1,0 @@
-"""A small language for values of the state and conditions on them. See docs/debugging.md."""
-
-from hoofprint.history.conditions.names import check_mentions, complete
-from hoofprint.history.conditions.parser import Expression, parse_condition, parse_expression
-
-__all__ = ["Expression", "check_mentions", "complete", "parse_condition", "parse_expression"]

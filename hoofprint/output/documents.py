@@ -1,0 +1,48 @@
+"""What the JSON of every command has in common. This module stays cheap to import."""
+
+import json
+import sys
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from typing import Any
+
+from hoofprint.domain.time import SECOND, format_instant
+
+Document = dict[str, Any]
+
+
+def to_json(value: object) -> str:
+    """One line. Only ASCII, so that no name can act on a terminal."""
+    if isinstance(value, Decimal):
+        return str(value)
+    try:
+        return json.dumps(value)
+    except TypeError:  # it could write a Decimal only as a string or a rounded float
+        if isinstance(value, dict):
+            members = (f"{json.dumps(key)}: {to_json(item)}" for key, item in value.items())
+            return f"{{{', '.join(members)}}}"
+        if isinstance(value, list):
+            return f"[{', '.join(map(to_json, value))}]"
+        raise
+
+
+def stream_json(head: Document, field: str, items: Iterable[Document]) -> None:
+    """Write `head` and a list as it is made. The caller ends the object."""
+    sys.stdout.write(f"{to_json(head)[:-1]}, {to_json(field)}: [")
+    for number, item in enumerate(items):
+        sys.stdout.write(f"{', ' if number else ''}{to_json(item)}")
+    sys.stdout.write("]")
+
+
+def instant_or_none(instant: int | None) -> str | None:
+    return None if instant is None else format_instant(instant)
+
+
+def in_seconds(microseconds: int) -> int | Decimal:
+    """Exact at any size: an integer if it is whole, or else up to six decimal places."""
+    whole, fraction = divmod(microseconds, SECOND)
+    return Decimal(f"{whole}.{fraction:06}".rstrip("0")) if fraction else whole
+
+
+def unit_seconds(consumed: Mapping[str, int]) -> dict[str, int | Decimal]:
+    return {kind: in_seconds(amount) for kind, amount in sorted(consumed.items()) if amount}

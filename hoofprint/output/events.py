@@ -1,0 +1,82 @@
+"""Events as lines for people, and as JSON."""
+
+import json
+import sys
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+import click
+import msgspec
+
+from hoofprint.domain.events import Event
+from hoofprint.domain.settings import DEFAULT_PARTITION
+from hoofprint.domain.time import format_instant
+from hoofprint.output.narration import describe
+from hoofprint.output.text import plain
+from hoofprint.output.units import clock
+
+INSTANTS = ("at", "deadline", "since", "not_before")
+_encode = msgspec.json.Encoder(enc_hook=vars).encode
+# The events of a batch share one time.
+_iso = lru_cache(maxsize=64)(format_instant)
+_clock = lru_cache(maxsize=64)(clock)
+
+
+def event_document(event: Event) -> dict[str, Any]:
+    """The stored fields, with instants as ISO times."""
+    document: dict[str, Any] = msgspec.to_builtins(_fields(event), enc_hook=vars)
+    return document
+
+
+def event_json(event: Event) -> str:
+    """`event_document` on one line of ASCII, so that no name can act on a terminal."""
+    line = _encode(_fields(event))
+    if line.isascii():
+        return line.decode()
+    return json.dumps(event_document(event), separators=(",", ":"))
+
+
+def _fields(event: Event) -> dict[str, Any]:
+    fields = vars(event).copy()
+    for name in INSTANTS:
+        if (instant := fields.get(name)) is not None:
+            fields[name] = _iso(instant)
+    return fields
+
+
+def sentence(event: Event) -> str:
+    """With the partition, unless it is the default one, and with who asked."""
+    fields = vars(event)
+    text = describe(event)
+    if (partition := fields.get("partition", DEFAULT_PARTITION)) != DEFAULT_PARTITION:
+        text = f"[{plain(partition)}] {text}"
+    return f"{text}  [by {plain(fields['actor'])}]" if "actor" in fields else text
+
+
+class EventLines:
+    """Columns whose widths are known beforehand, so that they can stream."""
+
+    def __init__(self, last_seq: int) -> None:
+        self._width = max(len("SEQ"), len(str(last_seq)))
+        self.header = f"{'SEQ':>{self._width}}  {'TIME (UTC)':<{len(clock(0))}}  EVENT"
+        self.margin = " " * self.header.index("EVENT")
+
+    def line(self, event: Event) -> str:
+        return f"{event.seq:>{self._width}}  {_clock(event.at)}  {sentence(event)}"
+
+
+class EventPrinter:
+    def __init__(self, last_seq: int, *, as_json: bool = False) -> None:
+        self._lines = EventLines(last_seq)
+        self._as_json = as_json
+        self.printed = 0
+
+    def print(self, events: Iterable[Event]) -> None:
+        line = event_json if self._as_json else self._lines.line
+        for event in events:
+            if not (self.printed or self._as_json):
+                click.secho(self._lines.header, bold=True)
+            sys.stdout.write(f"{line(event)}\n")  # `click.echo` would flush each line
+            self.printed += 1
+        sys.stdout.flush()

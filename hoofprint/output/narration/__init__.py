@@ -1,0 +1,11 @@
+"""Each event in one sentence."""
+
+from hoofprint.domain.events import Event
+from hoofprint.output.narration import applications, asks, cluster, preemption  # noqa: F401
+from hoofprint.output.narration.phrases import SENTENCES
+from hoofprint.output.text import plain
+
+
+def describe(event: Event) -> str:
+    """One line without its time, its actor or a full stop. It is safe for a terminal."""
+    return plain(SENTENCES[type(event)](event))

@@ -1,0 +1,1 @@
+"""Finding a moment, a name or a set of events."""

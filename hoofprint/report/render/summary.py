@@ -1,0 +1,70 @@
+"""The figures and remarks at the top of a report."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hoofprint.accounting.percentiles import percentile
+from hoofprint.domain.quantities import VCORE, format_resources
+from hoofprint.output.text import count
+from hoofprint.output.units import brief, consumption_unit, in_type_order, percent, rough_duration
+from hoofprint.report.gathering import Report
+
+_MOST_STARVED = 3
+
+
+class Tile(NamedTuple):
+    name: str
+    value: str
+    remark: str
+
+
+def tiles(report: Report) -> list[Tile]:
+    outcomes, waits, changes = report.waits.outcomes, report.waits.overall, report.changes
+    flows = report.preemptions.flows
+    median, slow = (rough_duration(percentile(waits, p)) if waits else "-" for p in (50, 95))
+    return [
+        *_use(report),
+        Tile("Applications", f"{outcomes.total():,}", f"{outcomes['Completed']:,} completed"),
+        Tile("Median wait", median, f"95th percentile {slow}" if waits else "none started"),
+        Tile(
+            "Preemptions",
+            f"{flows.total():,}",
+            f"in {count(len({flow.donor for flow in flows}), 'queue')}" if flows else "",
+        ),
+        Tile("Config changes", f"{changes.accepted:,}", f"{changes.rejected:,} rejected"),
+    ]
+
+
+def _use(report: Report) -> list[Tile]:
+    total = report.usage.total
+    if not total:
+        return [Tile("Real use", "none", ""), Tile("Utilisation", "-", "")]
+    kind = in_type_order(set(total))[0]
+    unit = consumption_unit(kind, total[kind])
+    utilisation = percent(total[kind], report.timeline.capacity[kind])
+    return [
+        Tile("Real use", brief(total[kind] / unit.size), unit.name),
+        Tile("Utilisation", utilisation, f"of the nodes' {'cores' if kind == VCORE else kind}"),
+    ]
+
+
+def notes(report: Report) -> Iterator[str]:
+    starved = [
+        (longest, path)
+        for path, history in report.timeline.queues.items()
+        if (longest := max((load.starved for load in history.loads.values()), default=0))
+    ]
+    for time, path in sorted(starved, reverse=True)[:_MOST_STARVED]:
+        yield f"Asks in {path} waited for {rough_duration(time)} while it was below its guarantee."
+    if starved[_MOST_STARVED:]:
+        yield f"So did those in {count(len(starved) - _MOST_STARVED, 'more queue')}."
+    if pending := report.timeline.pending:
+        yield f"At the end, asks for {format_resources(pending)} were still waiting."
+    waits, rejected = report.waits, report.waits.outcomes["Rejected"]
+    for number, fate in (
+        (waits.waiting, "had yet to start at the end"),
+        (waits.outcomes["Failed"], "failed"),
+        (rejected, "was rejected" if rejected == 1 else "were rejected"),
+    ):
+        if number:
+            yield f"{count(number, 'application')} {fate}."

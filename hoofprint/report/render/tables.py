@@ -1,0 +1,178 @@
+"""The tables of a report. Each has a bounded number of rows."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from hoofprint.accounting.percentiles import percentile
+from hoofprint.accounting.usage import Rows
+from hoofprint.domain.events import PreemptionKind
+from hoofprint.domain.time import DAY, HOUR, MINUTE, SECOND
+from hoofprint.output.narration import describe
+from hoofprint.output.text import count
+from hoofprint.output.units import (
+    clock,
+    consumption_unit,
+    fixed,
+    in_type_order,
+    percent,
+    rough_duration,
+)
+from hoofprint.report.gathering import Report
+
+_MOST_ROWS = 10
+_MOST_TYPES = 3
+_WAIT_BANDS = (1, 10 * SECOND, MINUTE, 10 * MINUTE, HOUR, 6 * HOUR, DAY)  # where each begins
+_RULES: dict[PreemptionKind, str] = {
+    "guarantee": "its guarantee",
+    "required_node": "a required node",
+    "quota": "a lowered maximum",
+}
+
+Column = tuple[str, Literal["text", "sentence", "time", "figure", "bar"]]
+
+
+class Table(NamedTuple):
+    title: str
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[object]]
+    note: str = ""
+
+
+def wait_spread(report: Report) -> Table:
+    waits = report.waits.overall
+    edges = [0, *(bisect_left(waits, band) for band in _WAIT_BANDS), len(waits)]
+    limits = [rough_duration(band) for band in _WAIT_BANDS[1:]]
+    names = [
+        *("none", f"under {limits[0]}"),
+        *(f"{low} to {high}" for low, high in pairwise(limits)),
+        f"{limits[-1]} or more",
+    ]
+    sizes = [high - low for low, high in pairwise(edges)]
+    return Table(
+        "How long",
+        [("Wait", "time"), ("", "bar"), ("Applications", "figure"), ("Share", "figure")],
+        [
+            [name, _bar(size, max(sizes)), f"{size:,}", percent(size, len(waits))]
+            for name, size, shorter in zip(names, sizes, edges, strict=False)
+            if shorter < len(waits)
+        ],
+    )
+
+
+def waits_by_queue(report: Report) -> Table:
+    ranked = sorted(
+        (-percentile(waits, 95), -waits[-1], -len(waits), queue, waits)
+        for queue, waits in report.waits.by_queue.items()
+    )
+    return Table(
+        "Where",
+        [("Queue", "text"), *_figures("Started", "Median", "95%", "Longest")],
+        [
+            [
+                queue,
+                f"{len(waits):,}",
+                *(rough_duration(percentile(waits, p)) for p in (50, 95, 100)),
+            ]
+            for *_, queue, waits in ranked[:_MOST_ROWS]
+        ],
+        _rest(len(ranked), "more queue", "ranked by the 95th percentile"),
+    )
+
+
+def longest_waits(report: Report) -> Table:
+    return Table(
+        "The longest",
+        [
+            *(("Application", "text"), ("Wait", "figure"), ("User", "text"), ("Queue", "text")),
+            *(("Submitted (UTC)", "time"), ("At the end", "time")),
+        ],
+        [
+            [
+                *(job.app, rough_duration(job.wait), job.user, job.queue, clock(job.submitted)),
+                "still waiting" if job.started is None else job.outcome,
+            ]
+            for job in report.waits.longest
+        ],
+    )
+
+
+def top_users(report: Report) -> Table:
+    usage, total = report.usage, report.usage.total
+    units = {k: consumption_unit(k, total[k]) for k in in_type_order(set(total))[:_MOST_TYPES]}
+    first, *others = units
+    ranked = sorted(usage.real, key=lambda user: (-usage.real[user].get(first, 0), user))
+    shown: list[tuple[str, Rows, str]] = [(units[kind].name, usage.real, kind) for kind in others]
+    for name, book in (("Preempted", usage.preempted), ("Placeholders", usage.placeholder)):
+        if book:
+            shown.append((name, book, first))
+
+    def amount(book: Rows, user: str, kind: str) -> str:
+        consumed = book.get(user, {}).get(kind)
+        return fixed(consumed / units[kind].size) if consumed else "-"
+
+    def row(user: str) -> list[str]:
+        used, most = (usage.real[name].get(first, 0) for name in (user, ranked[0]))
+        figures = (amount(book, user, kind) for _, book, kind in shown)
+        share = percent(used, total[first])
+        return [user, _bar(used, most), amount(usage.real, user, first), share, *figures]
+
+    rest = sum(usage.real[user].get(first, 0) for user in ranked[_MOST_ROWS:])
+    notes = [_rest(len(ranked), "more user", f"with {percent(rest, total[first])} of the use")]
+    if usage.preempted:
+        notes.append(f"Preempted {units[first].name} are a part of the real use.")
+    if usage.placeholder:
+        notes.append(f"Placeholders' {units[first].name} are apart from the real use.")
+    return Table(
+        "Real use",
+        [
+            *(("User", "text"), ("", "bar")),
+            *_figures(units[first].name, "Share", *(name for name, *_ in shown)),
+        ],
+        [row(user) for user in ranked[:_MOST_ROWS]],
+        " ".join(filter(None, notes)),
+    )
+
+
+def preemption_flows(report: Report) -> Table:
+    flows = report.preemptions.flows
+    top = flows.most_common(_MOST_ROWS)
+    return Table(
+        "Who gave way to whom",
+        [
+            ("From", "text"),
+            ("For", "text"),
+            ("Because of", "text"),
+            ("", "bar"),
+            ("Victims", "figure"),
+        ],
+        [
+            [flow.donor, flow.claimant, _RULES[flow.kind], _bar(victims, top[0][1]), f"{victims:,}"]
+            for flow, victims in top
+        ],
+        _rest(len(flows), "more pair", "ranked by victims"),
+    )
+
+
+def latest_victims(report: Report) -> Table:
+    flows, latest = report.preemptions
+    earlier = flows.total() - len(latest)
+    return Table(
+        "The latest victims",
+        [("Time (UTC)", "time"), ("Event", "figure"), ("What happened", "sentence")],
+        [[clock(event.at), event.seq, describe(event)] for event in latest],
+        f"Not shown: {count(earlier, 'earlier one')}." if earlier else "",
+    )
+
+
+def _figures(*names: str) -> list[Column]:
+    return [(name, "figure") for name in names]
+
+
+def _bar(part: int, most: int) -> str:
+    return f"{max(100 * part / most, 0.5):.1f}%" if part else "0"
+
+
+def _rest(number: int, noun: str, remark: str) -> str:
+    return f"Not shown: {count(number - _MOST_ROWS, noun)}, {remark}." * (number > _MOST_ROWS)

@@ -1,0 +1,69 @@
+"""The deadlines of one partition. They are worked out once a batch, for what it has left."""
+
+from hoofprint.projections.state import Cluster
+from hoofprint.projections.workload import Ask
+from hoofprint.scheduler.cache.timers import Alarms, Repeats
+from hoofprint.scheduler.preemption import attempts
+from hoofprint.scheduler.preemption.guarantee import STALE_AFTER
+from hoofprint.scheduler.preemption.quota_timers import quota_deadlines
+from hoofprint.scheduler.reservations import RESERVATION_DELAY, RESERVATION_TIMEOUT
+
+
+class Calendar:
+    def __init__(self, now: int) -> None:
+        self.last_change = now
+        self.app_timers, self.birthdays = Alarms(), Alarms()
+        self.backoffs, self.attempts = Repeats(), Repeats()
+        self.changed_asks: set[str] = set()
+        self.changed_apps: set[str] = set()
+        self._delays: dict[str, int | None] = {}
+
+    def next_deadline(self, cluster: Cluster, now: int) -> int | None:
+        times = [self.app_timers.earliest(), self.birthdays.earliest()]
+        times += self.backoffs.worthwhile(now, self.last_change)
+        times += self.attempts.worthwhile(now, self.last_change)
+        if cluster.partition.quota_timers:
+            times += quota_deadlines(cluster).values()
+        return min([time for time in times if time is not None], default=None)
+
+    def preemption_delay(self, cluster: Cluster, leaf: str) -> int | None:
+        if leaf not in self._delays:
+            self._delays[leaf] = attempts.preemption_delay(cluster, leaf)
+        return self._delays[leaf]
+
+    def forget_queue(self, leaf: str) -> None:
+        self._delays.pop(leaf, None)
+
+    def update(self, cluster: Cluster, now: int) -> None:
+        apps, asks = cluster.workload.apps, cluster.workload.asks
+        for key in self.changed_asks:
+            ask = asks.get(key)
+            self.attempts.set(key, ask.attempts if ask else None)
+            if ask and ask.state == "pending":
+                delay = self.preemption_delay(cluster, apps[ask.app].queue)
+                self.birthdays.set(key, _next_birthday(ask, delay, now))
+            else:
+                self.birthdays.set(key, None)
+        self.changed_asks.clear()
+        for name in self.changed_apps:
+            app, deadline = apps.get(name), None
+            self.backoffs.set(name, app.backoff if app else None)
+            for timer in (app.state_timer, app.placeholder_timer) if app else ():
+                if timer and (deadline is None or timer.deadline < deadline):
+                    deadline = timer.deadline
+            self.app_timers.set(name, deadline)
+        self.changed_apps.clear()
+
+
+def _next_birthday(ask: Ask, preemption_delay: int | None, now: int) -> int | None:
+    """The next time at which the ask's age gives it, or costs it, a right."""
+    if ask.reservation:
+        times = [ask.reservation.at + RESERVATION_TIMEOUT, ask.at + STALE_AFTER]
+    else:
+        times = [ask.at + RESERVATION_DELAY]
+    if preemption_delay is not None and ask.attempts is None:
+        times.append(attempts.earliest_attempt(ask, preemption_delay))
+    for time in sorted(times):
+        if time > now:
+            return time
+    return None

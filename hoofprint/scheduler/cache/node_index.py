@@ -1,0 +1,73 @@
+"""The open nodes in node order: the first that has room for an ask, and the best to reserve."""
+
+from bisect import insort
+from collections.abc import Callable, Hashable
+from heapq import heappop, heappush
+
+from hoofprint.domain.settings import PartitionSettings
+from hoofprint.projections.nodes import Node
+from hoofprint.projections.workload import Ask
+from hoofprint.scheduler.cache.sorted_list import unsort
+from hoofprint.scheduler.filters import could_hold, has_room_for, is_open, shape_of
+from hoofprint.scheduler.ordering import NodeScorer, Rank, spare_rank
+
+_Entry = tuple[float, str, int, Node]  # score, name, and the number of the change that made it
+_GLANCE = 8
+_MAX_SHORTLISTS = 256
+
+
+class NodeIndex:
+    def __init__(self, settings: PartitionSettings) -> None:
+        self._scorer = NodeScorer(settings)
+        self._order: list[_Entry] = []
+        self._open: dict[str, _Entry] = {}  # the latest change last
+        self._changes = 0
+        # Per shape and question, a heap of the nodes that passed, and the last change it has seen.
+        self._shortlists: dict[Hashable, tuple[list[tuple[Rank, _Entry]], int]] = {}
+
+    def update(self, name: str, node: Node | None) -> None:
+        if known := self._open.get(name):
+            if known[3] is node:
+                return
+            unsort(self._order, self._open.pop(name))
+        if node and is_open(node):
+            self._changes += 1
+            entry = self._open[name] = self._scorer.score(node), name, self._changes, node
+            insort(self._order, entry)
+
+    def first_fit(self, ask: Ask) -> Node | None:
+        for entry in self._order[:_GLANCE]:
+            if has_room_for(entry[3], ask):
+                return entry[3]
+        return self._best(ask, _if_it_has_room) if len(self._order) > _GLANCE else None
+
+    def least_spare(self, ask: Ask) -> Node | None:
+        return self._best(ask, _by_what_it_spares)
+
+    def _best(self, ask: Ask, rank_of: Callable[[Node, Ask], Rank | None]) -> Node | None:
+        """Looks only at the nodes that have changed since the same question was last asked."""
+        question = shape_of(ask), rank_of
+        heap, seen = self._shortlists.pop(question, ([], 0))
+        if len(heap) > 2 * len(self._order):  # mostly outdated entries
+            heap, seen = [], 0
+        for entry in reversed(self._open.values()):
+            if entry[2] <= seen:
+                break
+            if (rank := rank_of(entry[3], ask)) is not None:
+                heappush(heap, (rank, entry))
+        self._shortlists[question] = heap, self._changes
+        if len(self._shortlists) > _MAX_SHORTLISTS:
+            del self._shortlists[next(iter(self._shortlists))]
+        while heap:
+            if self._open.get((entry := heap[0][1])[1]) is entry:
+                return entry[3]
+            heappop(heap)
+        return None
+
+
+def _if_it_has_room(node: Node, ask: Ask) -> Rank | None:
+    return () if has_room_for(node, ask) else None
+
+
+def _by_what_it_spares(node: Node, ask: Ask) -> Rank | None:
+    return spare_rank(node, ask) if could_hold(node, ask) else None

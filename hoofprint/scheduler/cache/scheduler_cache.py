@@ -1,0 +1,198 @@
+"""Follows one partition's events, to know what is worth trying and when."""
+
+from collections.abc import Hashable
+from typing import Any
+
+from hoofprint.domain import events as ev
+from hoofprint.domain.codec import EVENT_TYPES
+from hoofprint.domain.resources import within
+from hoofprint.domain.settings import ROOT, lineage
+from hoofprint.projections.nodes import Node
+from hoofprint.projections.state import Cluster
+from hoofprint.projections.workload import Ask
+from hoofprint.scheduler.cache.backlog import Backlog
+from hoofprint.scheduler.cache.deadlines import Calendar
+from hoofprint.scheduler.cache.node_index import NodeIndex
+from hoofprint.scheduler.filters import could_hold, has_room_for, is_open
+from hoofprint.scheduler.limits import Blocker
+from hoofprint.scheduler.preemption.attempts import attempt_is_due
+from hoofprint.scheduler.transaction import PartitionTransaction
+
+# Topics, beside those of one queue, user, group, node or application.
+ANYTHING = "anything"
+ROOM = "room on an open node"
+CANDIDATE = "an open node that is large enough"
+HEADROOM = "queue", ROOT
+
+_TOPIC_KINDS = {
+    "queue_max_applications": "queue",
+    "queue_max": "queue",
+    "cluster_full": "queue",
+    "user_max_applications": "user",
+    "user_limit": "user",
+    "group_max_applications": "group",
+    "group_limit": "group",
+    "reserved": "node",
+    "required_node": "node",
+    "backoff": "app",
+}
+
+
+def topic_of(blocker: Blocker) -> Hashable:
+    """What must be stirred before the blocker can be gone."""
+    kind = _TOPIC_KINDS.get(blocker.code)
+    return ANYTHING if kind is None else (kind, blocker.queue if kind == "queue" else blocker.name)
+
+
+def _kinds(*bases: type[ev.Event]) -> frozenset[type[ev.Event]]:
+    return frozenset(kind for kind in EVENT_TYPES.values() if issubclass(kind, bases))
+
+
+_RESIZES_CLUSTER = _kinds(ev.NodeAdded, ev.NodeUpdated, ev.NodeRemoved)
+_FREES_LIMITS = _kinds(ev.AllocationReleased, ev.AskResized, ev.AppStateChanged, ev.AppRemoved)
+_TAKES_ROOM = _kinds(
+    ev.AskAllocated, ev.NodeReserved, ev.SwapStarted, ev.SwapCompleted, ev.VictimMarked
+)
+_FREES_ROOM = _RESIZES_CLUSTER | _kinds(
+    ev.AllocationReleased,
+    ev.AskResized,
+    ev.ReservationEnded,
+    ev.SwapUndone,
+    ev.ForeignAllocated,
+    ev.ForeignReleased,
+)
+_ABOUT_ASK = _kinds(ev.AskEvent)
+_ABOUT_APP = _kinds(ev.AppEvent, ev.AppRejected)
+
+
+class SchedulerCache:
+    def __init__(self, txn: PartitionTransaction) -> None:
+        cluster = txn.cluster
+        self.settings = cluster.partition.settings
+        self.backlog = Backlog()
+        self.nodes = NodeIndex(self.settings)
+        self.calendar = Calendar(txn.now)
+        # What `sync` has yet to look at.
+        self._asks: set[str] = set(cluster.asks)
+        self._apps: set[str] = set(cluster.apps)
+        self._nodes: set[str] = set(cluster.nodes)
+        self._freed: set[str] = set()
+        self._topics: set[Hashable] = set()
+        txn.unseen.clear()
+        self.sync_all(txn)
+
+    def ring_alarms(self, txn: PartitionTransaction) -> None:
+        """Time has moved on, which may have made an ask older, or a repeat due."""
+        calendar = self.calendar
+        if aged := calendar.birthdays.take_due(txn.now):
+            calendar.last_change = txn.now
+        for key in aged + calendar.attempts.due(txn.now):
+            self.reconsider(txn.cluster.workload.asks[key])
+        self._topics.update([("app", name) for name in calendar.backoffs.due(txn.now)])
+
+    def reconsider(self, ask: Ask) -> None:
+        self._asks.add(ask.key)
+        self._apps.add(ask.app)
+
+    def sync_all(self, txn: PartitionTransaction) -> None:
+        """As `sync`, and the calendar too."""
+        self.sync(txn)
+        self.calendar.update(txn.cluster, txn.now)
+
+    def sync(self, txn: PartitionTransaction) -> None:
+        """Bring all that a step reads up to date."""
+        cluster, backlog, calendar = txn.cluster, self.backlog, self.calendar
+        if txn.unseen:
+            calendar.last_change = txn.now
+            self._topics.add(ANYTHING)
+            for event in txn.unseen:
+                self._notice(event, cluster)
+            txn.unseen.clear()
+        for key in self._asks:
+            calendar.changed_asks.add(key)
+            backlog.remove_ask(key)
+            if ask := cluster.workload.asks.get(key):
+                self._file(txn, ask)
+        self._asks.clear()
+        for name in self._apps:
+            calendar.changed_apps.add(name)
+            backlog.line_up(cluster, name, txn.now)
+        self._apps.clear()
+        for name in self._nodes:
+            self._topics.add(("node", name))
+            self.nodes.update(name, cluster.nodes.get(name))
+        self._nodes.clear()
+        if self._freed:
+            self._offer(
+                [n for name in self._freed if (n := cluster.nodes.get(name)) and is_open(n)]
+            )
+            self._freed.clear()
+        if self._topics:
+            self._stir(cluster)
+
+    def _notice(self, event: Any, cluster: Cluster) -> None:
+        kind = type(event)
+        if kind in _ABOUT_APP:
+            self._apps.add(event.app)
+        if kind in _ABOUT_ASK:
+            self._asks.add(event.key)
+            self.backlog.order.changed.add(event.queue)
+        if kind in _TAKES_ROOM:
+            self._nodes.add(event.node)
+            if kind is ev.SwapStarted:
+                self._asks.add(event.placeholder_key)
+            elif kind is ev.VictimMarked and event.preemptor:
+                self._asks.add(event.preemptor.key)
+                self._apps.add(event.preemptor.app)
+        elif kind in _FREES_ROOM and event.node is not None:
+            self._nodes.add(event.node)
+            self._freed.add(event.node)
+        if kind in _FREES_LIMITS:
+            self._topics.update((("user", event.user), ("group", event.group)))
+            self._topics.update([("queue", path) for path in lineage(event.queue)])
+        elif kind in _RESIZES_CLUSTER:
+            self._topics.add(HEADROOM)
+            self.backlog.order.rescale()
+        elif kind is ev.QueueRemoved:
+            self.calendar.forget_queue(event.queue)
+        elif kind is ev.QueueQuotaTagged:
+            self._requeue(cluster, event.queue)
+
+    def _requeue(self, cluster: Cluster, leaf: str) -> None:
+        self.calendar.forget_queue(leaf)
+        self._topics.add(("queue", leaf))
+        self.backlog.order.rescale()
+        for name in cluster.queues[leaf].apps if leaf in cluster.queues else ():
+            self._apps.add(name)
+            self._asks.update(cluster.apps[name].asks)
+
+    def _file(self, txn: PartitionTransaction, ask: Ask) -> None:
+        if ask.state == "pending":
+            leaf = txn.cluster.workload.apps[ask.app].queue
+            delay = self.calendar.preemption_delay(txn.cluster, leaf)
+            self.backlog.add_pending(ask, txn.now, attempt_is_due(txn, ask, delay))
+        elif ask.placeholder and not ask.releasing:
+            self.backlog.add_idle_placeholder(ask)
+
+    def _offer(self, nodes: list[Node]) -> None:
+        if nodes:
+            for lineup in (self.backlog.reservations, self.backlog.normal):
+                lineup.reopen(ROOM, lambda ask: any(has_room_for(node, ask) for node in nodes))
+            self.backlog.normal.reopen(
+                CANDIDATE,
+                lambda ask: any(could_hold(node, ask) for node in nodes),
+            )
+        self._topics.add(ROOM)
+
+    def _stir(self, cluster: Cluster) -> None:
+        backlog = self.backlog
+        for lineup in (backlog.reservations, backlog.swaps, backlog.normal):
+            if lineup.asleep:
+                lineup.wake(self._topics)
+        if HEADROOM in self._topics:
+            root = cluster.queues[ROOT]
+            for lineup in (backlog.reservations, backlog.normal):
+                lineup.reopen(
+                    HEADROOM, lambda ask: within(ask.resources, root.max or {}, root.allocated)
+                )
+        self._topics.clear()

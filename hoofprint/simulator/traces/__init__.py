@@ -1,7 +1,0 @@
-"""Workload traces and node lists, read into one shape whatever their format."""
-
-from hoofprint.simulator.traces.model import Job, NodeSpec, Skip
-from hoofprint.simulator.traces.nodes import read_nodes
-from hoofprint.simulator.traces.trace import Trace, open_trace
-
-__all__ = ["Job", "NodeSpec", "Skip", "Trace", "open_trace", "read_nodes"]

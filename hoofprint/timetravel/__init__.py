@@ -1,0 +1,1 @@
+"""The state and the events at any moment. See docs/history.md."""

@@ -1,0 +1,1 @@
+"""States, stories, differences and periods for a terminal."""

@@ -1,0 +1,106 @@
+"""The Standard Workload Format of the Parallel Workloads Archive."""
+
+import re
+from collections.abc import Iterator
+
+from hoofprint.domain.errors import InputError
+from hoofprint.domain.quantities import MILLI, VCORE
+from hoofprint.domain.time import SECOND, parse_instant, parse_seconds
+from hoofprint.traces import cells
+from hoofprint.traces.lines import Line, LineError
+from hoofprint.traces.model import UNKNOWN_USER, Job, Reading, Skip
+
+_FIELDS = 18
+_UNKNOWN = "-1"
+_NUMBERS = re.compile(r"[0-9 \t.,eE+-]*")
+_ROW_START = re.compile(r"\s*[0-9]+[ \t]+-?[0-9]")
+_SETTING = re.compile(r";+\s*(MaxProcs|UnixStartTime)\s*:\s*(\S+)", re.IGNORECASE | re.ASCII)
+
+
+def recognises(head: list[Line]) -> bool:
+    return any(_SETTING.match(text) or _is_row(text.strip()) for _, text in head)
+
+
+def _is_row(text: str) -> bool:
+    return bool(_ROW_START.match(text) and _NUMBERS.fullmatch(text)) and (
+        len(text.split()) == _FIELDS and ", " not in text
+    )
+
+
+def read(lines: Iterator[Line]) -> Reading:
+    def rows() -> Iterator[tuple[int, Job | Skip]]:
+        origin, in_title = 0, True
+        for line, text in lines:
+            text = text.strip()
+            try:
+                if setting := _SETTING.match(text):
+                    if setting[1].lower() == "unixstarttime":
+                        origin = 0 if setting[2] == _UNKNOWN else parse_instant(setting[2])
+                    elif (processors := cells.whole(setting[2])) > 0:
+                        reading.stated_machine = {VCORE: processors * MILLI}
+                elif text and text[0] != ";" and not (in_title and _is_title(text)):
+                    in_title = False
+                    yield line, _job(text, origin)
+            except InputError as error:
+                raise LineError(line, error) from None
+
+    reading = Reading("swf", rows())
+    return reading
+
+
+def _is_title(text: str) -> bool:
+    words = re.split(r"[\s,;]+", text)
+    return sum(map(cells.is_number, words)) * 2 <= len(words)
+
+
+def _job(text: str, origin: int) -> Job | Skip:
+    fields = text.split()
+    if len(fields) != _FIELDS:
+        raise InputError(f"expected {_FIELDS} fields separated by blanks, found {len(fields)}")
+    if not _NUMBERS.fullmatch(text):
+        for field in fields:
+            cells.number(field)
+    submit, wait, run_time = map(_microseconds, fields[1:4])
+    if (processors := _whole(fields[4])) <= 0:
+        processors = _whole(fields[7])
+    if run_time <= 0:
+        return Skip.NO_RUN_TIME
+    if processors <= 0:
+        return Skip.NO_RESOURCES
+    if submit < 0:
+        return Skip.NO_SUBMIT_TIME
+    return Job(
+        name=fields[0],
+        submit=origin + submit,
+        recorded_start=origin + submit + max(wait, 0),
+        run_time=run_time,
+        resources={VCORE: processors * MILLI},
+        user=_identifier(fields[11]) or UNKNOWN_USER,
+        group=_identifier(fields[12]),
+        queue=_identifier(fields[14]),
+    )
+
+
+def _whole(field: str) -> int:
+    try:
+        return int(field)
+    except ValueError:
+        return cells.whole(field)
+
+
+def _microseconds(field: str) -> int:
+    try:
+        return int(field) * SECOND
+    except ValueError:
+        return parse_seconds(str(cells.number(field)))
+
+
+def _identifier(field: str) -> str | None:
+    if field == _UNKNOWN:
+        return None
+    return field if len(field) < 20 and field.isdigit() else _spelled_out(field)
+
+
+def _spelled_out(field: str) -> str | None:
+    value = cells.whole(field)
+    return str(value) if value >= 0 else None

@@ -1,1 +1,0 @@
-"""How things are shown: JSON documents, terminal tables and the HTML report."""

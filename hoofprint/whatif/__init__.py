@@ -1,0 +1,1 @@
+"""Recorded demand under another configuration. See docs/simulation.md."""

@@ -1,0 +1,73 @@
+"""True logs pass, and a fault in a reducer is traced to its first event."""
+
+import pytest
+from msgspec.structs import replace
+
+from hoofprint.audit import consistency
+from hoofprint.audit.auditing import audit
+from hoofprint.engine.engine import Engine
+from hoofprint.eventstore import memory_store
+from hoofprint.projections import state
+from hoofprint.projections.invariants import inspector
+from tests import scenarios
+
+
+def logged(commands):
+    store = memory_store()
+    Engine(store, "test").apply(commands)
+    return store
+
+
+@pytest.mark.parametrize("path", scenarios.FILES, ids=scenarios.name_of)
+def test_the_log_of_every_scenario_passes(path):
+    with logged(scenarios.load(path)[0]) as store:
+        found = audit(store, redecide=True)
+        batches = sum(event.last for event in store.events())
+    assert found.passed, found
+    assert found.batches == batches
+
+
+@pytest.fixture(scope="module")
+def busy_log():
+    with logged(scenarios.load(scenarios.FOLDER / "random/plain-001.yaml")[0]) as store:
+        yield store
+
+
+def plant(monkeypatch, seq, edit):
+    """Make the fold of event `seq` go wrong."""
+
+    def evolve(before, event):
+        after = state.evolve(before, event)
+        if event.seq != seq:
+            return after
+        return replace(after, partitions={"default": edit(after.partitions["default"])})
+
+    monkeypatch.setattr(inspector, "evolve", evolve)
+    monkeypatch.setattr("hoofprint.engine.replay.evolve", evolve)
+
+
+@pytest.mark.parametrize("spacing", [7, 2000])
+def test_a_recount_is_narrowed_down_to_the_event(busy_log, monkeypatch, spacing):
+    def miscount(cluster):
+        counted = replace(cluster.partition, allocations=cluster.partition.allocations + 1)
+        return replace(cluster, partition=counted)
+
+    monkeypatch.setattr(consistency, "_FEWEST_BETWEEN_RECOUNTS", spacing)
+    monkeypatch.setattr(consistency, "_EVENTS_PER_RECORD", 0)
+    last = busy_log.head().seq
+    for seq in (*range(1, last, 11), last):
+        plant(monkeypatch, seq, miscount)
+        verdict = audit(busy_log).consistent
+        assert verdict.seq == seq
+        assert "allocations is" in verdict.problem
+
+
+def test_a_record_that_no_event_names_is_traced_to_its_batch(busy_log, monkeypatch):
+    def add_stray_timer(cluster):
+        timers = cluster.partition.quota_timers.set("root.gone", None)
+        return replace(cluster, partition=replace(cluster.partition, quota_timers=timers))
+
+    ends = [event.seq for event in busy_log.events() if event.last]
+    for seq in range(1, ends[-1], 11):
+        plant(monkeypatch, seq, add_stray_timer)
+        assert audit(busy_log).consistent.seq == next(end for end in ends if end >= seq)

@@ -1,0 +1,71 @@
+from typing import get_args
+
+import pytest
+
+from hoofprint.domain import events as ev
+from hoofprint.domain.codec import EVENT_TYPES
+from hoofprint.output.narration import describe
+from hoofprint.output.narration.phrases import SENTENCES
+from hoofprint.projections.state import INITIAL
+from hoofprint.scheduler.scheduler import Scheduler
+from tests import scenarios
+from tests.scheduler.driving import run
+
+
+@pytest.fixture(scope="module")
+def events():
+    paths = [path for path in scenarios.FILES if path.parent.name != "random"]
+    found = [e for path in paths for e in run(Scheduler(INITIAL), scenarios.load(path)[0])]
+    started = next(event for event in found if isinstance(event, ev.AttemptsStarted))
+    ask = started.model_dump(exclude={"type", "since", "period"})
+    return [
+        *found,  # and what no scenario leads to:
+        ev.AttemptsEnded(**ask, not_before=0),
+        ev.PartitionRemoved(seq=1, at=0, partition="gpu"),
+    ]
+
+
+def test_every_type_of_event_is_worded(events):
+    assert set(SENTENCES) == set(EVENT_TYPES.values()) == set(map(type, events))
+
+
+def test_a_sentence_is_one_line_that_names_its_subject(events):
+    for event in events:
+        sentence, fields = describe(event), vars(event)
+        subject = next(filter(None, map(fields.get, ("key", "app", "node", "queue"))), "")
+        assert subject in sentence
+        assert sentence.isprintable()
+        assert not any(leak in sentence for leak in ("None", "False", "{", "  ")), sentence
+
+
+@pytest.mark.parametrize(
+    ("kind", "field"),
+    [
+        (ev.ReservationEnded, "why"),
+        (ev.ReleaseDemanded, "why"),
+        (ev.SwapUndone, "why"),
+        (ev.AllocationReleased, "reason"),
+        (ev.AskWithdrawn, "reason"),
+        (ev.ReleaseReceived, "reason"),
+    ],
+)
+def test_every_reason_has_words_of_its_own(events, kind, field):
+    event = next(event for event in events if type(event) is kind)
+    reasons = get_args(kind.model_fields[field].annotation)
+    assert len(reasons) >= 3
+    assert len({describe(event.model_copy(update={field: r})) for r in reasons}) == len(reasons)
+
+
+def test_each_kind_of_preemption_gives_its_rule(events):
+    rules = {"guarantee": "guarantee", "required_node": "requires that node", "quota": "its max"}
+    victims = [event for event in events if isinstance(event, ev.VictimMarked)]
+    assert {victim.kind for victim in victims} == set(rules)
+    for victim in victims:
+        assert rules[victim.kind] in describe(victim)
+        assert victim.preemptor is None or f"by {victim.preemptor.key} " in describe(victim)
+
+
+def test_the_manual_lists_every_type():
+    manual = (scenarios.FOLDER.parents[1] / "docs" / "history.md").read_text(encoding="utf-8")
+    table = manual.split("### Event types")[1].split("##")[0]
+    assert sorted(table.split("`")[1::2]) == list(EVENT_TYPES)

@@ -1,0 +1,78 @@
+import pytest
+
+from hoofprint.accounting.usage import measure_usage
+from hoofprint.domain.resources import add
+from hoofprint.domain.time import DAY, SECOND
+from hoofprint.query.scope import find_scope
+from hoofprint.report.timeline import MOST_STEPS, follow_queues
+from tests import scenarios
+from tests.accounting.accounted import (
+    CLUSTER,
+    CONFIG,
+    PREEMPTION,
+    ask,
+    configure,
+    node,
+    release,
+    scenario_store,
+    store_of,
+    submit,
+    tick,
+)
+
+
+def test_a_queue_that_waits_below_its_guarantee_until_it_preempts():
+    timeline = follow_queues(find_scope(store_of(*PREEMPTION, tick(300))))
+    assert timeline.steps.width == SECOND
+    prod = timeline.queues["root.prod"].loads["vcore"]
+    assert list(prod.peaks) == list(prod.means) == [0] * 35 + [4000] * 25 + [0] * 240
+    assert list(prod.waiting) == [0] * 20 + [1] * 15 + [0] * 265
+    assert prod.starved == prod.waited == 15 * SECOND
+    assert {path: queue.victims for path, queue in timeline.queues.items()} == {
+        "root": {30},
+        "root.batch": {30},
+        "root.prod": set(),
+    }
+    assert timeline.capacity["vcore"] == 8000 * 300 * SECOND
+
+
+def test_a_short_burst_keeps_its_peak_but_one_that_lasts_no_time_has_none():
+    store = store_of(
+        *CLUSTER,
+        submit(0, "job"),
+        ask(5, "job", "burst", 6),
+        ask(6, "job", "ghost", 50, node="n1"),
+        release(6, "job"),
+        tick(300 * DAY // SECOND),
+    )
+    timeline = follow_queues(find_scope(store))
+    load = timeline.queues["root.batch"].loads["vcore"]
+    assert list(load.peaks) == [6000] + [0] * 299
+    assert load.means[0] == pytest.approx(6000 * SECOND / DAY)
+
+
+def test_bounds_follow_the_configuration_and_the_nodes():
+    store = store_of(*CLUSTER, configure(10, CONFIG.replace("vcore: 8", "vcore: 5")), tick(20))
+    bounds = follow_queues(find_scope(store)).queues["root.batch"].bounds
+    assert bounds == [(0, {}, {"vcore": 8000}), (10 * SECOND, {}, {"vcore": 5000})]
+
+    store = store_of(*CLUSTER, *(node(at / 100, name=f"m{at}") for at in range(700)), tick(3000))
+    bounds = follow_queues(find_scope(store)).queues["root"].bounds
+    assert [bound.max["vcore"] for bound in bounds] == [2 * 8000, 701 * 8000]
+
+
+@pytest.mark.parametrize("path", scenarios.FILES[::9], ids=scenarios.name_of)
+def test_the_area_under_each_chart_is_the_usage_with_placeholders(path):
+    store = scenario_store(path)
+    scope = find_scope(store, start=str(store.head().seq // 3))
+    timeline, usage = follow_queues(scope), measure_usage(scope, "queue")
+    assert timeline.steps.number <= MOST_STEPS
+    for queue, history in timeline.queues.items():
+        expected = {}
+        for leaf, consumed in (*usage.real.items(), *usage.placeholder.items()):
+            if f"{leaf}.".startswith(f"{queue}."):
+                expected = add(expected, consumed)
+        assert {kind: load.used for kind, load in history.loads.items() if load.used} == expected
+        for load in history.loads.values():
+            area = sum(mean * timeline.steps.length(n) for n, mean in enumerate(load.means))
+            assert area == pytest.approx(load.used)
