@@ -50,6 +50,9 @@ class Lease:
         with self._database.campaigning() as connection:
             connection.execute(self._release)
 
+    def is_led(self) -> bool:
+        return self.leading or self._database.read(self._open_lease) is None
+
     def was_taken(self) -> bool:
         """Whether this store believed that it led, and the database says otherwise."""
         with suppress(StoreError):

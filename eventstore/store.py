@@ -88,6 +88,10 @@ class EventStore(LogReader):
         finally:
             self._writing.release()
 
+    def is_led(self) -> bool:
+        """Whether a server leads this log right now, so that its last state still holds."""
+        return self._lease.is_led()
+
     def resign(self) -> None:
         with self._writing, suppress(StoreError):  # a lease that cannot be returned runs out
             self._lease.resign()

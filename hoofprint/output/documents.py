@@ -13,20 +13,26 @@ Document = dict[str, Any]
 
 def to_json(value: object) -> str:
     """One line. Only ASCII, so that no name can act on a terminal."""
+    import msgspec
+
+    return _spelled(msgspec.to_builtins(value, builtin_types=(Decimal,)))
+
+
+def _spelled(value: object) -> str:
     if isinstance(value, Decimal):
         return str(value)
     try:
         return json.dumps(value)
     except TypeError:  # it could write a Decimal only as a string or a rounded float
         if isinstance(value, dict):
-            members = (f"{json.dumps(key)}: {to_json(item)}" for key, item in value.items())
+            members = (f"{json.dumps(key)}: {_spelled(item)}" for key, item in value.items())
             return f"{{{', '.join(members)}}}"
-        if isinstance(value, list):
-            return f"[{', '.join(map(to_json, value))}]"
+        if isinstance(value, list | tuple):
+            return f"[{', '.join(map(_spelled, value))}]"
         raise
 
 
-def stream_json(head: Document, field: str, items: Iterable[Document]) -> None:
+def stream_json(head: object, field: str, items: Iterable[object]) -> None:
     """Write `head` and a list as it is made. The caller ends the object."""
     sys.stdout.write(f"{to_json(head)[:-1]}, {to_json(field)}: [")
     for number, item in enumerate(items):
