@@ -7,9 +7,8 @@ import pytest
 from hoofprint.domain.commands import parse_command
 from hoofprint.domain.time import DAY, HOUR, SECOND
 from hoofprint.engine import writer as writing
-from hoofprint.engine.writer import Writer
+from hoofprint.engine.writer import Writer, WriteRefused
 from hoofprint.eventstore import StoreError, open_store
-from hoofprint.engine.writer import WriteRefused
 from tests.running import apply
 from tests.server.servers import PATIENCE_S, ask, cluster, eventually, release
 
