@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from hoofprint.domain.commands import Command
 from hoofprint.engine.writer import Role, Writer
 from hoofprint.eventstore import EventStore
-from hoofprint.server import effects, reads, yunikorn
+from hoofprint.server import effects, reads, schemas, yunikorn
 from hoofprint.server import writes as commands
 from hoofprint.server.guard import Guard, is_open
 from hoofprint.server.problems import YUNIKORN_PATHS, handle_problems
@@ -89,6 +89,7 @@ def _health_router(writer: Writer) -> APIRouter:
 def _describe(generate: Callable[[], dict[str, Any]], tokens: Tokens | None) -> dict[str, Any]:
     """Adds what FastAPI cannot see: the body that `commands` reads itself, and the guard."""
     spec = generate()
+    spec["components"]["schemas"] |= getattr(schemas, "components", dict)()
     body = TypeAdapter(list[Command]).json_schema(ref_template="#/components/schemas/{model}")
     for name, schema in body.pop("$defs").items():
         if "op" in schema["properties"]:

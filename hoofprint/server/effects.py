@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Annotated, Literal
 
 import anyio
+import anyio.to_thread
 from fastapi import APIRouter, Header, Query
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
