@@ -2,11 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple
 
 from hoofprint.domain.errors import InputError
-from hoofprint.domain.time import DAY, HOUR, MINUTE, SECOND, format_instant, parse_instant
+from hoofprint.domain.time import (
+    DAY,
+    HOUR,
+    MINUTE,
+    SECOND,
+    format_instant,
+    from_datetime,
+    parse_instant,
+)
 from hoofprint.eventstore import EventStore
+from hoofprint.output.units import clock
 from hoofprint.projections.state import State
 
 _UNITS = {"s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
@@ -14,40 +25,73 @@ _SPAN = re.compile(r"(?:\d{1,12}(?:\.\d{1,6})?[smhdw])+", re.ASCII)
 _SEQ = re.compile(r"\d{1,18}", re.ASCII)
 
 
+Ending = Literal["named", "now", "log_end"]
+"""Where an answer's time stops: where it was told to, at the live present, or at the last event."""
+
+
 class Moment(NamedTuple):
     seq: int  # the last event that it includes; 0 before the first
-    at: int  # the time that was named, or that event's
+    at: int  # the time that was named, or that event's, or the clock's
+    ending: Ending = "named"
+
+    @property
+    def sentence(self) -> str:
+        return ending_sentence(self.ending, self.at)
 
 
-class Period(NamedTuple):
+@dataclass(frozen=True)
+class Period:
     """The events after `after` up to `upto`, between the times `start` and `end`."""
 
     after: int
     upto: int
     start: int
     end: int
+    ending: Ending = "named"
+
+    def __iter__(self) -> Iterator[int]:
+        return iter((self.after, self.upto, self.start, self.end))
+
+    @property
+    def sentence(self) -> str:
+        return ending_sentence(self.ending, self.end)
+
+
+def ending_sentence(ending: Ending, at: int) -> str:
+    """What an answer says of the time at which it stops counting; nothing if that was named."""
+    if ending == "now":
+        return f"A server is running, so time is counted up to now, {clock(at)} UTC."
+    if ending == "log_end":
+        return f"Time is counted up to {clock(at)} UTC, where the log ends."
+    return ""
+
+
+def find_present(store: EventStore) -> Moment:
+    """The latest moment that is known.
+
+    A server logs every change, so while one leads, the last state still holds at the clock's time.
+    """
+    now = from_datetime(datetime.now(UTC))  # read first, so that no event before it is missed
+    head = store.head()
+    if head.seq and head.at <= now and store.is_led():
+        return Moment(head.seq, now, "now")
+    return Moment(head.seq, head.at, "log_end")
 
 
 def find_moment(store: EventStore, text: str | None) -> Moment:
-    """An event's number, an ISO time, or a span before the last event. None is the log's end."""
-    head = store.head()
-    if text is None:
-        return Moment(head.seq, head.at)
-    text = text.strip()
-    if _SEQ.fullmatch(text):
-        if int(text) > head.seq:
-            raise InputError(f"there is no event {text}: the log ends at {head.seq}")
-        row = store.row(int(text))
-        return Moment(int(text), row.at if row else 0)
-    instant = _instant(text, head.at)
-    return Moment(min(head.seq, store.seq_at(instant)), instant)
+    """An event's number, an ISO time, or a span before the last event.
+
+    None is the present, and so is any later time.
+    """
+    present = find_present(store)
+    return present if text is None else _no_later(_read_moment(store, text, present), present)
 
 
 def find_period(store: EventStore, start: str | None, end: str | None) -> Period:
-    """Both ends are included. It lies within the log: nothing is known beyond its last event."""
-    head = find_moment(store, None)
-    last = head if end is None else find_moment(store, end)
-    if start is None or (first := find_moment(store, start)).seq == 0:
+    """Both ends are included. It stops at the present: nothing is known beyond that."""
+    present = find_present(store)
+    last = present if end is None else _read_moment(store, end, present)
+    if start is None or (first := _read_moment(store, start, present)).seq == 0:
         row = store.row(1)
         after, begin = 0, min(row.at if row else 0, last.at)
         if start is None:
@@ -60,12 +104,30 @@ def find_period(store: EventStore, start: str | None, end: str | None) -> Period
             f"the period starts at {format_instant(first.at)} (event {first.seq}), "
             f"after its end at {format_instant(last.at)} (event {last.seq})"
         )
-    return Period(min(after, last.seq), last.seq, min(begin, head.at), min(last.at, head.at))
+    last = _no_later(last, present)
+    return Period(min(after, last.seq), last.seq, min(begin, present.at), last.at, last.ending)
 
 
 def time_of(store: EventStore, moment: Moment, state: State) -> int:
-    """The time at a moment with this state. It may lie between events, but not past the last."""
-    return max(state.at, min(moment.at, store.head().at))
+    """The time at a moment with this state. It may lie between events, but not past the present."""
+    if moment.at <= state.at or moment.ending != "named":
+        return max(state.at, moment.at)
+    return max(state.at, min(moment.at, find_present(store).at))
+
+
+def _read_moment(store: EventStore, text: str, present: Moment) -> Moment:
+    text = text.strip()
+    if _SEQ.fullmatch(text):
+        if int(text) > present.seq:
+            raise InputError(f"there is no event {text}: the log ends at {present.seq}")
+        row = store.row(int(text))
+        return Moment(int(text), row.at if row else 0)
+    instant = _instant(text, store.head().at)
+    return Moment(min(present.seq, store.seq_at(instant)), instant)
+
+
+def _no_later(moment: Moment, present: Moment) -> Moment:
+    return present if moment.at > present.at and moment.seq == present.seq else moment
 
 
 def batch_ends(

@@ -59,4 +59,4 @@ def _cut_short(store: EventStore, period: Period, horizon: int) -> Period:
     after, upto = min(period.after, horizon), max(0, min(period.upto, horizon))
     end = max(time_of(upto), min(period.end, time_of(horizon)))
     start = min(max(period.start, time_of(max(after, 1))), end)
-    return Period(after, upto, start, end)
+    return Period(after, upto, start, end, "log_end" if period.ending != "named" else "named")
