@@ -1,15 +1,13 @@
 """Events to and from the JSON that is stored and hashed."""
 
+import re
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
-from pydantic import ValidationError
 
 from hoofprint.domain.errors import HoofprintError
-from hoofprint.domain.events import Event
-
-E = TypeVar("E", bound=Event)
+from hoofprint.domain.events import Configured, Event, QueueCreated
 
 
 class UnreadableEvent(HoofprintError):
@@ -18,60 +16,70 @@ class UnreadableEvent(HoofprintError):
 
 def _named_kinds(base: type[Event]) -> Iterator[tuple[str, type[Event]]]:
     for kind in base.__subclasses__():
-        if isinstance(name := kind.model_fields["type"].default, str):
+        defaults = zip(
+            reversed(kind.__struct_fields__), reversed(kind.__struct_defaults__), strict=False
+        )
+        if isinstance(name := dict(defaults).get("type"), str):
             yield name, kind
         yield from _named_kinds(kind)
 
 
 EVENT_TYPES: dict[str, type[Event]] = dict(sorted(dict(_named_kinds(Event)).items()))
+TYPE_NAMES = {kind: name for name, kind in EVENT_TYPES.items()}
+
+_to_json = msgspec.json.Encoder().encode
 
 
-def _defaults(kind: type[Event]) -> dict[str, Any]:
-    """As an object's attributes: copies of those share their keys, and are half the size."""
-    holder: object = type("Defaults", (), {})()
-    for name, field in kind.model_fields.items():
-        setattr(holder, name, field.default)
-    return vars(holder)
+class _Decoders(dict[str, msgspec.json.Decoder[Event]]):
+    """Each is made when it is first needed, which keeps short commands short."""
+
+    def __missing__(self, name: str) -> msgspec.json.Decoder[Event]:
+        if name not in EVENT_TYPES:
+            raise UnreadableEvent(f"unknown type {name!r:.60}; a newer hoofprint may know it")
+        self[name] = decoder = msgspec.json.Decoder(EVENT_TYPES[name])
+        return decoder
 
 
-_BLANKS = {kind: _defaults(kind) for kind in EVENT_TYPES.values()}
-_FIELD_NAMES = {kind: set(fields) for kind, fields in _BLANKS.items()}
-_set = object.__setattr__
-_to_json = msgspec.json.Encoder(enc_hook=vars).encode
-
-
-def blank(kind: type[Event]) -> dict[str, Any]:
-    """The fields of a new event in their order, with the defaults filled in."""
-    return _BLANKS[kind].copy()
-
-
-def assemble(kind: type[E], fields: dict[str, Any]) -> E:
-    """An event from a filled-in `blank`, which it keeps.
-
-    Only for the scheduler's own values, as nothing is validated. This is `model_construct` without
-    the per-field work and the set that it makes for each event.
-    """
-    event = object.__new__(kind)
-    _set(event, "__dict__", fields)
-    _set(event, "__pydantic_fields_set__", _FIELD_NAMES[kind])
-    _set(event, "__pydantic_extra__", None)
-    _set(event, "__pydantic_private__", None)
-    return event
+_DECODERS = _Decoders()
 
 
 def encode(event: Event) -> bytes:
-    """The same bytes as `model_dump_json`, in half the time."""
-    return _to_json(event.__dict__)
+    """Raises `UnreadableEvent` unless the bytes can be read back, since they are kept for ever."""
+    payload = _to_json(event)
+    try:
+        _DECODERS[event.type].decode(payload)
+    except msgspec.ValidationError as error:
+        raise _invalid(event.type, error) from None
+    return payload
 
 
 def decode(type_name: str, payload: str | bytes) -> Event:
-    kind = EVENT_TYPES.get(type_name)
-    if kind is None:
-        raise UnreadableEvent(f"unknown type {type_name!r:.60}; a newer hoofprint may know it")
     try:
-        event: Event = kind.__pydantic_validator__.validate_json(payload)
-    except ValidationError as error:
-        first = error.errors()[0]
-        field = ".".join(map(str, first["loc"])) or "payload"
-        raise UnreadableEvent(f"not a valid {type_name}: {field:.60}: {first['msg']}") from None
+        event = _DECODERS[type_name].decode(payload)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise _invalid(type_name, error) from None
+    # Settings are dataclasses, in which msgspec would skip a field that it does not know.
+    if type(event) in (Configured, QueueCreated) and (
+        field := next(_unknown(msgspec.json.decode(payload), msgspec.to_builtins(event)), None)
+    ):
+        raise UnreadableEvent(f"not a valid {type_name}: {field:.60}: there is no such field")
     return event
+
+
+def _unknown(stored: Any, read: Any) -> Iterator[str]:
+    if stored == read:
+        return
+    if isinstance(stored, dict):
+        yield from (field for field in stored if field not in read)
+        for field in stored:
+            yield from _unknown(stored[field], read[field])
+    elif isinstance(stored, list):
+        for pair in zip(stored, read, strict=True):
+            yield from _unknown(*pair)
+
+
+def _invalid(type_name: str, error: Exception) -> UnreadableEvent:
+    problem, _, path = str(error).partition(" - at `$.")
+    named = re.search(r"field `(.*)`", problem)
+    field = path.removesuffix("`") or (named[1] if named else "payload")
+    return UnreadableEvent(f"not a valid {type_name}: {field:.60}: {problem:.120}")

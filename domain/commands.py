@@ -21,6 +21,7 @@ from pydantic import (
     ValidationError,
 )
 
+from hoofprint.domain.constraints import Constraints, NodeTraits
 from hoofprint.domain.errors import InputError
 from hoofprint.domain.json_size import limit_values
 from hoofprint.domain.lifecycle import GangStyle, ReleaseReason
@@ -109,6 +110,10 @@ class AddNode(_Command):
     attributes: Labels | None = None
     schedulable: bool = True
 
+    @property
+    def traits(self) -> NodeTraits:
+        return NodeTraits(self.attributes or {})
+
 
 class UpdateNode(_Command):
     op: Literal["update_node"] = "update_node"
@@ -157,6 +162,14 @@ class AddAsk(_Command):
     allow_preempt_other: bool = True
     originator: bool = False
     node: Name | None = None
+
+    @property
+    def constraints(self) -> Constraints:
+        selector = (
+            (attribute, (values,) if isinstance(values, str) else tuple(values))
+            for attribute, values in (self.node_selector or {}).items()
+        )
+        return Constraints(self.required_node, tuple(selector))
 
 
 class AddForeign(_Command):

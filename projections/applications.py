@@ -37,14 +37,16 @@ def _charge(
             if fits(peak, held)
             else peak | {k: n for k, n in held.items() if n > peak.get(k, 0)}
         )
-    stand_ins = add(app.in_placeholders, amount, allocated) if placeholder else app.in_placeholders
+    in_placeholders = (
+        add(app.in_placeholders, amount, allocated) if placeholder else app.in_placeholders
+    )
     return replace(
         app,
         pending=waiting,
         allocated=held,
         peak=peak,
-        in_placeholders=stand_ins,
-        placeholder_timer=app.placeholder_timer if stand_ins else None,
+        in_placeholders=in_placeholders,
+        placeholder_timer=app.placeholder_timer if in_placeholders else None,
         group=app.group if held or app.listed else None,
     )
 
@@ -138,8 +140,7 @@ def _ask_added(view: Workload, event: ev.AskAdded) -> Workload:
         priority=event.priority,
         task_group=event.task_group,
         placeholder=event.placeholder,
-        required_node=event.required_node,
-        node_selector=event.node_selector,
+        constraints=event.constraints,
         allow_preempt_self=event.allow_preempt_self,
         allow_preempt_other=event.allow_preempt_other,
         originator=event.originator,

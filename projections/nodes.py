@@ -1,16 +1,17 @@
-"""Each node's room, tenants and reservations."""
+"""Each node's room, allocations and reservations."""
 
 from immutables import Map
 from msgspec.structs import replace
 
 from hoofprint.domain import events as ev
+from hoofprint.domain.constraints import NodeTraits
 from hoofprint.domain.resources import Resources, add, subtract
 from hoofprint.projections.reducer import EMPTY, Names, Record, Reducer
 
 
 class Node(Record, frozen=True):
     name: str
-    attributes: dict[str, str]
+    traits: NodeTraits
     schedulable: bool
     capacity: Resources
     allocated: Resources  # with the holds of swaps that move here
@@ -18,6 +19,10 @@ class Node(Record, frozen=True):
     available: Resources
     asks: Names = EMPTY  # those that `allocated` sums
     reservations: tuple[str, ...] = ()  # oldest first
+
+    @property
+    def attributes(self) -> dict[str, str]:
+        return self.traits.attributes
 
 
 Nodes = Map[str, Node]
@@ -44,7 +49,7 @@ def _occupy(nodes: Nodes, name: str, amount: Resources) -> Nodes:
 @reducer.on(ev.NodeAdded)
 def _added(nodes: Nodes, event: ev.NodeAdded) -> Nodes:
     size = event.resources
-    node = Node(event.node, event.attributes, event.schedulable, size, {}, {}, size)
+    node = Node(event.node, event.traits, event.schedulable, size, {}, {}, size)
     return nodes.set(node.name, node)
 
 

@@ -8,8 +8,8 @@ from immutables import Map
 
 from hoofprint.projections.state import State
 
-SNAPSHOT_VERSION = 1
-"""Raise this when a record or a reducer changes; older snapshots are then ignored."""
+SNAPSHOT_VERSION = 2
+"""Raise this when a stored snapshot could differ from a replay; older ones are then ignored."""
 
 
 def dump_state(state: State) -> bytes:

@@ -23,7 +23,7 @@ REDUCERS: dict[str, Reducer[Any]] = {
 
 
 class Cluster(Record, frozen=True):
-    """One partition, in five books that are kept independently."""
+    """One partition, in five projections that are kept independently."""
 
     partition: partition.Partition
     queues: queues.Queues
@@ -54,6 +54,7 @@ class State(Record, frozen=True):
     at: int
     partitions: dict[str, Cluster]
     configuration: Configuration | None
+    rules: int = 1  # the version of the rules that decided event `seq`
 
 
 INITIAL = State(0, 0, {}, None)
@@ -73,7 +74,7 @@ def evolve(state: State, event: Event) -> State:
         }
     elif type(event) is PartitionRemoved:
         partitions = {name: c for name, c in partitions.items() if name != event.partition}
-    return State(event.seq, event.at, partitions, configuration)
+    return State(event.seq, event.at, partitions, configuration, event.rules)
 
 
 def fold(events: Iterable[Event], state: State = INITIAL) -> State:

@@ -2,6 +2,7 @@
 
 from immutables import Map
 
+from hoofprint.domain.constraints import UNCONSTRAINED, Constraints
 from hoofprint.domain.lifecycle import ENDED, AppState, AskState, GangStyle, ReleaseReason
 from hoofprint.domain.resources import Resources, subtract
 from hoofprint.projections.reducer import EMPTY, Names, Record
@@ -37,8 +38,7 @@ class Ask(Record, frozen=True):
     priority: int = 0
     task_group: str | None = None
     placeholder: bool = False
-    required_node: str | None = None
-    node_selector: dict[str, tuple[str, ...]] | None = None
+    constraints: Constraints = UNCONSTRAINED
     allow_preempt_self: bool = True
     allow_preempt_other: bool = True
     originator: bool = False
@@ -52,6 +52,10 @@ class Ask(Record, frozen=True):
     preempted_by: str | None = None
     attempts: Series | None = None  # at preemption
     next_attempt: int = 0  # the earliest, while there is no series
+
+    @property
+    def required_node(self) -> str | None:
+        return self.constraints.required_node
 
     @property
     def victim(self) -> bool:

@@ -72,6 +72,8 @@ from hoofprint.domain.events.records import (
     NodeUpdated,
     ReleaseReceived,
     Ticked,
+    constraint_fields,
+    trait_fields,
 )
 
 __all__ = [
@@ -134,4 +136,6 @@ __all__ = [
     "SwapUndone",
     "Ticked",
     "VictimMarked",
+    "constraint_fields",
+    "trait_fields",
 ]

@@ -7,7 +7,7 @@ from hoofprint.domain.lifecycle import AppState, GangStyle
 from hoofprint.domain.resources import Resources
 
 
-class AppPlaced(AppEvent):
+class AppPlaced(AppEvent, frozen=True, kw_only=True):
     type: Literal["app_placed"] = "app_placed"
     groups: tuple[str, ...]
     rule: str  # what chose the queue
@@ -16,7 +16,7 @@ class AppPlaced(AppEvent):
     placeholder_timeout: int
 
 
-class AppRejected(PartitionEvent):
+class AppRejected(PartitionEvent, frozen=True, kw_only=True):
     type: Literal["app_rejected"] = "app_rejected"
     app: str
     user: str
@@ -24,7 +24,7 @@ class AppRejected(PartitionEvent):
     deadline: int  # when it expires
 
 
-class AppStateChanged(AppEvent):
+class AppStateChanged(AppEvent, frozen=True, kw_only=True):
     """The `queue` of a rejected application that expires is empty."""
 
     type: Literal["app_state_changed"] = "app_state_changed"
@@ -33,31 +33,31 @@ class AppStateChanged(AppEvent):
     deadline: int | None  # when the new state times out
 
 
-class AppRemoved(AppEvent):
+class AppRemoved(AppEvent, frozen=True, kw_only=True):
     type: Literal["app_removed"] = "app_removed"
     state: AppState
 
 
-class SlotTaken(AppEvent):
+class SlotTaken(AppEvent, frozen=True, kw_only=True):
     """It counts against its queues' `maxapplications` before it runs."""
 
     type: Literal["slot_taken"] = "slot_taken"
 
 
-class AppRegrouped(AppEvent):
+class AppRegrouped(AppEvent, frozen=True, kw_only=True):
     type: Literal["app_regrouped"] = "app_regrouped"
     previous: str
     resources: Resources  # the usage that moves along
     listed: bool
 
 
-class CompletingTimedOut(AppEvent):
+class CompletingTimedOut(AppEvent, frozen=True, kw_only=True):
     """It would be Completed now, but still holds placeholders."""
 
     type: Literal["completing_timed_out"] = "completing_timed_out"
 
 
-class BackoffStarted(AppEvent):
+class BackoffStarted(AppEvent, frozen=True, kw_only=True):
     """It is visited once every `period` from now on, until `backoff_ended`."""
 
     type: Literal["backoff_started"] = "backoff_started"
@@ -65,5 +65,5 @@ class BackoffStarted(AppEvent):
     unschedulable: int
 
 
-class BackoffEnded(AppEvent):
+class BackoffEnded(AppEvent, frozen=True, kw_only=True):
     type: Literal["backoff_ended"] = "backoff_ended"

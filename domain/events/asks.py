@@ -19,13 +19,13 @@ ReservationEnd = Literal[
 ]
 
 
-class AskAllocated(AskEvent):
+class AskAllocated(AskEvent, frozen=True, kw_only=True):
     type: Literal["ask_allocated"] = "ask_allocated"
     node: str
     recovered: bool  # reported as running there, rather than decided
 
 
-class AskWithdrawn(AskEvent):
+class AskWithdrawn(AskEvent, frozen=True, kw_only=True):
     """A pending ask ended."""
 
     type: Literal["ask_withdrawn"] = "ask_withdrawn"
@@ -33,7 +33,7 @@ class AskWithdrawn(AskEvent):
     announce: bool  # whether the resource manager is told
 
 
-class ReleaseDemanded(AskEvent):
+class ReleaseDemanded(AskEvent, frozen=True, kw_only=True):
     """A placeholder must go, with reason TIMEOUT. It stays charged until that is confirmed."""
 
     type: Literal["release_demanded"] = "release_demanded"
@@ -41,7 +41,7 @@ class ReleaseDemanded(AskEvent):
     why: Literal["placeholder_timeout", "application_completing", "too_small"]
 
 
-class AllocationReleased(AskEvent):
+class AllocationReleased(AskEvent, frozen=True, kw_only=True):
     type: Literal["allocation_released"] = "allocation_released"
     node: str
     reason: ReleaseReason
@@ -49,12 +49,12 @@ class AllocationReleased(AskEvent):
     announce: bool
 
 
-class NodeReserved(AskEvent):
+class NodeReserved(AskEvent, frozen=True, kw_only=True):
     type: Literal["node_reserved"] = "node_reserved"
     node: str
 
 
-class ReservationEnded(AskEvent):
+class ReservationEnded(AskEvent, frozen=True, kw_only=True):
     type: Literal["reservation_ended"] = "reservation_ended"
     node: str
     why: ReservationEnd

@@ -5,18 +5,18 @@ from typing import Literal
 from hoofprint.domain.events.base import AppEvent, AskEvent
 
 
-class PlaceholderTimerStarted(AppEvent):
+class PlaceholderTimerStarted(AppEvent, frozen=True, kw_only=True):
     """It stops by itself when no placeholder is held."""
 
     type: Literal["placeholder_timer_started"] = "placeholder_timer_started"
     deadline: int
 
 
-class PlaceholderTimerFired(AppEvent):
+class PlaceholderTimerFired(AppEvent, frozen=True, kw_only=True):
     type: Literal["placeholder_timer_fired"] = "placeholder_timer_fired"
 
 
-class SwapEvent(AskEvent):
+class SwapEvent(AskEvent, frozen=True, kw_only=True):
     """`key`, `resources` and `node` are the real ask's."""
 
     node: str
@@ -29,17 +29,17 @@ class SwapEvent(AskEvent):
         return self.node != self.placeholder_node
 
 
-class SwapStarted(SwapEvent):
+class SwapStarted(SwapEvent, frozen=True, kw_only=True):
     type: Literal["swap_started"] = "swap_started"
 
 
-class SwapCompleted(SwapEvent):
+class SwapCompleted(SwapEvent, frozen=True, kw_only=True):
     """The real ask is allocated. The event before this one released its placeholder."""
 
     type: Literal["swap_completed"] = "swap_completed"
 
 
-class SwapUndone(SwapEvent):
+class SwapUndone(SwapEvent, frozen=True, kw_only=True):
     """The real ask is pending again. Its placeholder keeps releasing."""
 
     type: Literal["swap_undone"] = "swap_undone"

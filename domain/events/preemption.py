@@ -2,13 +2,14 @@
 
 from typing import Literal
 
-from hoofprint.domain.events.base import AskEvent, Fact, QueueEvent
+from hoofprint.domain.events.base import AskEvent, QueueEvent
+from hoofprint.domain.events.fact import Fact
 from hoofprint.domain.resources import Resources
 
 PreemptionKind = Literal["guarantee", "required_node", "quota"]
 
 
-class Preemptor(Fact):
+class Preemptor(Fact, frozen=True, kw_only=True):
     key: str
     app: str
     user: str
@@ -17,7 +18,7 @@ class Preemptor(Fact):
     resources: Resources
 
 
-class QueueFigures(Fact):
+class QueueFigures(Fact, frozen=True, kw_only=True):
     """A queue just before the first victim of a preemption was marked."""
 
     queue: str
@@ -27,7 +28,7 @@ class QueueFigures(Fact):
     max: Resources | None
 
 
-class VictimMarked(AskEvent):
+class VictimMarked(AskEvent, frozen=True, kw_only=True):
     type: Literal["victim_marked"] = "victim_marked"
     node: str
     priority: int
@@ -38,7 +39,7 @@ class VictimMarked(AskEvent):
     donor: QueueFigures  # the victim's queue
 
 
-class AttemptsStarted(AskEvent):
+class AttemptsStarted(AskEvent, frozen=True, kw_only=True):
     """It failed to preempt at `since`, and fails again every `period` until told otherwise."""
 
     type: Literal["attempts_started"] = "attempts_started"
@@ -46,19 +47,19 @@ class AttemptsStarted(AskEvent):
     period: int
 
 
-class AttemptsEnded(AskEvent):
+class AttemptsEnded(AskEvent, frozen=True, kw_only=True):
     type: Literal["attempts_ended"] = "attempts_ended"
     not_before: int  # the earliest time of its next attempt
 
 
-class QuotaTimerArmed(QueueEvent):
+class QuotaTimerArmed(QueueEvent, frozen=True, kw_only=True):
     type: Literal["quota_timer_armed"] = "quota_timer_armed"
 
 
-class QuotaTimerCleared(QueueEvent):
+class QuotaTimerCleared(QueueEvent, frozen=True, kw_only=True):
     type: Literal["quota_timer_cleared"] = "quota_timer_cleared"
 
 
-class QuotaTimerFired(QueueEvent):
+class QuotaTimerFired(QueueEvent, frozen=True, kw_only=True):
     type: Literal["quota_timer_fired"] = "quota_timer_fired"
     target: Resources  # the most that its victims may total

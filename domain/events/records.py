@@ -1,40 +1,53 @@
 """The first event of each command: what was asked, and by whom."""
 
-from typing import Literal
+from typing import Any, Literal, TypedDict
 
-from pydantic import JsonValue
-
-from hoofprint.domain.events.base import AppEvent, AskEvent, CommandRecord, Fact, PartitionEvent
+from hoofprint.domain.constraints import UNCONSTRAINED, Constraints, NodeTraits
+from hoofprint.domain.events.base import AppRecord, AskRecord, GlobalRecord, PartitionRecord
+from hoofprint.domain.events.fact import Fact
 from hoofprint.domain.lifecycle import AskState, GangStyle, ReleaseReason
 from hoofprint.domain.resources import Resources, subtract
 from hoofprint.domain.settings import PartitionSettings
 
 
-class CommandRejected(CommandRecord):
+class CommandRejected(GlobalRecord, frozen=True, kw_only=True):
     type: Literal["command_rejected"] = "command_rejected"
-    command: dict[str, JsonValue]
+    command: dict[str, Any]
     reason: str
 
 
-class Ticked(CommandRecord):
+class Ticked(GlobalRecord, frozen=True, kw_only=True):
     type: Literal["ticked"] = "ticked"
 
 
-class Configured(CommandRecord):
+class Configured(GlobalRecord, frozen=True, kw_only=True):
     type: Literal["configured"] = "configured"
     text: str
     partitions: dict[str, PartitionSettings]
 
 
-class NodeAdded(CommandRecord, PartitionEvent):
+class NodeAdded(PartitionRecord, frozen=True, kw_only=True):
     type: Literal["node_added"] = "node_added"
     node: str
     resources: Resources
     attributes: dict[str, str]
     schedulable: bool
 
+    @property
+    def traits(self) -> NodeTraits:
+        return NodeTraits(self.attributes)
 
-class NodeUpdated(CommandRecord, PartitionEvent):
+
+class TraitFields(TypedDict):
+    attributes: dict[str, str]
+
+
+def trait_fields(traits: NodeTraits) -> TraitFields:
+    """What `NodeAdded.traits` reads back."""
+    return {"attributes": traits.attributes}
+
+
+class NodeUpdated(PartitionRecord, frozen=True, kw_only=True):
     type: Literal["node_updated"] = "node_updated"
     node: str
     resources: Resources | None  # None leaves it as it is
@@ -46,18 +59,18 @@ class NodeUpdated(CommandRecord, PartitionEvent):
         return {} if self.resources is None else subtract(self.resources, self.previous)
 
 
-class NodeRemovalRequested(CommandRecord, PartitionEvent):
+class NodeRemovalRequested(PartitionRecord, frozen=True, kw_only=True):
     type: Literal["node_removal_requested"] = "node_removal_requested"
     node: str
 
 
-class GangTerms(Fact):
+class GangTerms(Fact, frozen=True, kw_only=True):
     resources: Resources
     style: GangStyle
     timeout: int | None
 
 
-class AppSubmitted(CommandRecord, PartitionEvent):
+class AppSubmitted(PartitionRecord, frozen=True, kw_only=True):
     """`app_placed` or `app_rejected` follows."""
 
     type: Literal["app_submitted"] = "app_submitted"
@@ -69,11 +82,11 @@ class AppSubmitted(CommandRecord, PartitionEvent):
     gang: GangTerms | None
 
 
-class AppRemovalRequested(CommandRecord, AppEvent):
+class AppRemovalRequested(AppRecord, frozen=True, kw_only=True):
     type: Literal["app_removal_requested"] = "app_removal_requested"
 
 
-class AskAdded(CommandRecord, AskEvent):
+class AskAdded(AskRecord, frozen=True, kw_only=True):
     type: Literal["ask_added"] = "ask_added"
     priority: int
     task_group: str | None
@@ -84,8 +97,26 @@ class AskAdded(CommandRecord, AskEvent):
     originator: bool
     reported_node: str | None  # where it is said to run already
 
+    @property
+    def constraints(self) -> Constraints:
+        found = Constraints(self.required_node, tuple((self.node_selector or {}).items()))
+        return UNCONSTRAINED if found == UNCONSTRAINED else found
 
-class AskResized(CommandRecord, AskEvent):
+
+class ConstraintFields(TypedDict):
+    required_node: str | None
+    node_selector: dict[str, tuple[str, ...]] | None
+
+
+def constraint_fields(constraints: Constraints) -> ConstraintFields:
+    """What `AskAdded.constraints` reads back."""
+    return {
+        "required_node": constraints.required_node,
+        "node_selector": dict(constraints.node_selector) or None,
+    }
+
+
+class AskResized(AskRecord, frozen=True, kw_only=True):
     """A known key was sent again, perhaps with the same size."""
 
     type: Literal["ask_resized"] = "ask_resized"
@@ -100,7 +131,7 @@ class AskResized(CommandRecord, AskEvent):
         return subtract(self.resources, self.previous)
 
 
-class ForeignAllocated(CommandRecord, PartitionEvent):
+class ForeignAllocated(PartitionRecord, frozen=True, kw_only=True):
     type: Literal["foreign_allocated"] = "foreign_allocated"
     key: str
     node: str
@@ -110,13 +141,13 @@ class ForeignAllocated(CommandRecord, PartitionEvent):
     static: bool
 
 
-class ReleaseReceived(CommandRecord, PartitionEvent):
+class ReleaseReceived(PartitionRecord, frozen=True, kw_only=True):
     type: Literal["release_received"] = "release_received"
     app: str | None
     key: str | None
     reason: ReleaseReason
 
 
-class ConfirmReceived(CommandRecord, PartitionEvent):
+class ConfirmReceived(PartitionRecord, frozen=True, kw_only=True):
     type: Literal["confirm_received"] = "confirm_received"
     key: str | None

@@ -1,12 +1,13 @@
 """Re-decidable: the recorded inputs produce exactly the recorded decisions."""
 
 from itertools import zip_longest
+from typing import Any
 
-from hoofprint.audit.verdicts import HOLDS, Unchecked, Verdict
+from hoofprint.audit.verdicts import HOLDS, Verdict
 from hoofprint.domain.errors import InputError
 from hoofprint.domain.events import RULES_VERSION, CommandRecord, Event
 from hoofprint.domain.time import LATEST_INSTANT
-from hoofprint.projections.state import INITIAL, fold
+from hoofprint.projections.state import INITIAL
 from hoofprint.scheduler.recorded_commands import recover_command
 from hoofprint.scheduler.scheduler import Scheduler
 
@@ -17,10 +18,9 @@ class Redecision:
     def __init__(self) -> None:
         self.verdict = HOLDS
         self.batches = 0
-        self.unchecked: dict[int, Unchecked] = {}
-        self._scheduler = Scheduler(INITIAL)
+        self.unchecked: dict[int, Any] = {}
+        self._scheduler = Scheduler(INITIAL, rules=1)
         self._batch: list[Event] = []
-        self._rules = 1  # the version that decided the batch before
 
     def take(self, event: Event) -> None:
         if self.verdict is HOLDS:
@@ -41,13 +41,11 @@ class Redecision:
         if mislabelled := self._check_labels(batch):
             self.verdict = mislabelled
             return
-        self._rules = batch[0].rules
+        if batch[0].rules != self._scheduler.rules:
+            self._scheduler = Scheduler(self._scheduler.state, batch[0].rules)
         try:
-            if self._rules < RULES_VERSION:
-                self._adopt(batch)
-            else:
-                self.verdict = self._decide_again(batch)
-                self.batches += self.verdict is HOLDS
+            self.verdict = self._decide_again(batch)
+            self.batches += self.verdict is HOLDS
         except Exception as error:  # a forger may write what the scheduler never meets
             self.verdict = Verdict(batch[0].seq, f"its batch cannot be decided ({error!r:.80})")
 
@@ -58,18 +56,12 @@ class Redecision:
                 problem = f"but its batch began under version {batch[0].rules}"
             elif event.rules > RULES_VERSION:
                 problem = "which this hoofprint does not know: it is forged, or from a newer one"
-            elif event.rules < self._rules:
-                problem = f"but the log had reached version {self._rules}"
+            elif event.rules < self._scheduler.rules:
+                problem = f"but the log had reached version {self._scheduler.rules}"
             else:
                 continue
             return Verdict(event.seq, f"it names version {event.rules} of the rules, {problem}")
         return None
-
-    def _adopt(self, batch: list[Event]) -> None:
-        self._scheduler = Scheduler(fold(batch, self._scheduler.state))
-        rules, first, last = batch[0].rules, batch[0].seq, batch[-1].seq
-        known = self.unchecked.get(rules, Unchecked(rules, 0, first, last))
-        self.unchecked[rules] = known._replace(batches=known.batches + 1, last=last)
 
     def _decide_again(self, batch: list[Event]) -> Verdict:
         scheduler, now = self._scheduler, batch[0].at
@@ -78,8 +70,7 @@ class Redecision:
         if fired := next(scheduler.advance(now), None):
             return _compare(batch, fired)
         commands, lost = [], HOLDS
-        for record in (event for event in batch if "actor" in vars(event)):
-            assert isinstance(record, CommandRecord)
+        for record in (event for event in batch if isinstance(event, CommandRecord)):
             try:
                 commands.append(recover_command(record))
             except InputError as error:
@@ -98,7 +89,7 @@ def _compare(recorded: list[Event], decided: list[Event]) -> Verdict:
             return Verdict(seq, f"the log has {_name(said)}, and the rules give nothing")
         if type(said) is not type(due):
             return Verdict(seq, f"the log has {_name(said)}, and the rules give {_name(due)}")
-        if vars(said) != vars(due):
+        if said != due:
             fields = [name for name, value in vars(due).items() if vars(said)[name] != value]
             if fields == ["last"] and len(recorded) != len(decided):
                 continue  # one batch is longer, and the next event says how

@@ -13,6 +13,7 @@ from hoofprint.explain.history import History
 from hoofprint.explain.reasons import Bound, find_reasons, is_hopeless
 from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import App, Ask
+from hoofprint.scheduler.filters import shape_of
 from hoofprint.scheduler.ordering import oldest_first
 
 
@@ -149,11 +150,9 @@ def _shape(ask: Ask) -> Hashable:
     """An application's asks of one shape have the same reasons."""
     return (
         ask.state,
-        tuple(ask.resources.items()),
+        shape_of(ask),
         ask.placeholder,
         ask.task_group,
-        ask.required_node,
-        tuple((ask.node_selector or {}).items()),
         ask.reservation,
         ask.victims,
     )

@@ -2,18 +2,24 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from hoofprint.domain.resources import Resources, fits
 from hoofprint.projections.nodes import Node
 from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import Ask
-from hoofprint.scheduler.filters import could_hold, suits
+from hoofprint.scheduler.filters import FILTERS, Filter, first_failure
 from hoofprint.scheduler.preemption.victims import lacking
 
-Verdict = Literal[
-    "not_required", "selector", "too_small", "cordoned", "no_room", "reserved", "fits"
-]
+Verdict = str
+VERDICTS: dict[Verdict, str] = {
+    **{each.verdict: each.failing for each in FILTERS},
+    "too_small": "too small even when empty",
+    "cordoned": "cordoned",
+    "no_room": "too full",
+    "reserved": "reserved for another ask",
+    "fits": "able to take it",
+}
 """A node has the first that applies."""
 
 
@@ -26,6 +32,12 @@ class FilterResults(NamedTuple):
         """No node would take the ask even if it were empty."""
         return self.nodes.keys().isdisjoint(("no_room", "reserved", "fits"))
 
+    @property
+    def last_filter(self) -> Filter | None:
+        """If no node passes every filter, the one that stopped the nodes that came furthest."""
+        failed = [each for each in FILTERS if each.verdict in self.nodes]
+        return failed[-1] if failed and len(failed) == len(self.nodes) else None
+
 
 class Shortage(NamedTuple):
     types: dict[str, int]  # on how many nodes each falls short
@@ -34,13 +46,13 @@ class Shortage(NamedTuple):
 
 
 def filter_nodes(cluster: Cluster, ask: Ask) -> FilterResults:
-    census = FilterResults({}, {})
+    results = FilterResults({}, {})
     for node in cluster.nodes.values():
         verdict = _verdict(node, ask)
-        census.nodes.setdefault(verdict, []).append(node)
+        results.nodes.setdefault(verdict, []).append(node)
         if fits(ask.resources, node.available) and (verdict == "cordoned" or _is_usable(node, ask)):
-            census.with_room.setdefault(verdict, []).append(node)
-    return census
+            results.with_room.setdefault(verdict, []).append(node)
+    return results
 
 
 def _is_usable(node: Node, ask: Ask) -> bool:
@@ -48,9 +60,9 @@ def _is_usable(node: Node, ask: Ask) -> bool:
 
 
 def _verdict(node: Node, ask: Ask) -> Verdict:
-    if not suits(node, ask):
-        return "selector" if ask.required_node in (None, node.name) else "not_required"
-    if not could_hold(node, ask):
+    if failed := first_failure(node, ask):
+        return failed.verdict
+    if not fits(ask.resources, node.capacity):
         return "too_small"
     if not _is_usable(node, ask):
         return "cordoned"
@@ -61,29 +73,27 @@ def _verdict(node: Node, ask: Ask) -> Verdict:
     return "reserved" if shut_out else "fits"
 
 
-def node_codes(census: FilterResults, ask: Ask) -> Iterator[str]:
+def node_codes(results: FilterResults, ask: Ask) -> Iterator[str]:
     """None while some node would take the ask: the other nodes are then not in its way."""
-    if "fits" in census.nodes:
+    if "fits" in results.nodes:
         return
-    barred = census.nodes.keys() <= {"not_required", "selector"}
-    if "not_required" in census.with_room or (
-        ask.required_node and census.nodes.keys() <= {"not_required"}
-    ):
+    if ask.required_node and not results.nodes:
         yield "required_node"
-    if "selector" in census.with_room or (barred and "selector" in census.nodes):
-        yield "node_selector"
-    if "reserved" in census.with_room:
+    for each in FILTERS:
+        if each.verdict in results.with_room or each is results.last_filter:
+            yield each.code
+    if "reserved" in results.with_room:
         yield "nodes_reserved"
-    if census.with_room.keys() <= {"cordoned"}:
+    if results.with_room.keys() <= {"cordoned"}:
         yield "no_node_fits"
-    if "cordoned" in census.with_room or ("cordoned" in census.nodes and census.hopeless):
+    if "cordoned" in results.with_room or ("cordoned" in results.nodes and results.hopeless):
         yield "nodes_cordoned"
 
 
-def shortage(census: FilterResults, ask: Ask) -> Shortage | None:
+def shortage(results: FilterResults, ask: Ask) -> Shortage | None:
     """Among the nodes that are too full or, without any, those that are too small."""
-    full = "no_room" in census.nodes
-    nodes = census.nodes.get("no_room" if full else "too_small")
+    full = "no_room" in results.nodes
+    nodes = results.nodes.get("no_room" if full else "too_small")
     if not nodes:
         return None
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple, TypeVar, cast
 
+from hoofprint.domain.codec import TYPE_NAMES
 from hoofprint.domain.events import PartitionEvent
 from hoofprint.eventstore import EventStore
 from hoofprint.projections.state import EMPTY_CLUSTER, Cluster, State
@@ -25,7 +26,7 @@ class History(NamedTuple):
         self, name: str, *kinds: type[E], after: int, upto: int | None = None, reverse: bool = False
     ) -> Iterator[E]:
         """Those of this partition that hold the name, in any field."""
-        types = [kind.model_fields["type"].default for kind in kinds]
+        types = [TYPE_NAMES[kind] for kind in kinds]
         last = self.state.seq if upto is None else min(upto, self.state.seq)
         found = self.store.events(
             after, last, types=types, containing=[quoted(name)], reverse=reverse

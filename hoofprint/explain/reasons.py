@@ -10,6 +10,7 @@ from hoofprint.explain.filter_results import FilterResults, filter_nodes, node_c
 from hoofprint.projections.nodes import Node
 from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import App, Ask
+from hoofprint.scheduler.filters import FILTERS
 from hoofprint.scheduler.limits import (
     Allowance,
     Blocker,
@@ -30,8 +31,7 @@ CODES = (
     "queue_max",
     "cluster_full",
     "reserved",
-    "required_node",
-    "node_selector",
+    *(each.code for each in FILTERS),
     "nodes_reserved",
     "no_node_fits",
     "nodes_cordoned",
@@ -90,7 +90,7 @@ class Reserved(Reason):
 
 @dataclass(frozen=True)
 class NoNode(Reason):
-    census: FilterResults
+    results: FilterResults
 
 
 @dataclass(frozen=True)
@@ -133,9 +133,9 @@ def _reasons(cluster: Cluster, ask: Ask, now: int) -> Iterator[Reason]:
         node = cluster.nodes[ask.reservation.node]
         if not fits(ask.resources, node.available):
             yield Reserved("reserved", node, ask.reservation.at)
-    census = filter_nodes(cluster, ask)
-    for code in node_codes(census, ask):
-        yield NoNode(code, census, never=census.hopeless)
+    results = filter_nodes(cluster, ask)
+    for code in node_codes(results, ask):
+        yield NoNode(code, results, never=results.hopeless)
     if app.backoff:
         yield Backoff("backoff", app.backoff.period, app.backoff.next_after(now))
 

@@ -15,7 +15,7 @@ from hoofprint.scheduler.placement import Applicant, NotPlaced, place
 from hoofprint.scheduler.queues import provide_queue
 from hoofprint.scheduler.releases import end_all, no_such_app
 from hoofprint.scheduler.tags import Tags
-from hoofprint.scheduler.transaction import PartitionTransaction, Rejection
+from hoofprint.scheduler.transaction import PartitionTransaction, Rejection, app_fields
 
 DEFAULT_PLACEHOLDER_TIMEOUT = 900 * SECOND
 
@@ -33,25 +33,29 @@ def add_app(txn: PartitionTransaction, command: cmd.AddApp) -> None:
     gang = command.gang
     refuse_negative(gang.resources if gang else {})
     txn.cause = txn.emit(
-        ev.AppSubmitted,
-        app=command.app,
-        user=command.user,
-        groups=command.groups or (),
-        requested_queue=command.queue,
-        tags=command.tags or {},
-        gang=gang
-        and ev.GangTerms(resources=gang.resources, style=gang.style, timeout=gang.timeout),
-        **txn.batch.signature(command),
-    ).seq
+        ev.AppSubmitted(
+            **txn.record(command),
+            app=command.app,
+            user=command.user,
+            groups=command.groups or (),
+            requested_queue=command.queue,
+            tags=command.tags or {},
+            gang=None
+            if gang is None
+            else ev.GangTerms(resources=gang.resources, style=gang.style, timeout=gang.timeout),
+        )
+    )
     try:
         _admit(txn, command)
     except NotPlaced as refusal:
         txn.emit(
-            ev.AppRejected,
-            app=command.app,
-            user=command.user,
-            reason=str(refusal),
-            deadline=txn.now + EXPIRY,
+            ev.AppRejected(
+                **txn.header(),
+                app=command.app,
+                user=command.user,
+                reason=str(refusal),
+                deadline=txn.now + EXPIRY,
+            )
         )
 
 
@@ -65,16 +69,18 @@ def _admit(txn: PartitionTransaction, command: cmd.AddApp) -> None:
     if gang and gang.resources:
         _check_gang(txn.cluster.queues, queue, gang.resources)
     txn.emit(
-        ev.AppPlaced,
-        app=command.app,
-        queue=queue,
-        user=command.user,
-        group=None,
-        groups=groups,
-        rule=rule,
-        gang_total=gang.resources if gang else {},
-        gang_style=gang.style if gang else "Soft",
-        placeholder_timeout=_placeholder_timeout(gang.timeout if gang else None, tags, txn.now),
+        ev.AppPlaced(
+            **txn.header(),
+            app=command.app,
+            queue=queue,
+            user=command.user,
+            group=None,
+            groups=groups,
+            rule=rule,
+            gang_total=gang.resources if gang else {},
+            gang_style=gang.style if gang else "Soft",
+            placeholder_timeout=_placeholder_timeout(gang.timeout if gang else None, tags, txn.now),
+        )
     )
 
 
@@ -98,7 +104,7 @@ def _placeholder_timeout(requested: int | None, tags: Tags, now: int) -> int:
 
 def remove_app(txn: PartitionTransaction, command: cmd.RemoveApp) -> None:
     app = live_app(txn, command.app)
-    txn.cause = txn.emit_app(ev.AppRemovalRequested, app, **txn.batch.signature(command)).seq
+    txn.cause = txn.emit(ev.AppRemovalRequested(**txn.record(command), **app_fields(app)))
     end_all(txn, app, "STOPPED_BY_RM")
-    txn.emit_app(ev.AppRemoved, txn.cluster.apps[app.name], state=app.state)
+    txn.emit(ev.AppRemoved(**txn.about_app(txn.cluster.apps[app.name]), state=app.state))
     txn.vacated.add(app.queue)

@@ -12,18 +12,19 @@ def allocate(txn: PartitionTransaction, ask: Ask, node: str, *, recovered: bool 
         txn.cause = ask.seq
     end_reservation(txn, ask, "allocated")
     before = txn.cluster.workload.apps[ask.app]
-    group = group_of(txn.cluster, before)
-    event = txn.emit_ask(ev.AskAllocated, ask, group=group, node=node, recovered=recovered)
+    about = txn.about_ask(ask)
+    about["group"] = group_of(txn.cluster, before)
+    allocated = txn.emit(ev.AskAllocated(**about, node=node, recovered=recovered))
     if before.state not in ("Accepted", "Resuming"):
         return
-    txn.cause = event.seq
+    txn.cause = allocated
     if not ask.placeholder:
         lifecycle.after_real_allocation(txn, ask.app)
     elif before.state == "Accepted":
         app = txn.cluster.workload.apps[ask.app]
         if not before.in_placeholders:
             deadline = txn.now + app.placeholder_timeout
-            txn.emit_app(ev.PlaceholderTimerStarted, app, deadline=deadline)
+            txn.emit(ev.PlaceholderTimerStarted(**txn.about_app(app), deadline=deadline))
         if app.in_placeholders == app.gang_total:
             lifecycle.move(txn, app, "Running")
         elif not recovered:
@@ -31,10 +32,10 @@ def allocate(txn: PartitionTransaction, ask: Ask, node: str, *, recovered: bool 
 
 
 def reserve(txn: PartitionTransaction, ask: Ask, node: str) -> None:
-    txn.cause = txn.emit_ask(ev.NodeReserved, ask, node=node, cause=ask.seq).seq
+    txn.cause = txn.emit(ev.NodeReserved(**txn.about_ask(ask, cause=ask.seq), node=node))
     lifecycle.take_slot(txn, txn.cluster.workload.apps[ask.app])
 
 
 def end_reservation(txn: PartitionTransaction, ask: Ask, why: ev.ReservationEnd) -> None:
     if ask.reservation:
-        txn.emit_ask(ev.ReservationEnded, ask, node=ask.reservation.node, why=why)
+        txn.emit(ev.ReservationEnded(**txn.about_ask(ask), node=ask.reservation.node, why=why))

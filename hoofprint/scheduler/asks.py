@@ -11,7 +11,7 @@ from hoofprint.scheduler.nodes import known_node, refuse_negative
 from hoofprint.scheduler.preemption.quota_timers import arm_after_growth
 from hoofprint.scheduler.reservations import review_reservations
 from hoofprint.scheduler.swaps import charged_node, undo_swap
-from hoofprint.scheduler.transaction import PartitionTransaction, Rejection
+from hoofprint.scheduler.transaction import PartitionTransaction, Rejection, app_fields
 
 
 def add_ask(txn: PartitionTransaction, command: cmd.AddAsk) -> None:
@@ -39,26 +39,22 @@ def _add(txn: PartitionTransaction, app: App, command: cmd.AddAsk) -> int:
         raise Rejection("a placeholder needs a task group")
     if app.state == "Failing":
         raise Rejection(f"application {app.name} is Failing")
-    selector = {
-        attribute: (values,) if isinstance(values, str) else tuple(values)
-        for attribute, values in (command.node_selector or {}).items()
-    }
-    txn.cause = record = txn.emit_app(
-        ev.AskAdded,
-        app,
-        key=command.key,
-        resources=command.resources,
-        placeholder=command.placeholder,
-        priority=command.priority,
-        task_group=command.task_group or None,
-        required_node=command.required_node,
-        node_selector=selector or None,
-        allow_preempt_self=command.allow_preempt_self,
-        allow_preempt_other=command.allow_preempt_other,
-        originator=command.originator,
-        reported_node=command.node,
-        **txn.batch.signature(command),
-    ).seq
+    txn.cause = record = txn.emit(
+        ev.AskAdded(
+            **txn.record(command),
+            **app_fields(app),
+            **ev.constraint_fields(command.constraints),
+            key=command.key,
+            resources=command.resources,
+            placeholder=command.placeholder,
+            priority=command.priority,
+            task_group=command.task_group or None,
+            allow_preempt_self=command.allow_preempt_self,
+            allow_preempt_other=command.allow_preempt_other,
+            originator=command.originator,
+            reported_node=command.node,
+        )
+    )
     if app.state == "New":
         lifecycle.move(txn, app, "Accepted")
     elif app.state == "Completing":
@@ -69,17 +65,20 @@ def _add(txn: PartitionTransaction, app: App, command: cmd.AddAsk) -> int:
 def _resize(txn: PartitionTransaction, ask: Ask, command: cmd.AddAsk) -> int:
     if ask.app != command.app:
         raise Rejection(f"key {ask.key} belongs to application {ask.app}")
-    txn.cause = record = txn.emit_ask(
-        ev.AskResized,
-        ask,
-        resources=command.resources,
-        previous=ask.resources,
-        state=ask.state,
-        node=charged_node(txn, ask),
-        victim=ask.victim,
-        reported_node=command.node,
-        **txn.batch.signature(command),
-    ).seq
+    txn.cause = record = txn.emit(
+        ev.AskResized(
+            **txn.record(command),
+            **app_fields(txn.cluster.apps[ask.app]),
+            key=ask.key,
+            placeholder=ask.placeholder,
+            resources=command.resources,
+            previous=ask.resources,
+            state=ask.state,
+            node=charged_node(txn, ask),
+            victim=ask.victim,
+            reported_node=command.node,
+        )
+    )
     if ask.reservation:
         review_reservations(txn, ask.reservation.node)
     if ask.partner is not None:

@@ -1,7 +1,7 @@
 """Hands each command to its rule, and tells what came of it."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from hoofprint.domain import commands as cmd
 from hoofprint.domain import events as ev
@@ -45,16 +45,17 @@ def take(batch: Batch, command: cmd.Command) -> Outcome:
         # Without what the event says itself, so that the recovered command is stored alike.
         own_time = None if command.at == batch.now else command.at
         bare = command.model_copy(update={"actor": None, "at": own_time})
-        fields = {"command": cmd.dump_command(bare), "reason": str(rejection)}
-        batch.write(ev.CommandRejected, fields | batch.signature(command))
+        batch.emit(
+            ev.CommandRejected(
+                **batch.record(command), command=cmd.dump_command(bare), reason=str(rejection)
+            )
+        )
     return Outcome(seq, refusal(batch.events[-1]))
 
 
 def refusal(event: ev.Event) -> str | None:
     """The reason, if a command ended with this event because it was refused."""
-    if event.type in ("command_rejected", "app_rejected"):
-        return cast(ev.CommandRejected | ev.AppRejected, event).reason
-    return None
+    return event.reason if isinstance(event, ev.CommandRejected | ev.AppRejected) else None
 
 
 def _decide(batch: Batch, command: cmd.Command) -> None:
@@ -64,7 +65,7 @@ def _decide(batch: Batch, command: cmd.Command) -> None:
             f"and the command is at {format_instant(command.at)}"
         )
     if command.op == "tick":
-        batch.write(ev.Ticked, batch.signature(command))
+        batch.emit(ev.Ticked(**batch.record(command)))
     elif command.op == "configure":
         configure(batch, command)
     elif txn := batch.transactions.get(command.partition):

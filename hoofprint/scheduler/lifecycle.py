@@ -21,14 +21,16 @@ _TIMEOUTS: dict[AppState, int] = {
 def move(txn: PartitionTransaction, app: App, state: AppState) -> None:
     assert state in APP_TRANSITIONS[app.state], (app.state, state)
     deadline = txn.now + _TIMEOUTS[state] if state in _TIMEOUTS else None
-    txn.emit_app(ev.AppStateChanged, app, previous=app.state, state=state, deadline=deadline)
+    txn.emit(
+        ev.AppStateChanged(**txn.about_app(app), previous=app.state, state=state, deadline=deadline)
+    )
     if state in ENDED and app.live:
         txn.vacated.add(app.queue)
 
 
 def take_slot(txn: PartitionTransaction, app: App) -> None:
     if needs_queue_slot(txn.cluster, app):
-        txn.emit_app(ev.SlotTaken, app)
+        txn.emit(ev.SlotTaken(**txn.about_app(app)))
 
 
 def after_real_allocation(txn: PartitionTransaction, name: str) -> None:

@@ -82,8 +82,8 @@ def needs_listing(app: App) -> bool:
     return app.state == "Accepted" and not app.listed
 
 
-def standing_of(cluster: Cluster, app: App) -> Hashable:
-    """Applications of one leaf and one standing meet the same blockers."""
+def limit_key_of(cluster: Cluster, app: App) -> Hashable:
+    """Applications of one leaf with equal keys meet the same blockers."""
     user = group = None
     for path in lineage(app.queue):
         settings = cluster.queues[path].settings

@@ -29,12 +29,13 @@ def add_node(txn: PartitionTransaction, command: cmd.AddNode) -> None:
         raise Rejection(f"node {command.node} exists already")
     refuse_negative(command.resources)
     txn.emit(
-        ev.NodeAdded,
-        node=command.node,
-        resources=command.resources,
-        attributes=command.attributes or {},
-        schedulable=command.schedulable,
-        **txn.batch.signature(command),
+        ev.NodeAdded(
+            **txn.record(command),
+            node=command.node,
+            resources=command.resources,
+            **ev.trait_fields(command.traits),
+            schedulable=command.schedulable,
+        )
     )
 
 
@@ -42,20 +43,20 @@ def update_node(txn: PartitionTransaction, command: cmd.UpdateNode) -> None:
     node = known_node(txn, command.node)
     refuse_negative(command.resources or {})
     txn.cause = txn.emit(
-        ev.NodeUpdated,
-        node=node.name,
-        resources=command.resources,
-        schedulable=command.schedulable,
-        previous=node.capacity,
-        **txn.batch.signature(command),
-    ).seq
+        ev.NodeUpdated(
+            **txn.record(command),
+            node=node.name,
+            resources=command.resources,
+            schedulable=command.schedulable,
+            previous=node.capacity,
+        )
+    )
     review_reservations(txn, node.name)
 
 
 def remove_node(txn: PartitionTransaction, command: cmd.RemoveNode) -> None:
     node = known_node(txn, command.node)
-    signature = txn.batch.signature(command)
-    txn.cause = txn.emit(ev.NodeRemovalRequested, node=node.name, **signature).seq
+    txn.cause = txn.emit(ev.NodeRemovalRequested(**txn.record(command), node=node.name))
     for key in node.reservations:
         end_reservation(txn, txn.cluster.asks[key], "node_removed")
     for ask in oldest_first(txn.cluster, node.asks):
@@ -67,7 +68,7 @@ def remove_node(txn: PartitionTransaction, command: cmd.RemoveNode) -> None:
     foreign = txn.cluster.partition.foreign
     for key in sorted(key for key, entry in foreign.items() if entry.node == node.name):
         release_foreign(txn, key)
-    txn.emit(ev.NodeRemoved, node=node.name, resources=node.capacity)
+    txn.emit(ev.NodeRemoved(**txn.header(), node=node.name, resources=node.capacity))
 
 
 def add_foreign(txn: PartitionTransaction, command: cmd.AddForeign) -> None:
@@ -81,12 +82,13 @@ def add_foreign(txn: PartitionTransaction, command: cmd.AddForeign) -> None:
             f"foreign allocation {command.key} is on node {known.node}, and cannot move"
         )
     txn.emit(
-        ev.ForeignAllocated,
-        key=command.key,
-        node=command.node,
-        resources=command.resources,
-        previous=known.resources if known else {},
-        priority=command.priority,
-        static=command.static,
-        **txn.batch.signature(command),
+        ev.ForeignAllocated(
+            **txn.record(command),
+            key=command.key,
+            node=command.node,
+            resources=command.resources,
+            previous=known.resources if known else {},
+            priority=command.priority,
+            static=command.static,
+        )
     )

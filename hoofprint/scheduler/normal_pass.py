@@ -64,15 +64,17 @@ def backoff_of(app: str) -> tuple[str, str]:
 def _back_off(txn: PartitionTransaction, app: App, period: int, unschedulable: int) -> None:
     txn.repeated.add(backoff_of(app.name))
     if app.backoff is None or app.backoff.period != period:
-        started = txn.emit_app(
-            ev.BackoffStarted, app, period=period, unschedulable=unschedulable, cause=app.seq
+        started = txn.emit(
+            ev.BackoffStarted(
+                **txn.about_app(app, cause=app.seq), period=period, unschedulable=unschedulable
+            )
         )
-        txn.cause = started.seq
+        txn.cause = started
         end_all_attempts(txn, app)
 
 
 def end_lapsed_backoff(txn: PartitionTransaction, app: App) -> None:
     """At the end of a batch: a backoff that was due and did not repeat is over."""
     if app.backoff and txn.is_due(app.backoff, backoff_of(app.name)):
-        txn.cause = txn.emit_app(ev.BackoffEnded, app, cause=app.seq).seq
+        txn.cause = txn.emit(ev.BackoffEnded(**txn.about_app(app, cause=app.seq)))
         end_all_attempts(txn, app)

@@ -5,6 +5,8 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
+from msgspec import Struct
+
 from hoofprint.domain.resources import Resources
 from hoofprint.domain.settings import PartitionSettings, Policy, lineage
 from hoofprint.projections.nodes import Node
@@ -28,8 +30,21 @@ def ratio(amount: int, divisor: int) -> int:
     return (amount << _SCALE) // divisor
 
 
-def ask_rank(ask: Ask) -> tuple[int, int, str]:
-    return -ask.priority, ask.seq, ask.key
+class AskRank(Struct, frozen=True, order=True, gc=False):
+    minus_priority: int
+    seq: int
+    key: str
+
+
+class QueueRank(Struct, frozen=True, order=True, gc=False):
+    first: int  # its share and its negated priority, in the order that its parent sets
+    second: int
+    minus_pending: int
+    path: str
+
+
+def ask_rank(ask: Ask) -> AskRank:
+    return AskRank(-ask.priority, ask.seq, ask.key)
 
 
 def oldest_first(cluster: Cluster, keys: Iterable[str]) -> list[Ask]:
@@ -67,7 +82,7 @@ def share_divisors(queues: Queues, path: str) -> Resources:
     return divisors | (queues[path].settings.guaranteed or {})
 
 
-def queue_rank(queue: Queue, priority: int, divisors: Resources, by_priority: bool) -> Rank:
+def queue_rank(queue: Queue, priority: int, divisors: Resources, by_priority: bool) -> QueueRank:
     share = 0
     for kind, amount in queue.allocated.items():
         if (divisor := divisors.get(kind)) is not None:
@@ -76,8 +91,8 @@ def queue_rank(queue: Queue, priority: int, divisors: Resources, by_priority: bo
                 share = part
     pending = sum(queue.pending.values())
     if by_priority:
-        return -priority, share, -pending, queue.path
-    return share, -priority, -pending, queue.path
+        return QueueRank(-priority, share, -pending, queue.path)
+    return QueueRank(share, -priority, -pending, queue.path)
 
 
 def spare_rank(node: Node, ask: Ask) -> Rank:

@@ -3,7 +3,7 @@
 from hoofprint.domain import events as ev
 from hoofprint.domain.settings import ROOT, QueueSettings, lineage
 from hoofprint.scheduler.placement import RECOVERY_QUEUE
-from hoofprint.scheduler.preemption.attempts import resume_rhythm
+from hoofprint.scheduler.preemption.attempts import resume_attempts
 from hoofprint.scheduler.tags import Tags
 from hoofprint.scheduler.transaction import PartitionTransaction
 
@@ -19,7 +19,7 @@ def provide_queue(txn: PartitionTransaction, path: str, tags: Tags) -> None:
                 settings = (
                     (template or QueueSettings()) if level == path else QueueSettings(leaf=False)
                 )
-                txn.emit(ev.QueueCreated, queue=level, settings=settings)
+                txn.emit(ev.QueueCreated(**txn.header(), queue=level, settings=settings))
         txn.vacated.add(path)  # its application may yet be rejected
     if txn.cluster.queues[path].dynamic and path != RECOVERY_QUEUE:
         _apply_tags(txn, path, tags)
@@ -37,13 +37,15 @@ def _apply_tags(txn: PartitionTransaction, path: str, tags: Tags) -> None:
         settings.max_applications,
     ):
         txn.emit(
-            ev.QueueQuotaTagged,
-            queue=path,
-            max=maximum,
-            guaranteed=guaranteed,
-            max_applications=slots,
+            ev.QueueQuotaTagged(
+                **txn.header(),
+                queue=path,
+                max=maximum,
+                guaranteed=guaranteed,
+                max_applications=slots,
+            )
         )
-        resume_rhythm(txn, before, path)
+        resume_attempts(txn, before, path)
 
 
 def remove_empty_queues(txn: PartitionTransaction) -> None:
@@ -52,4 +54,4 @@ def remove_empty_queues(txn: PartitionTransaction) -> None:
     for path in sorted(candidates, key=lambda path: (-path.count("."), path)):
         queue = txn.cluster.queues[path]
         if (queue.dynamic or queue.state == "Draining") and not (queue.apps or queue.children):
-            txn.emit(ev.QueueRemoved, queue=path)
+            txn.emit(ev.QueueRemoved(**txn.header(), queue=path))

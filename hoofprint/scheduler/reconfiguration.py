@@ -6,7 +6,7 @@ from hoofprint.domain.config import ConfigError, load_config
 from hoofprint.domain.settings import lineage
 from hoofprint.projections.state import Cluster
 from hoofprint.scheduler.limits import choose_group
-from hoofprint.scheduler.preemption.attempts import resume_rhythm
+from hoofprint.scheduler.preemption.attempts import resume_attempts
 from hoofprint.scheduler.preemption.quota_timers import review_after_configure
 from hoofprint.scheduler.transaction import Batch, PartitionTransaction, Rejection
 
@@ -22,25 +22,25 @@ def configure(batch: Batch, command: cmd.Configure) -> None:
         if before[name].nodes or any(app.live for app in before[name].apps.values()):
             raise Rejection(f"partition {name} is left out, but still has nodes or applications")
     record = batch.emit(
-        ev.Configured, text=command.config, partitions=partitions, **batch.signature(command)
+        ev.Configured(**batch.record(command), text=command.config, partitions=partitions)
     )
     for name in dropped:
-        batch.emit(ev.PartitionRemoved, partition=name, cause=record.seq)
+        batch.emit(ev.PartitionRemoved(**batch.header(record), partition=name))
     for name, txn in batch.transactions.items():
         if name in before:
-            txn.cause = record.seq
+            txn.cause = record
             _drain_left_out(txn)
             _regroup(txn, before[name])
             review_after_configure(txn, before[name])
             for path in sorted(before[name].queues):
-                resume_rhythm(txn, before[name], path)
+                resume_attempts(txn, before[name], path)
 
 
 def _drain_left_out(txn: PartitionTransaction) -> None:
     named = txn.cluster.partition.settings.queues
     for path, queue in sorted(txn.cluster.queues.items()):
         if path not in named and not queue.dynamic and queue.state == "Active":
-            txn.emit(ev.QueueDraining, queue=path)
+            txn.emit(ev.QueueDraining(**txn.header(), queue=path))
             txn.vacated.add(path)
 
 
@@ -54,11 +54,11 @@ def _regroup(txn: PartitionTransaction, before: Cluster) -> None:
             for path in lineage(app.queue)
         )
         if lost_a_limit and (group := choose_group(queues, app)) != app.group:
-            txn.emit_app(
-                ev.AppRegrouped,
-                app,
-                group=group,
-                previous=app.group,
-                resources=app.allocated,
-                listed=app.listed,
+            assert app.group is not None
+            about = txn.about_app(app)
+            about["group"] = group
+            txn.emit(
+                ev.AppRegrouped(
+                    **about, previous=app.group, resources=app.allocated, listed=app.listed
+                )
             )

@@ -1,77 +1,67 @@
-"""The command behind each record, so that a log's inputs can be decided again."""
+"""The command behind each record, so that a log's inputs can be decided again.
 
+Fields are matched by name, so one that is added to a command and its record needs no change here.
+"""
+
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
+import msgspec
+from pydantic import BaseModel
+
+from hoofprint.domain import commands as cmd
 from hoofprint.domain import events as ev
-from hoofprint.domain.commands import Command, parse_command
 from hoofprint.domain.quantities import as_quantities
 from hoofprint.domain.time import as_seconds, format_instant
 
+COMMAND_OF: dict[type[ev.Event], type[BaseModel]] = {
+    ev.Configured: cmd.Configure,
+    ev.NodeAdded: cmd.AddNode,
+    ev.NodeUpdated: cmd.UpdateNode,
+    ev.NodeRemovalRequested: cmd.RemoveNode,
+    ev.AppSubmitted: cmd.AddApp,
+    ev.AppRemovalRequested: cmd.RemoveApp,
+    ev.AskAdded: cmd.AddAsk,
+    ev.AskResized: cmd.AddAsk,
+    ev.ForeignAllocated: cmd.AddForeign,
+    ev.ReleaseReceived: cmd.Release,
+    ev.ConfirmReceived: cmd.Confirm,
+    ev.Ticked: cmd.Tick,
+}
 
-def recover_command(record: ev.CommandRecord) -> Command:
+_STORED_AS = {"config": "text", "node": "reported_node", "queue": "requested_queue"}
+"""Where a record has the second name, that holds the command's field."""
+
+_SPELLED: dict[str, Callable[[Any], object]] = {
+    "at": format_instant,
+    "resources": as_quantities,
+    "timeout": as_seconds,
+    "gang": lambda gang: _fields(gang, cmd.GangRequest),
+}
+"""Fields that a command gives in other units than its record."""
+
+
+def recover_command(record: ev.CommandRecord) -> cmd.Command:
     """It carries its actor and its time: the one it was sent with, if that got it rejected."""
-    envelope = {"at": format_instant(record.at), "actor": record.actor, "id": record.id}
     if isinstance(record, ev.CommandRejected):
-        return parse_command(envelope | record.command)
-    if isinstance(record, ev.PartitionEvent):
-        envelope["partition"] = record.partition
-    return parse_command(envelope | _fields(record))
+        envelope = {"at": format_instant(record.at), "actor": record.actor, "id": record.id}
+        return cmd.parse_command(envelope | record.command)
+    model = COMMAND_OF[type(record)]
+    return cmd.parse_command({"op": model.model_fields["op"].default, **_fields(record, model)})
 
 
-def _fields(record: ev.CommandRecord) -> dict[str, Any]:
-    match record:
-        case ev.AskAdded():
-            same = _same(record, "app", "key", "resources", "priority", "task_group", "placeholder")
-            constraints = _same(record, "required_node", "node_selector", "originator")
-            preemption = _same(record, "allow_preempt_self", "allow_preempt_other")
-            return {"op": "ask", "node": record.reported_node, **same, **constraints, **preemption}
-        case ev.AskResized():
-            same = _same(record, "app", "key", "resources")
-            return {"op": "ask", "node": record.reported_node, **same}
-        case ev.ReleaseReceived():
-            return {"op": "release", **_same(record, "app", "key", "reason")}
-        case ev.AppSubmitted():
-            same = _same(record, "app", "user", "groups", "tags")
-            return {
-                "op": "add_app",
-                "queue": record.requested_queue,
-                "gang": _gang(record.gang),
-                **same,
-            }
-        case ev.AppRemovalRequested():
-            return {"op": "remove_app", "app": record.app}
-        case ev.ConfirmReceived():
-            return {"op": "confirm", "key": record.key}
-        case ev.NodeAdded():
-            return {
-                "op": "add_node",
-                **_same(record, "node", "resources", "attributes", "schedulable"),
-            }
-        case ev.NodeUpdated():
-            return {"op": "update_node", **_same(record, "node", "resources", "schedulable")}
-        case ev.NodeRemovalRequested():
-            return {"op": "remove_node", "node": record.node}
-        case ev.ForeignAllocated():
-            return {
-                "op": "foreign",
-                **_same(record, "key", "node", "resources", "priority", "static"),
-            }
-        case ev.Configured():
-            return {"op": "configure", "config": record.text}
-        case ev.Ticked():
-            return {"op": "tick"}
-    raise AssertionError(f"no command is known for {record.type}")
+def _fields(stored: msgspec.Struct, model: type[BaseModel]) -> dict[str, Any]:
+    return {
+        name: _SPELLED[name](value) if name in _SPELLED else msgspec.to_builtins(value)
+        for name, source in _sources(type(stored), model)
+        if (value := getattr(stored, source)) is not None
+    }
 
 
-def _same(source: object, *names: str) -> dict[str, Any]:
-    fields = {name: getattr(source, name) for name in names}
-    if fields.get("resources"):
-        fields["resources"] = as_quantities(fields["resources"])
-    return fields
-
-
-def _gang(terms: ev.GangTerms | None) -> dict[str, Any] | None:
-    if terms is None:
-        return None
-    timeout = None if terms.timeout is None else as_seconds(terms.timeout)
-    return {"timeout": timeout, **_same(terms, "resources", "style")}
+@cache
+def _sources(kind: type[msgspec.Struct], model: type[BaseModel]) -> list[tuple[str, str]]:
+    """Each field of the command that the record holds, and its name there."""
+    held = kind.__struct_fields__
+    names = ((n, _STORED_AS[n] if _STORED_AS.get(n) in held else n) for n in model.model_fields)
+    return [(name, source) for name, source in names if source in held]

@@ -21,18 +21,20 @@ def end_ask(
         withdraw(txn, ask, reason, announce=False)
         lost.waiting = True
         return
-    released = txn.emit_ask(
-        ev.AllocationReleased,
-        ask,
+    assert ask.node is not None
+    released = ev.AllocationReleased(
+        **txn.about_ask(ask),
         node=ask.node,
         reason=reason,
         victim=ask.victim,
         announce=reason == "STOPPED_BY_RM",
     )
+    txn.emit(released)
     if ask.partner is not None:
         real = txn.cluster.workload.asks[ask.partner]
-        ends = swap_ends(real.node, ask)
-        txn.emit_ask(ev.SwapCompleted, real, group=released.group, cause=released.seq, **ends)
+        about = txn.about_ask(real, cause=released.seq)
+        about["group"] = released.group
+        txn.emit(ev.SwapCompleted(**about, **swap_ends(real.node, ask)))
         lifecycle.after_real_allocation(txn, ask.app)
     elif ask.placeholder:
         lost.placeholder = True
@@ -44,7 +46,7 @@ def withdraw(txn: PartitionTransaction, ask: Ask, reason: ReleaseReason, *, anno
     if ask.state == "replacing":
         undo_swap(txn, ask, "ask_ended")
     end_reservation(txn, ask, "ask_ended")
-    txn.emit_ask(ev.AskWithdrawn, ask, reason=reason, announce=announce)
+    txn.emit(ev.AskWithdrawn(**txn.about_ask(ask), reason=reason, announce=announce))
 
 
 def end_all(txn: PartitionTransaction, app: App, reason: ReleaseReason) -> lifecycle.Losses:
@@ -72,12 +74,10 @@ def release(txn: PartitionTransaction, command: cmd.Release) -> None:
     if missing and command.reason == "STOPPED_BY_RM":
         raise Rejection(missing)
     txn.cause = txn.emit(
-        ev.ReleaseReceived,
-        app=command.app,
-        key=command.key,
-        reason=command.reason,
-        **txn.batch.signature(command),
-    ).seq
+        ev.ReleaseReceived(
+            **txn.record(command), app=command.app, key=command.key, reason=command.reason
+        )
+    )
     if missing:
         return
     if command.app is None:
@@ -115,12 +115,13 @@ def no_such_app(name: str, ended: App | None) -> str:
 
 def release_foreign(txn: PartitionTransaction, key: str) -> None:
     foreign = txn.cluster.partition.foreign[key]
-    txn.emit(ev.ForeignReleased, key=key, node=foreign.node, resources=foreign.resources)
+    txn.emit(
+        ev.ForeignReleased(**txn.header(), key=key, node=foreign.node, resources=foreign.resources)
+    )
 
 
 def confirm(txn: PartitionTransaction, command: cmd.Confirm) -> None:
-    signature = txn.batch.signature(command)
-    txn.cause = txn.emit(ev.ConfirmReceived, key=command.key, **signature).seq
+    txn.cause = txn.emit(ev.ConfirmReceived(**txn.record(command), key=command.key))
     unconfirmed = txn.cluster.workload.unconfirmed
     if command.key is None:
         keys = sorted(unconfirmed, key=unconfirmed.__getitem__)

@@ -1,19 +1,14 @@
-"""One scheduling step: the three passes, each over the turns that the agenda offers."""
+"""One scheduling step: the three passes, each over the entries that the cache offers."""
 
 from collections.abc import Iterator
 from typing import cast
 
 from hoofprint.projections.workload import Ask
 from hoofprint.scheduler import reservations
-from hoofprint.scheduler.cache.backlog import OTHER_NODES, TIME_OUT, Want
-from hoofprint.scheduler.cache.scheduler_cache import (
-    CANDIDATE,
-    HEADROOM,
-    ROOM,
-    SchedulerCache,
-    topic_of,
-)
-from hoofprint.scheduler.cache.scheduling_queue import Line, SchedulingQueue, Turn
+from hoofprint.scheduler.cache.entries import OWN_NODE, TIME_OUT, AskProfile, ReservationEntry
+from hoofprint.scheduler.cache.scheduler_cache import SchedulerCache
+from hoofprint.scheduler.cache.scheduling_queue import E, EquivalenceClass, SchedulingQueue
+from hoofprint.scheduler.cache.wake_keys import HEADROOM, LARGE_NODE, ROOM, WakeKey, wake_key_of
 from hoofprint.scheduler.limits import Blocker, slot_blocker
 from hoofprint.scheduler.normal_pass import try_ask, visit_app
 from hoofprint.scheduler.preemption.attempts import attempts_of
@@ -21,96 +16,101 @@ from hoofprint.scheduler.swaps import try_swap
 from hoofprint.scheduler.transaction import PartitionTransaction
 
 
-def step(txn: PartitionTransaction, agenda: SchedulerCache) -> bool:
+def step(txn: PartitionTransaction, cache: SchedulerCache) -> bool:
     """Make at most one decision, and tell whether one was made."""
-    backlog = agenda.backlog
+    backlog = cache.backlog
     return (
-        (not backlog.reservations.exhausted and _retry_reservations(txn, agenda))
-        or (not backlog.swaps.exhausted and _swap_placeholders(txn, agenda))
-        or (not backlog.normal.exhausted and _normal_pass(txn, agenda))
+        (not backlog.reservations.exhausted and _retry_reservations(txn, cache))
+        or (not backlog.swaps.exhausted and _swap_placeholders(txn, cache))
+        or (not backlog.normal.exhausted and _normal_pass(txn, cache))
     )
 
 
-def _lines(
-    txn: PartitionTransaction, agenda: SchedulerCache, lineup: SchedulingQueue
-) -> Iterator[Line]:
-    return lineup.open_lines(agenda.backlog.order.leaves(txn.cluster.queues))
+def _classes(
+    txn: PartitionTransaction, cache: SchedulerCache, queue: SchedulingQueue[E]
+) -> Iterator[EquivalenceClass[E]]:
+    return queue.open_classes(cache.backlog.order.leaves(txn.cluster.queues))
 
 
-def _retry_reservations(txn: PartitionTransaction, agenda: SchedulerCache) -> bool:
-    lineup = agenda.backlog.reservations
-    for line in _lines(txn, agenda, lineup):
-        turn = line.turns[0]
-        blocker = _retry(txn, agenda, turn)
+def _retry_reservations(txn: PartitionTransaction, cache: SchedulerCache) -> bool:
+    queue = cache.backlog.reservations
+    for alike in _classes(txn, cache, queue):
+        entry = alike.entries[0]
+        blocker = _retry(txn, cache, entry)
         if blocker is None:
             return True
         if txn.unseen:
             # A cancellation or a preemption. The step goes on from here, never back.
-            leaves = list(agenda.backlog.order.leaves(txn.cluster.queues))
-            later = lineup.turns_after(turn, line.leaf, leaves)
-            decided = any(_retry(txn, agenda, turn) is None for turn in later)
-            agenda.sync(txn)
+            leaves = list(cache.backlog.order.leaves(txn.cluster.queues))
+            later = queue.entries_after(entry, alike.leaf, leaves)
+            decided = any(_retry(txn, cache, entry) is None for entry in later)
+            cache.sync(txn)
             return decided
-        if turn[1] == OTHER_NODES:
-            _set_aside(lineup, line, blocker, txn.cluster.workload.asks[turn[-1]], ROOM)
+        if entry.elsewhere:
+            _set_aside(queue, alike, blocker, txn.cluster.workload.asks[entry.key], ROOM)
         else:
-            lineup.sleep(line, topic_of(blocker))
+            queue.sleep(alike, wake_key_of(blocker))
     return False
 
 
-def _retry(txn: PartitionTransaction, agenda: SchedulerCache, turn: Turn) -> Blocker | None:
-    _, where, _, action, key = turn
-    ask = txn.cluster.workload.asks[key]
+def _retry(
+    txn: PartitionTransaction, cache: SchedulerCache, entry: ReservationEntry
+) -> Blocker | None:
+    ask = txn.cluster.workload.asks[entry.key]
     if ask.reservation is None:
         return reservations.NO_NODE
-    if action == TIME_OUT:
+    if entry.attempt == TIME_OUT:
         reservations.time_out(txn, ask)
         return reservations.NO_NODE
-    if where != OTHER_NODES:
+    if entry.attempt == OWN_NODE:
         return reservations.retry_own_node(txn, ask)
     if txn.unseen:
-        agenda.sync(txn)
-    return reservations.retry_other_nodes(txn, ask, agenda.nodes)
+        cache.sync(txn)
+    return reservations.retry_other_nodes(txn, ask, cache.nodes)
 
 
-def _swap_placeholders(txn: PartitionTransaction, agenda: SchedulerCache) -> bool:
-    for line in _lines(txn, agenda, agenda.backlog.swaps):
-        waiting = agenda.backlog.apps[line.turns[0][-1]]
-        if try_swap(txn, waiting.real_asks(), waiting.placeholders_of, agenda.nodes):
+def _swap_placeholders(txn: PartitionTransaction, cache: SchedulerCache) -> bool:
+    for alike in _classes(txn, cache, cache.backlog.swaps):
+        waiting = cache.backlog.apps[alike.entries[0].app]
+        if try_swap(txn, waiting.real_asks(), waiting.placeholders_of, cache.nodes):
             return True
-        agenda.backlog.swaps.sleep(line, ROOM)
+        cache.backlog.swaps.sleep(alike, ROOM)
     return False
 
 
-def _normal_pass(txn: PartitionTransaction, agenda: SchedulerCache) -> bool:
-    lineup = agenda.backlog.normal
-    for line in _lines(txn, agenda, lineup):
+def _normal_pass(txn: PartitionTransaction, cache: SchedulerCache) -> bool:
+    queue = cache.backlog.normal
+    for alike in _classes(txn, cache, queue):
         workload = txn.cluster.workload
-        ask = workload.asks[agenda.backlog.key_of(line.turns[0])]
-        app, want = workload.apps[ask.app], cast("Want | None", line.demand.key)
-        if want is None:
-            pending = (rank[-1] for rank in agenda.backlog.apps[app.name].asks)
-            blocker = visit_app(txn, app, pending, agenda.nodes)
+        ask = workload.asks[cache.backlog.key_of(alike.entries[0])]
+        app, profile = workload.apps[ask.app], cast("AskProfile | None", alike.demand.key)
+        if profile is None:
+            pending = (rank.key for rank in cache.backlog.apps[app.name].asks)
+            blocker = visit_app(txn, app, pending, cache.nodes)
         else:
-            blocker = slot_blocker(txn.cluster, app) or try_ask(txn, app, ask, agenda.nodes)
+            blocker = slot_blocker(txn.cluster, app) or try_ask(txn, app, ask, cache.nodes)
         if blocker is None:
             return True
-        if want and not want.attempt_due:
-            _set_aside(lineup, line, blocker, ask, CANDIDATE if want.may_reserve else ROOM)
-        elif want and attempts_of(ask.key) in txn.repeated:
-            agenda.reconsider(ask)  # it has had its attempt, and the next in line has not
-            agenda.sync(txn)
+        if profile and not profile.attempt_due:
+            _set_aside(queue, alike, blocker, ask, LARGE_NODE if profile.may_reserve else ROOM)
+        elif profile and attempts_of(ask.key) in txn.repeated:
+            cache.reconsider(ask)  # it has had its attempt, and the next of its class has not
+            cache.sync(txn)
         else:
-            lineup.sleep(line, topic_of(blocker))
+            queue.sleep(alike, wake_key_of(blocker))
     return False
 
 
 def _set_aside(
-    lineup: SchedulingQueue, line: Line, blocker: Blocker, ask: Ask, node_topic: str
+    queue: SchedulingQueue[E],
+    alike: EquivalenceClass[E],
+    blocker: Blocker,
+    ask: Ask,
+    node_key: WakeKey,
 ) -> None:
     if blocker is reservations.NO_NODE:
-        lineup.close(line.demand, node_topic, ask)
+        queue.close(alike.demand, node_key, ask)
     elif blocker.code == "cluster_full":
-        lineup.close(line.demand, HEADROOM, ask)
+        queue.close(alike.demand, HEADROOM, ask)
     else:
-        lineup.sleep(line, topic_of(blocker))
+        queue.sleep(alike, wake_key_of(blocker))

@@ -1,13 +1,13 @@
 """Swapping a real ask for a placeholder."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, Literal
+from typing import Literal, TypedDict
 
 from hoofprint.domain import events as ev
 from hoofprint.domain.resources import fits
 from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.allocation import end_reservation
-from hoofprint.scheduler.filters import NodeSearch, suits
+from hoofprint.scheduler.filters import NodeSearch, passes
 from hoofprint.scheduler.transaction import PartitionTransaction
 
 
@@ -28,10 +28,12 @@ def try_swap(
             assert placeholder.node is not None
             node = txn.cluster.nodes[placeholder.node]
             if not fits(ask.resources, placeholder.resources):
-                txn.emit_ask(
-                    ev.ReleaseDemanded, placeholder, node=node.name, why="too_small", cause=ask.seq
+                txn.emit(
+                    ev.ReleaseDemanded(
+                        **txn.about_ask(placeholder, cause=ask.seq), node=node.name, why="too_small"
+                    )
                 )
-            elif node.schedulable and suits(node, ask):
+            elif node.schedulable and passes(node, ask):
                 _start(txn, ask, placeholder, node.name)
                 return True
             else:
@@ -47,7 +49,7 @@ def try_swap(
 def _start(txn: PartitionTransaction, ask: Ask, placeholder: Ask, node: str) -> None:
     txn.cause = ask.seq
     end_reservation(txn, ask, "swapped")
-    txn.emit_ask(ev.SwapStarted, ask, **swap_ends(node, placeholder))
+    txn.emit(ev.SwapStarted(**txn.about_ask(ask), **swap_ends(node, placeholder)))
 
 
 def undo_swap(
@@ -55,10 +57,17 @@ def undo_swap(
 ) -> None:
     assert ask.partner is not None
     placeholder = txn.cluster.asks[ask.partner]
-    txn.emit_ask(ev.SwapUndone, ask, why=why, **swap_ends(ask.node, placeholder))
+    txn.emit(ev.SwapUndone(**txn.about_ask(ask), why=why, **swap_ends(ask.node, placeholder)))
 
 
-def swap_ends(node: str | None, placeholder: Ask) -> dict[str, Any]:
+class SwapEnds(TypedDict):
+    node: str
+    placeholder_key: str
+    placeholder_node: str
+
+
+def swap_ends(node: str | None, placeholder: Ask) -> SwapEnds:
+    assert node is not None and placeholder.node is not None
     return {"node": node, "placeholder_key": placeholder.key, "placeholder_node": placeholder.node}
 
 

@@ -13,7 +13,7 @@ from hoofprint.scheduler.transaction import PartitionTransaction
 def fire_app_timers(txn: PartitionTransaction, name: str) -> None:
     app = txn.cluster.workload.apps[name]
     if (timer := app.placeholder_timer) and timer.deadline <= txn.now:
-        txn.cause = txn.emit_app(ev.PlaceholderTimerFired, app, cause=timer.seq).seq
+        txn.cause = txn.emit(ev.PlaceholderTimerFired(**txn.about_app(app, cause=timer.seq)))
         _give_up_on_placeholders(txn, app)
         app = txn.cluster.workload.apps[name]
     if (timer := app.state_timer) and timer.deadline <= txn.now:
@@ -23,7 +23,7 @@ def fire_app_timers(txn: PartitionTransaction, name: str) -> None:
         elif not app.in_placeholders:
             lifecycle.move(txn, app, "Completed")
         else:
-            txn.cause = txn.emit_app(ev.CompletingTimedOut, app).seq
+            txn.cause = txn.emit(ev.CompletingTimedOut(**txn.about_app(app)))
             _demand_placeholders(txn, app, "application_completing")
 
 
@@ -43,4 +43,5 @@ def _demand_placeholders(
 ) -> None:
     for ask in oldest_first(txn.cluster, txn.cluster.apps[app.name].asks):
         if ask.placeholder and ask.state == "allocated" and not ask.releasing:
-            txn.emit_ask(ev.ReleaseDemanded, ask, node=ask.node, why=why)
+            assert ask.node is not None
+            txn.emit(ev.ReleaseDemanded(**txn.about_ask(ask), node=ask.node, why=why))

@@ -1,65 +1,100 @@
-"""A batch in the making. Each event is folded as it is written, so decisions see its effect."""
+"""A batch in the making. Each event is folded as it is written, so decisions see its effect.
+
+Build an event from one of the headers here and its own fields, so that mypy checks them all:
+`txn.emit(NodeReserved(**txn.about_ask(ask), node=name))`.
+"""
 
 from collections.abc import Hashable
-from typing import Any, TypeVar
+from typing import TypedDict
 
-from hoofprint.domain.codec import assemble, blank
+from msgspec.structs import replace
+
 from hoofprint.domain.commands import Command
-from hoofprint.domain.events import AppEvent, AskEvent, Event, PartitionEvent
+from hoofprint.domain.events import RULES_VERSION, Event, PartitionEvent
+from hoofprint.domain.resources import Resources
 from hoofprint.projections.state import Cluster, State, evolve, evolve_cluster
 from hoofprint.projections.workload import App, Ask, Series
-
-E = TypeVar("E", bound=Event)
-P = TypeVar("P", bound=PartitionEvent)
-A = TypeVar("A", bound=AppEvent)
-K = TypeVar("K", bound=AskEvent)
 
 
 class Rejection(Exception):
     """A command makes no sense in this state. Raise it before writing any event."""
 
 
+class Header(TypedDict):
+    seq: int
+    at: int
+    cause: int | None
+    rules: int
+
+
+class RecordHeader(Header):
+    actor: str
+    id: str | None
+
+
+class PartitionHeader(Header):
+    partition: str
+
+
+class PartitionRecordHeader(RecordHeader, PartitionHeader): ...
+
+
+class AppFields(TypedDict):
+    app: str
+    queue: str
+    user: str
+    group: str | None
+
+
+class AppHeader(PartitionHeader, AppFields): ...
+
+
+class AskHeader(AppHeader):
+    key: str
+    resources: Resources
+    placeholder: bool
+
+
+def app_fields(app: App) -> AppFields:
+    return {"app": app.name, "queue": app.queue, "user": app.user, "group": app.group}
+
+
 class Batch:
-    def __init__(self, state: State, now: int, *, actor: str | None) -> None:
+    def __init__(
+        self, state: State, now: int, *, actor: str | None, rules: int = RULES_VERSION
+    ) -> None:
         """`actor` is for commands that name none. A batch without one fires deadlines."""
         self.now = now
         self.actor = actor
+        self.rules = rules
         self.seq = state.seq
         self.events: list[Event] = []
         self.transactions: dict[str, PartitionTransaction] = {}
         self._adopt(state)
 
-    def signature(self, command: Command) -> dict[str, Any]:
-        """What makes an event the record of this command."""
-        return {"actor": command.actor or self.actor, "id": command.id, "cause": None}
+    def header(self, cause: int | None) -> Header:
+        return {"seq": self.seq + 1, "at": self.now, "cause": cause, "rules": self.rules}
 
-    def append(self, kind: type[E], values: dict[str, Any]) -> E:
-        self.seq = values["seq"] = self.seq + 1
-        values["at"] = self.now
-        event = assemble(kind, values)
+    def record(self, command: Command) -> RecordHeader:
+        """For the first event of a command."""
+        return {**self.header(None), "actor": command.actor or self.actor or "", "id": command.id}
+
+    def emit(self, event: Event) -> int:
+        """Write an event that is not about the inside of one partition. Gives its `seq`."""
+        after = evolve(self.state(), event)
+        self.seq = event.seq
         self.events.append(event)
-        return event
-
-    def write(self, kind: type[E], fields: dict[str, Any]) -> E:
-        """Write an event that changes no state."""
-        return self.append(kind, blank(kind) | fields)
-
-    def emit(self, kind: type[E], /, **fields: Any) -> E:
-        """Write an event that changes which partitions there are."""
-        before = self.state()
-        event = self.write(kind, fields)
-        self._adopt(evolve(before, event))
-        return event
+        self._adopt(after)
+        return event.seq
 
     def state(self) -> State:
         clusters = {name: txn.cluster for name, txn in self.transactions.items()}
-        return State(self.seq, self.now, clusters, self._configuration)
+        return State(self.seq, self.now, clusters, self._configuration, self.rules)
 
     def close(self) -> list[Event]:
         self.transactions = {}  # they point back here, and a cycle would keep the batch in memory
         if self.events:
-            last = self.events[-1]
-            self.events[-1] = assemble(type(last), vars(last) | {"last": True})
+            self.events[-1] = replace(self.events[-1], last=True)
         return self.events
 
     def _adopt(self, state: State) -> None:
@@ -77,26 +112,58 @@ class PartitionTransaction:
         self.batch = batch
         self.name = name
         self.now = batch.now
+        self.rules = batch.rules
         self.cluster = cluster
         self.cause: int | None = None  # of the events that follow, unless they name their own
-        self.unseen: list[PartitionEvent] = []  # by the agenda
+        self.unseen: list[PartitionEvent] = []  # by the scheduler's cache
         self.vacated: set[str] = set()  # queues that may be empty now
         self.repeated: set[Hashable] = set()  # series that have had their try in this batch
         self.hopeless: set[Hashable] = set()  # kinds of ask that have just failed to preempt
-        self.hopeless_until = 0  # the last event; any further one may give them hope
+        self.hopeless_until = 0  # the last event; after any further one they may succeed
 
-    def emit(self, kind: type[P], /, **fields: Any) -> P:
-        return self._apply(kind, blank(kind), fields)
+    def emit(self, event: PartitionEvent) -> int:
+        """Write and fold the event. Gives its `seq`."""
+        batch = self.batch
+        batch.seq = event.seq
+        batch.events.append(event)
+        self.cluster = evolve_cluster(self.cluster, event)
+        self.unseen.append(event)
+        return event.seq
 
-    def emit_app(self, kind: type[A], app: App, /, **fields: Any) -> A:
-        return self._apply(kind, _about(kind, app), fields)
+    def header(self, cause: int | None = None) -> PartitionHeader:
+        return {**self.batch.header(cause or self.cause), "partition": self.name}
 
-    def emit_ask(self, kind: type[K], ask: Ask, /, **fields: Any) -> K:
-        values = _about(kind, self.cluster.workload.apps[ask.app])
-        values["key"] = ask.key
-        values["resources"] = ask.resources
-        values["placeholder"] = ask.placeholder
-        return self._apply(kind, values, fields)
+    def record(self, command: Command) -> PartitionRecordHeader:
+        """For the first event of a command."""
+        return {
+            "seq": self.batch.seq + 1,
+            "at": self.now,
+            "cause": None,
+            "rules": self.rules,
+            "partition": self.name,
+            "actor": command.actor or self.batch.actor or "",
+            "id": command.id,
+        }
+
+    def about_app(self, app: App, cause: int | None = None) -> AppHeader:
+        return {**self.header(cause), **app_fields(app)}
+
+    def about_ask(self, ask: Ask, cause: int | None = None) -> AskHeader:
+        app = self.cluster.workload.apps[ask.app]
+        return {  # spelled out, because most events are made here
+            "seq": self.batch.seq + 1,
+            "at": self.now,
+            "cause": cause or self.cause,
+            "rules": self.rules,
+            "partition": self.name,
+            "app": app.name,
+            "queue": app.queue,
+            "user": app.user,
+            "group": app.group,
+            "key": ask.key,
+            "resources": ask.resources,
+            "placeholder": ask.placeholder,
+        }
 
     def is_due(self, series: Series, owner: Hashable) -> bool:
         """Whether the series repeats right now. Repeats fire before the commands of an instant."""
@@ -106,21 +173,3 @@ class PartitionTransaction:
             and (self.now - series.since) % series.period == 0
             and owner not in self.repeated
         )
-
-    def _apply(self, kind: type[P], values: dict[str, Any], fields: dict[str, Any]) -> P:
-        values["partition"] = self.name
-        values["cause"] = self.cause
-        values.update(fields)
-        event = self.batch.append(kind, values)
-        self.cluster = evolve_cluster(self.cluster, event)
-        self.unseen.append(event)
-        return event
-
-
-def _about(kind: type[AppEvent], app: App) -> dict[str, Any]:
-    values = blank(kind)
-    values["app"] = app.name
-    values["queue"] = app.queue
-    values["user"] = app.user
-    values["group"] = app.group
-    return values

@@ -115,14 +115,18 @@ class Explanation(BaseModel, extra="allow"):
     reasons: list[Finding] = Field(description="Every reason that holds while it waits.")
 
 
-def _as_shown(kind: type[Event]) -> type[Event]:
+def _as_shown(kind: type[Event]) -> type[BaseModel]:
     """With ISO times where the log stores microseconds."""
     times: dict[str, Any] = {
         name: str if field.annotation is int else str | None
         for name, field in kind.model_fields.items()
         if name in INSTANTS
     }
-    return create_model(kind.__name__, __base__=kind, __doc__=kind.__doc__, **times)
+    fields: dict[str, Any] = {
+        name: (times.get(name, field.annotation), field)
+        for name, field in kind.model_fields.items()
+    }
+    return create_model(kind.__name__, __doc__=kind.__doc__, **fields)
 
 
 _AnyEvent: Any = reduce(or_, map(_as_shown, EVENT_TYPES.values()))

@@ -46,7 +46,9 @@ class Checker:
                 self.play(timed(batch, self.scheduler.state.at + SECOND))
         self._rest()
         clusters = self.scheduler.state.partitions.values()
-        _require("all books end empty", (rest for each in clusters for rest in leftovers(each)))
+        _require(
+            "all projections end empty", (rest for each in clusters for rest in leftovers(each))
+        )
 
     def _rest(self) -> None:
         start, wake_ups = self.scheduler.state, 0
@@ -102,7 +104,10 @@ class Checker:
             if problem := self._inspector.inspect(event):
                 _require("every event is legal", [f"event {event.seq} ({event.type}): {problem}"])
             if not event.last:
-                _require("the books balance after every event", check_totals(self._inspector.state))
+                _require(
+                    "the totals match a recount after every event",
+                    check_totals(self._inspector.state),
+                )
 
     def _rebuild(self, events: list[ev.Event], state: State) -> Iterator[str]:
         for name, reducer in REDUCERS.items():

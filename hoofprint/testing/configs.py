@@ -18,79 +18,81 @@ GROUPS = ("dev", "ops")
 _UNBOUNDED = 99
 
 
-def random_config(dice: Choices) -> str:
-    names = ("default", "spare") if dice.one_in(6) else ("default",)
-    return _text([_partition(dice, name) for name in names])
+def random_config(choices: Choices) -> str:
+    names = ("default", "spare") if choices.one_in(6) else ("default",)
+    return _text([_partition(choices, name) for name in names])
 
 
-def edited_config(dice: Choices, text: str) -> str:
+def edited_config(choices: Choices, text: str) -> str:
     """A file of `random_config`, with one thing changed."""
     partitions = yaml.safe_load(text)["partitions"]
-    partition = dice.pick(partitions)
+    partition = choices.pick(partitions)
     root = partition["queues"][0]
-    queue = dice.pick(list(_descendants(root)))
-    edit = dice.pick(("cut", "cut", "cut", "aspect", "aspect", "limits", "tree", "policy", "spare"))
-    if len(partitions) > 1 and dice.one_in(4):
+    queue = choices.pick(list(_descendants(root)))
+    edit = choices.pick(
+        ("cut", "cut", "cut", "aspect", "aspect", "limits", "tree", "policy", "spare")
+    )
+    if len(partitions) > 1 and choices.one_in(4):
         edit = "spare"  # it can be dropped only while it is new and empty
     if edit == "cut":
-        queue.setdefault("resources", {})["max"] = {"vcore": dice.pick((2, 1, 4))}
+        queue.setdefault("resources", {})["max"] = {"vcore": choices.pick((2, 1, 4))}
     elif edit == "aspect":
-        queue |= dice.pick(_ASPECTS)(dice)
+        queue |= choices.pick(_ASPECTS)(choices)
     elif edit == "limits":
         for level in (root, queue):
-            level |= _limits(dice)
+            level |= _limits(choices)
     elif edit == "tree":
-        _regrow(dice, dice.pick((root, *root["queues"])))
+        _regrow(choices, choices.pick((root, *root["queues"])))
     elif edit == "policy":
-        partition |= _policies(dice)
+        partition |= _policies(choices)
     else:
-        partitions[1:] = [] if partitions[1:] else [_partition(dice, "spare")]
+        partitions[1:] = [] if partitions[1:] else [_partition(choices, "spare")]
     return _text(partitions)
 
 
-def _partition(dice: Choices, name: str) -> Document:
-    root = {"name": "root", "submitacl": "*", **_limits(dice), **_properties(dice)}
-    root["properties"] |= dice.some(**{"quota.preemption.delay": (None, "5s", "5s", "40s")})
-    root["queues"] = [_queue(dice, child) for child in dice.pick(("ab", "abc"))]
-    for parent in root["queues"][: dice.pick((0, 1, 1, 2))]:
-        parent["queues"] = [_queue(dice, child) for child in "xy"]
-    if dice.one_in(3):
-        template = _resources(dice) | _properties(dice) | _slots(dice)
+def _partition(choices: Choices, name: str) -> Document:
+    root = {"name": "root", "submitacl": "*", **_limits(choices), **_properties(choices)}
+    root["properties"] |= choices.some(**{"quota.preemption.delay": (None, "5s", "5s", "40s")})
+    root["queues"] = [_queue(choices, child) for child in choices.pick(("ab", "abc"))]
+    for parent in root["queues"][: choices.pick((0, 1, 1, 2))]:
+        parent["queues"] = [_queue(choices, child) for child in "xy"]
+    if choices.one_in(3):
+        template = _resources(choices) | _properties(choices) | _slots(choices)
         root["queues"].append({"name": "teams", "parent": True, "childtemplate": template})
-    return {"name": name, **_policies(dice), "queues": [root]}
+    return {"name": name, **_policies(choices), "queues": [root]}
 
 
-def _policies(dice: Choices) -> Document:
+def _policies(choices: Choices) -> Document:
     provided = {"name": "provided", "create": True}
     by_user = {"name": "user", "create": True, "filter": {"type": "deny", "users": ["cy"]}}
     by_tag = {"name": "tag", "value": "namespace", "create": True}
     return {
-        "placementrules": [provided, *dice.pick(([], [by_user], [by_tag]))],
-        "nodesortpolicy": dice.some(
+        "placementrules": [provided, *choices.pick(([], [by_user], [by_tag]))],
+        "nodesortpolicy": choices.some(
             type=(None, "binpacking"), resourceweights=rarely({"vcore": 3, "gpu": 1})
         ),
         "preemption": {
-            "enabled": not dice.one_in(10),
-            "quotapreemptionenabled": not dice.one_in(6),
+            "enabled": not choices.one_in(10),
+            "quotapreemptionenabled": not choices.one_in(6),
         },
     }
 
 
-def _queue(dice: Choices, name: str) -> Document:
+def _queue(choices: Choices, name: str) -> Document:
     queue = {"name": name}
     for aspect in _ASPECTS:
-        queue |= aspect(dice)
+        queue |= aspect(choices)
     return queue
 
 
-def _resources(dice: Choices) -> Document:
+def _resources(choices: Choices) -> Document:
     maxima = {"vcore": 8}, {"vcore": 4}, {"vcore": 6, "memory": 6}, {"vcore": 12, "gpu": 0}
     guarantees = None, {"vcore": 4}, {"vcore": 2}, {"vcore": 6}, {"vcore": 3, "memory": 4}
-    return {"resources": dice.some(max=rarely(*maxima, odds=3), guaranteed=guarantees)}
+    return {"resources": choices.some(max=rarely(*maxima, odds=3), guaranteed=guarantees)}
 
 
-def _slots(dice: Choices) -> Document:
-    return {"maxapplications": dice.pick(rarely(1, 2, 3, odds=6)) or 0}
+def _slots(choices: Choices) -> Document:
+    return {"maxapplications": choices.pick(rarely(1, 2, 3, odds=6)) or 0}
 
 
 _PROPERTIES = {
@@ -106,12 +108,12 @@ _PROPERTIES = {
 }
 
 
-def _properties(dice: Choices) -> Document:
-    return {"properties": dice.some(**_PROPERTIES)}
+def _properties(choices: Choices) -> Document:
+    return {"properties": choices.some(**_PROPERTIES)}
 
 
-def _limits(dice: Choices) -> Document:
-    owners = dice.pick(
+def _limits(choices: Choices) -> Document:
+    owners = choices.pick(
         rarely(
             [{"users": ["ana"]}],
             [{"users": ["bo"]}, {"users": ["*"]}],
@@ -120,18 +122,18 @@ def _limits(dice: Choices) -> Document:
         )
     )
     amounts = {"maxresources": {"vcore": 6}}, {"maxresources": {"vcore": 3}}, {"maxapplications": 1}
-    return {"limits": [owner | dice.pick(amounts) for owner in owners or ()]}
+    return {"limits": [owner | choices.pick(amounts) for owner in owners or ()]}
 
 
 _ASPECTS: tuple[Callable[[Choices], Document], ...] = (_resources, _properties, _slots, _limits)
 
 
-def _regrow(dice: Choices, parent: Document) -> None:
+def _regrow(choices: Choices, parent: Document) -> None:
     """Leave out one child, or add it. The root keeps its first."""
-    name = dice.pick("bc" if parent["name"] == "root" else "xy")
+    name = choices.pick("bc" if parent["name"] == "root" else "xy")
     children = parent.get("queues", [])
     others = [child for child in children if child["name"] != name]
-    parent["queues"] = [*children, _queue(dice, name)] if others == children else others
+    parent["queues"] = [*children, _queue(choices, name)] if others == children else others
 
 
 def _descendants(queue: Document) -> Iterator[Document]:

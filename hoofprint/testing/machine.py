@@ -19,7 +19,7 @@ from hoofprint.testing.checker import Checker
 from hoofprint.testing.choices import Choices
 from hoofprint.testing.script import Script
 from hoofprint.testing.shrinking import History, shrink
-from hoofprint.testing.strategies import dice_of
+from hoofprint.testing.strategies import choices_of
 
 
 class _Failure(NamedTuple):
@@ -45,7 +45,7 @@ class ClusterMachine(RuleBasedStateMachine):
 
     def __init__(self) -> None:
         super().__init__()
-        self._referee = Checker(self.check)
+        self._checker = Checker(self.check)
         self._sound = False  # whether the last batch passed its checks
 
     def check(self, state: State) -> None:
@@ -80,24 +80,24 @@ class ClusterMachine(RuleBasedStateMachine):
 
     @initialize(data=st.data())
     def _open(self, data: st.DataObject) -> None:
-        self._script = Script.begin(dice_of(data.draw), self.config)
+        self._script = Script.begin(choices_of(data.draw), self.config)
         self._play(self._script.opening)
 
     @rule(data=st.data())
     def _step(self, data: st.DataObject) -> None:
-        self._play(self._script.next_batch(dice_of(data.draw), self._referee.scheduler))
+        self._play(self._script.next_batch(choices_of(data.draw), self._checker.scheduler))
 
     def teardown(self) -> None:
         if self._sound:
-            self._referee.finish()
+            self._checker.finish()
 
     def _play(self, batch: History) -> None:
         self._sound = False
-        state = self._referee.scheduler.state
+        state = self._checker.scheduler.state
         if state.seq:  # the first batch only sets the cluster up
             batch = [command for command in batch if self.allows(command, state)]
         if batch:
-            self._referee.play(batch)
+            self._checker.play(batch)
         self._sound = True
 
     def _attempt(self, batches: Iterable[History]) -> _Failure | None:
@@ -106,13 +106,13 @@ class ClusterMachine(RuleBasedStateMachine):
                 self._play(batch)
             self.teardown()
         except Exception as error:
-            return _Failure(error, self._referee.history)
+            return _Failure(error, self._checker.history)
         return None
 
     @classmethod
-    def _explore(cls, dice: Choices, steps: int) -> _Failure | None:
-        machine, script = cls(), Script.begin(dice, cls.config)
-        return machine._attempt(script.batches(dice, machine._referee.scheduler, steps))
+    def _explore(cls, choices: Choices, steps: int) -> _Failure | None:
+        machine, script = cls(), Script.begin(choices, cls.config)
+        return machine._attempt(script.batches(choices, machine._checker.scheduler, steps))
 
     @classmethod
     def _replay(cls, history: History) -> _Failure | None:

@@ -24,7 +24,7 @@ class Population(NamedTuple):
 RANDOM_CAST = Population(USERS, GROUPS, ("namespace",), {VCORE: MILLI, "memory": 1, "gpu": 1})
 
 
-def population_for(dice: Choices, partitions: Iterable[PartitionSettings]) -> Population:
+def population_for(choices: Choices, partitions: Iterable[PartitionSettings]) -> Population:
     """The names in a user's own file, at a scale where a few asks reach one of its bounds."""
     users, groups, tags = {USERS[0]}, {GROUPS[0]}, set()
     bounds: dict[str, set[int]] = defaultdict(set)
@@ -39,7 +39,7 @@ def population_for(dice: Choices, partitions: Iterable[PartitionSettings]) -> Po
             groups.update(rule.filter.groups.names if rule.filter.groups else ())
             if rule.name == "tag":
                 tags.add(rule.value)
-    percentile = dice.pick(range(0, 100, 10))
+    percentile = choices.pick(range(0, 100, 10))
     unit = {VCORE: MILLI, "memory": 2**30}
     for kind, amounts in sorted(bounds.items()):
         if ranked := sorted(amounts - {0}):

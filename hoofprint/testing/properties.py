@@ -8,7 +8,7 @@ from hoofprint.domain.settings import lineage
 from hoofprint.projections.nodes import Node
 from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import Ask
-from hoofprint.scheduler.filters import has_room_for, is_open, suits
+from hoofprint.scheduler.filters import has_room_for, is_open, passes
 from hoofprint.scheduler.limits import headroom_blocker, slot_blocker, waits_for_placeholder
 
 _ENDS_WAITING_ASKS = ev.ReleaseReceived, ev.AppRemovalRequested, ev.PlaceholderTimerFired
@@ -114,16 +114,16 @@ def _placeholder_for(cluster: Cluster, ask: Ask) -> Ask | None:
         held = cluster.asks[key]
         if held.placeholder and held.task_group == ask.task_group and held.node:
             node = cluster.nodes[held.node]
-            in_place = node.schedulable and suits(node, ask)
+            in_place = node.schedulable and passes(node, ask)
             if in_place and not held.releasing and fits(ask.resources, held.resources):
                 return held
     return None
 
 
 def leftovers(cluster: Cluster) -> Iterator[str]:
-    """What is still on the books, once every application and node has been removed."""
+    """What is still in the projections, once every application and node has been removed."""
     totals = cluster.partition
-    books = {
+    projections = {
         "asks": cluster.asks or cluster.workload.unconfirmed,
         "applications": cluster.apps,
         "nodes": cluster.nodes or totals.capacity,
@@ -132,7 +132,7 @@ def leftovers(cluster: Cluster) -> Iterator[str]:
         "reservations": totals.reservations,
         "quota timers": totals.quota_timers,
     }
-    yield from (f"{name} are left" for name, entries in books.items() if entries)
+    yield from (f"{name} are left" for name, entries in projections.items() if entries)
     for path, queue in cluster.queues.items():
         in_use = queue.allocated or queue.pending or queue.preempting or queue.slots or queue.apps
         if in_use or path not in totals.settings.queues:

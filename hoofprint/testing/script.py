@@ -17,9 +17,9 @@ from hoofprint.testing.population import RANDOM_CAST, Population, population_for
 
 ACTOR = "tester"
 
-Move = Callable[[Generators], list[Command]]
+Generator = Callable[[Generators], list[Command]]
 
-_USUAL: tuple[Move, ...] = (
+_USUAL: tuple[Generator, ...] = (
     Generators.tick,
     *(Generators.job, Generators.more_asks, Generators.release, Generators.confirm) * 2,
     *(
@@ -38,7 +38,7 @@ _USUAL: tuple[Move, ...] = (
     ),
 )
 # Each history dwells on something. An even mix rarely gets far into anything.
-_THEMES: tuple[tuple[Move, ...], ...] = (
+_THEMES: tuple[tuple[Generator, ...], ...] = (
     (Generators.job, Generators.release) * 3,
     (
         Generators.gang,
@@ -95,48 +95,52 @@ class Script(NamedTuple):
     """What stays the same throughout one history."""
 
     opening: list[Command]
-    cast: Population
-    repertoire: tuple[Move, ...]
+    population: Population
+    mix: tuple[Generator, ...]
     reloads: bool
 
     @classmethod
-    def begin(cls, dice: Choices, config: str | None) -> "Script":
+    def begin(cls, choices: Choices, config: str | None) -> "Script":
         if config is None:
-            loaded, cast = load_config(random_config(dice)), RANDOM_CAST
+            loaded, population = load_config(random_config(choices)), RANDOM_CAST
         else:
             loaded = load_config_file(config)
-            cast = population_for(dice, loaded.partitions.values())
+            population = population_for(choices, loaded.partitions.values())
         opening: list[Command] = [{"op": "configure", "config": loaded.text}]
         for partition in loaded.partitions:
-            moves = Generators(dice, cast, EMPTY_CLUSTER)
-            for _ in range(dice.pick((1, 2, 2, 3, 3, 4, 12))):
-                opening += _addressed(moves.add_node(), partition)
-        return cls(timed(opening, 0), cast, _USUAL + dice.pick(_THEMES), config is None)
+            generators = Generators(choices, population, EMPTY_CLUSTER)
+            for _ in range(choices.pick((1, 2, 2, 3, 3, 4, 12))):
+                opening += _addressed(generators.add_node(), partition)
+        return cls(timed(opening, 0), population, _USUAL + choices.pick(_THEMES), config is None)
 
     def next_batch(
-        self, dice: Choices, scheduler: Scheduler, longest_wait: int = LONGEST_WAIT
+        self, choices: Choices, scheduler: Scheduler, longest_wait: int = LONGEST_WAIT
     ) -> list[Command]:
         """It is later than the last, or a file of both would be read as one batch."""
         state = scheduler.state
-        at = state.at + min(_wait(dice, scheduler), longest_wait)
-        partition = dice.pick(list(state.partitions))
-        moves = Generators(dice, self.cast, state.partitions[partition])
+        at = state.at + min(_wait(choices, scheduler), longest_wait)
+        partition = choices.pick(list(state.partitions))
+        generators = Generators(choices, self.population, state.partitions[partition])
         batch: list[Command] = []
-        if any(ask.partner for ask in state.partitions[partition].asks.values()) and dice.one_in(2):
-            batch += _addressed(moves.interrupt(), partition)  # a swap is soon over otherwise
-        for _ in range(dice.pick((1, 1, 1, 2, 2, 3))):
-            if self.reloads and state.configuration and dice.one_in(16):
-                config = edited_config(dice, state.configuration.text)
+        if any(ask.partner for ask in state.partitions[partition].asks.values()) and choices.one_in(
+            2
+        ):
+            batch += _addressed(generators.interrupt(), partition)  # a swap is soon over otherwise
+        for _ in range(choices.pick((1, 1, 1, 2, 2, 3))):
+            if self.reloads and state.configuration and choices.one_in(16):
+                config = edited_config(choices, state.configuration.text)
                 batch.append({"op": "configure", "config": config})
             else:
-                batch += _addressed(dice.pick(self.repertoire)(moves), partition)
-        return timed(batch or moves.tick(), at)
+                batch += _addressed(choices.pick(self.mix)(generators), partition)
+        return timed(batch or generators.tick(), at)
 
-    def batches(self, dice: Choices, scheduler: Scheduler, steps: int) -> Iterator[list[Command]]:
+    def batches(
+        self, choices: Choices, scheduler: Scheduler, steps: int
+    ) -> Iterator[list[Command]]:
         """Play each on `scheduler` before asking for the next."""
         yield self.opening
         for _ in range(steps):
-            yield self.next_batch(dice, scheduler)
+            yield self.next_batch(choices, scheduler)
 
 
 def play(scheduler: Scheduler, batch: list[Command]) -> None:
@@ -146,10 +150,10 @@ def play(scheduler: Scheduler, batch: list[Command]) -> None:
     scheduler.decide(map(parse_command, batch), now, ACTOR)
 
 
-def _wait(dice: Choices, scheduler: Scheduler) -> int:
-    wait = dice.pick((*_SHORT_WAITS * 5, *(None,) * 6, *_LONG_WAITS))
+def _wait(choices: Choices, scheduler: Scheduler) -> int:
+    wait = choices.pick((*_SHORT_WAITS * 5, *(None,) * 6, *_LONG_WAITS))
     if wait is None and (deadline := scheduler.next_deadline()) is not None:
-        return max(1, deadline - scheduler.state.at - dice.one_in(4))  # or just short of it
+        return max(1, deadline - scheduler.state.at - choices.one_in(4))  # or just short of it
     return wait or SECOND
 
 

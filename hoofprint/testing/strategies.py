@@ -19,14 +19,14 @@ def _below(bound: int) -> st.SearchStrategy[int]:
     return st.sampled_from(range(bound))
 
 
-def dice_of(draw: Callable[[st.SearchStrategy[int]], int]) -> Choices:
+def choices_of(draw: Callable[[st.SearchStrategy[int]], int]) -> Choices:
     return Choices(lambda bound: draw(_below(bound)))
 
 
 @st.composite
 def configurations(draw: st.DrawFn) -> str:
     """The text of a valid queues.yaml."""
-    return random_config(dice_of(draw))
+    return random_config(choices_of(draw))
 
 
 @st.composite
@@ -40,15 +40,15 @@ def histories(
     more, each at most `max_wait` seconds after the one before.
     """
     longest_wait = LONGEST_WAIT if max_wait is None else max(1, parse_seconds(max_wait))
-    script, scheduler = Script.begin(dice_of(draw), config), Scheduler(INITIAL)
+    script, scheduler = Script.begin(choices_of(draw), config), Scheduler(INITIAL)
 
     @st.composite
     def next_batch(draw: st.DrawFn) -> list[dict[str, Any]]:
         """Nothing, for the one choice that lets a failure shed this step."""
-        dice = dice_of(draw)
-        if not dice.pick(range(steps + 1)):
+        choices = choices_of(draw)
+        if not choices.pick(range(steps + 1)):
             return []
-        return script.next_batch(dice, scheduler, longest_wait)
+        return script.next_batch(choices, scheduler, longest_wait)
 
     history: list[dict[str, Any]] = []
     for step in range(steps + 1):

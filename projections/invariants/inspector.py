@@ -1,7 +1,6 @@
 """Follows a log, and checks all that can be checked for the cost of what each event changes."""
 
 from collections import defaultdict
-from functools import cache
 
 from hoofprint.domain import events as ev
 from hoofprint.domain.settings import lineage
@@ -54,12 +53,12 @@ class Inspector:
         kind, previous = type(event), self._previous
         if previous is not None and (event.at != previous.at or event.rules != previous.rules):
             return "its time or rules version is not that of its batch"
-        if _is_record(kind):
+        if isinstance(event, ev.CommandRecord):
             if self._awaited:
                 return self._unanswered()
             self._command, self._awaited = event, OUTCOMES.get(kind, ())
             return None
-        if (warrant := CAUSES.get(kind)) and not warrant(event, self._command):
+        if (calls_for := CAUSES.get(kind)) and not calls_for(event, self._command):
             return "no command calls for it"
         if kind in self._awaited:
             self._awaited = ()
@@ -118,12 +117,6 @@ class Inspector:
                     cluster, touched.apps, touched.asks, touched.nodes, touched.queues
                 )
         return min(problems) if problems else None
-
-
-@cache
-def _is_record(kind: type[ev.Event]) -> bool:
-    """Asked once a class, as `isinstance` is slow on pydantic models."""
-    return issubclass(kind, ev.CommandRecord)
 
 
 def _not_after_its_release(event: ev.SwapCompleted, previous: ev.Event | None) -> str | None:

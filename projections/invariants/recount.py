@@ -1,7 +1,7 @@
 """Each projection against a plain recount of the asks. These hold after every event.
 
-Books that all equal one recount agree with each other, parents are the sums of their children,
-and all is empty once the applications are gone.
+If every projection equals the recount, they agree with each other, parents are the sums of their
+children, and all is empty once the applications are gone.
 """
 
 from collections import defaultdict
@@ -101,27 +101,27 @@ def _application(app: App, asks: list[Ask]) -> Iterator[str]:
 def _queues(cluster: Cluster) -> Iterator[str]:
     """A queue's totals are those of its own applications plus those of its children."""
     queues, apps = cluster.queues, cluster.apps
-    tenants: dict[str, list[App]] = defaultdict(list)
+    held: dict[str, list[App]] = defaultdict(list)
     children: dict[str, set[str]] = defaultdict(set)
     victims: dict[str, list[Resources]] = defaultdict(list)
     for app in apps.values():
         if app.live:
-            tenants[app.queue].append(app)
+            held[app.queue].append(app)
     for path in queues:
         if path != ROOT:
             children[path.rpartition(".")[0]].add(path)
     for ask in cluster.asks.values():
         if ask.releasing and ask.victim and ask.app in apps:
             victims[apps[ask.app].queue].append(ask.resources)
-    for path in {ROOT, *tenants, *children}.difference(queues):
+    for path in {ROOT, *held, *children}.difference(queues):
         yield f"queue {path} is in use, but does not exist"
     for path, queue in queues.items():
         below = [queues[child] for child in children[path]]
-        members: list[App | Queue] = [*tenants[path], *below]
+        members: list[App | Queue] = [*held[path], *below]
         yield from _compare(
             f"queue {path}",
             queue,
-            apps={app.name for app in tenants[path]},
+            apps={app.name for app in held[path]},
             children=children[path],
             allocated=_sum(member.allocated for member in members),
             pending=_sum(member.pending for member in members),
@@ -136,25 +136,25 @@ def _capacity(cluster: Cluster) -> Resources:
 
 
 def _nodes(cluster: Cluster) -> Iterator[str]:
-    tenants: dict[str, list[Ask]] = defaultdict(list)
+    held: dict[str, list[Ask]] = defaultdict(list)
     reserving: dict[str, set[str]] = defaultdict(set)
     foreign: dict[str, list[Resources]] = defaultdict(list)
     for ask in cluster.asks.values():
         if ask.state == "allocated" or (ask.state == "replacing" and _moves(cluster, ask)):
-            tenants[str(ask.node)].append(ask)
+            held[str(ask.node)].append(ask)
         if ask.reservation:
             reserving[ask.reservation.node].add(ask.key)
     for entry in cluster.partition.foreign.values():
         foreign[entry.node].append(entry.resources)
-    for name in {*tenants, *reserving, *foreign}.difference(cluster.nodes):
+    for name in {*held, *reserving, *foreign}.difference(cluster.nodes):
         yield f"node {name} is in use, but does not exist"
     for name, node in cluster.nodes.items():
-        allocated, occupied = _sum(ask.resources for ask in tenants[name]), _sum(foreign[name])
+        allocated, occupied = _sum(ask.resources for ask in held[name]), _sum(foreign[name])
         taken = {kind: -amount for kind, amount in _sum((allocated, occupied)).items()}
         yield from _compare(
             f"node {name}",
             node,
-            asks={ask.key for ask in tenants[name]},
+            asks={ask.key for ask in held[name]},
             reservations=reserving[name],
             allocated=allocated,
             occupied=occupied,

@@ -105,7 +105,7 @@ def _unsettled_ask(cluster: Cluster, ask: Ask) -> str | None:
 def _unsettled_node(cluster: Cluster, node: Node) -> str | None:
     for key in node.reservations:
         if (ask := cluster.asks.get(key)) is None:
-            continue  # the books say so
+            continue  # the recount reports that
         if not fits(ask.resources, node.capacity):
             return f"is reserved for {key}, which it could never hold"
         if ask.required_node is None and (len(node.reservations) > 1 or not node.schedulable):

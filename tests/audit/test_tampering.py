@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from hoofprint.domain.codec import _BLANKS, EVENT_TYPES
 from hoofprint.engine.replay import state_at
 from hoofprint.eventstore import open_store
 from hoofprint.eventstore.chain import head_of
@@ -234,18 +233,12 @@ def labelled(*spans):
 def upgraded(monkeypatch):
     """The auditor's hoofprint has version 2 of the rules."""
     monkeypatch.setattr("hoofprint.audit.redecision.RULES_VERSION", 2)
-    for kind in EVENT_TYPES.values():
-        monkeypatch.setitem(_BLANKS[kind], "rules", 2)
 
 
-def test_batches_of_older_rules_are_not_checked_and_later_ones_are(db, upgraded):
-    forge(db, labelled((16, 25, 2)))
+def test_each_batch_is_decided_again_under_the_version_that_it_names(db, upgraded):
+    forge(db, labelled((1, 15, 1), (16, 25, 2)))
     found = audited(db)
-    assert found["passed"] and found["redecidable"]["batches"] == 3
-    assert found["redecidable"]["unchecked"] == [{"rules": 1, "batches": 3, "first": 1, "last": 15}]
-    words = output("audit", "--db", db, "--redecide")
-    assert "NOT CHECKED: 3 batches of rules version 1" in words
-    assert "passed, but not every batch" in words
+    assert found["passed"] and found["redecidable"]["batches"] == 6
     forge(db, changing(24, node="n2"))
     assert first_bad(db) == (None, None, 24)
 

@@ -1,9 +1,13 @@
 import json
+import pickle
 
 import pytest
+from pydantic import TypeAdapter, ValidationError
 
 from hoofprint.domain.codec import EVENT_TYPES, UnreadableEvent, decode, encode
-from hoofprint.domain.events import Event, NodeAdded
+from hoofprint.domain.events import Event, NodeAdded, QueueCreated
+from hoofprint.domain.settings import QueueSettings
+from hoofprint.eventstore import memory_store
 
 ADDED = NodeAdded(
     seq=1,
@@ -48,3 +52,32 @@ def test_unknown_type_and_cut_payload_are_refused():
         decode("node_painted", b"{}")
     with pytest.raises(UnreadableEvent, match="payload"):
         decode("node_added", encode(ADDED)[:-5])
+
+
+@pytest.mark.parametrize(
+    "change", [{"node": None}, {"resources": {"vcore": 1.5}}, {"type": "ticked"}]
+)
+def test_a_malformed_event_is_never_stored(change):
+    with memory_store() as store:
+        with pytest.raises(UnreadableEvent):
+            store.append([ADDED.model_copy(update=change | {"last": True})], store.head())
+        assert store.head().seq == 0
+
+
+def test_a_setting_that_only_a_newer_version_knows_is_refused():
+    event = QueueCreated(seq=1, at=0, partition="p", queue="root.a", settings=QueueSettings())
+    payload = encode(event).replace(b'"policy":{', b'"policy":{"colour":1,')
+    with pytest.raises(UnreadableEvent, match="colour"):
+        decode("queue_created", payload)
+
+
+def test_an_event_can_be_used_as_a_pydantic_model():
+    fields = json.loads(encode(ADDED))
+    assert ADDED.model_dump() == vars(ADDED) == dict(ADDED) == fields
+    assert ADDED.model_dump(mode="json", include={"node"}) == {"node": "n1"}
+    assert NodeAdded.model_validate(fields) == ADDED == pickle.loads(pickle.dumps(ADDED))
+    assert NodeAdded.model_validate_json(ADDED.model_dump_json()) == ADDED
+    adapter = TypeAdapter(list[NodeAdded])
+    assert adapter.validate_json(adapter.dump_json([ADDED])) == adapter.validate_python([ADDED])
+    with pytest.raises(ValidationError):
+        NodeAdded.model_validate(fields | {"seq": "1"})

@@ -8,7 +8,8 @@ import pytest
 from tests.checkout import ROOT
 
 PROGRAM = """
-import time, cli, sqlalchemy
+import time, sqlalchemy
+from hoofprint import cli
 
 class Unlucky:
     def {method}(*_):

@@ -25,8 +25,8 @@ _TELLING_FIELDS = {
 
 def seeded_history(seed, steps=50):
     """As the strategy `histories` gives, but several times as fast."""
-    dice, scheduler, history = Choices(Random(seed).randrange), Scheduler(INITIAL), []
-    for batch in Script.begin(dice, None).batches(dice, scheduler, steps):
+    choices, scheduler, history = Choices(Random(seed).randrange), Scheduler(INITIAL), []
+    for batch in Script.begin(choices, None).batches(choices, scheduler, steps):
         play(scheduler, batch)
         history += batch
     return history

@@ -1,6 +1,6 @@
 """A scheduler that remembers nothing: it sorts and tries everything at every step.
 
-It shares the rules with the real one, but nothing of the agenda.
+It shares the rules with the real one, but nothing of the scheduler's cache.
 """
 
 from hoofprint.scheduler import reservations

@@ -1,4 +1,4 @@
-"""The agenda only saves work: the real scheduler writes the same events as the naive one.
+"""The cache only saves work: the real scheduler writes the same events as the naive one.
 
 HOOFPRINT_HISTORIES=5000 runs that many histories.
 """

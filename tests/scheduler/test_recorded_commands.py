@@ -1,6 +1,10 @@
+from typing import get_args
+
 import pytest
 
-from hoofprint.domain.commands import parse_command
+from hoofprint.domain.codec import decode, encode
+from hoofprint.domain.commands import Command, Configure, Tick, dump_command, parse_command
+from hoofprint.domain.events import CommandRecord
 from hoofprint.domain.time import SECOND
 from hoofprint.projections.state import INITIAL
 from hoofprint.scheduler.recorded_commands import recover_command
@@ -13,3 +17,79 @@ def test_a_rejected_command_is_recovered_and_rejected_alike(envelope):
     events, _ = Scheduler(INITIAL).decide([command], 5 * SECOND, "bo")
     again, _ = Scheduler(INITIAL).decide([recover_command(events[0])], 5 * SECOND, "auditor")
     assert again == events
+
+
+ENVELOPE = {"at": 7, "actor": "ana", "partition": "other"}
+CONFIG = "partitions: [{name: other, queues: [{name: root, submitacl: '*', queues: [{name: a}]}]}]"
+FULL = [
+    {"op": "configure", "config": CONFIG, "partition": "default"},
+    {
+        "op": "add_node",
+        "node": "n1",
+        "resources": {"vcore": "8500m"},
+        "attributes": {"zone": "a"},
+        "schedulable": False,
+    },
+    {"op": "update_node", "node": "n1", "resources": {"vcore": 9}, "schedulable": True},
+    {
+        "op": "add_app",
+        "app": "job",
+        "user": "bo",
+        "groups": ["lab"],
+        "queue": "root.a",
+        "tags": {"team": "x"},
+        "gang": {"resources": {"vcore": 2}, "style": "Hard", "timeout": 1.5},
+    },
+    {
+        "op": "ask",
+        "app": "job",
+        "key": "k",
+        "resources": {"vcore": 2},
+        "priority": 3,
+        "task_group": "g",
+        "placeholder": True,
+        "required_node": "n1",
+        "node_selector": {"zone": ["a", "b"]},
+        "allow_preempt_self": False,
+        "allow_preempt_other": False,
+        "originator": True,
+        "node": "n1",
+    },
+    {
+        "op": "ask",
+        "app": "job",
+        "key": "k",
+        "resources": {"vcore": 1},
+        "node": "n1",
+        "placeholder": True,
+    },
+    {
+        "op": "foreign",
+        "key": "f",
+        "node": "n1",
+        "resources": {"memory": 5},
+        "priority": 2,
+        "static": True,
+    },
+    {"op": "confirm", "key": "k"},
+    {"op": "release", "app": "job", "key": "k", "reason": "TIMEOUT"},
+    {"op": "remove_app", "app": "job"},
+    {"op": "remove_node", "node": "n1"},
+    {"op": "tick", "partition": "default"},
+]
+COMMANDS = [parse_command(ENVELOPE | {"id": str(n)} | fields) for n, fields in enumerate(FULL)]
+
+
+@pytest.mark.parametrize("model", get_args(get_args(Command)[0]))
+def test_the_samples_give_every_field_of_every_command_a_value(model):
+    """So a field that is added to a command must be added to `FULL`, and is tested below."""
+    given = {field for c in COMMANDS if type(c) is model for field in dump_command(c)}
+    whole_log = {"partition"} if model in (Configure, Tick) else set()
+    assert given == model.model_fields.keys() - whole_log
+
+
+def test_every_field_of_every_command_is_recovered_from_the_stored_event():
+    events, outcomes = Scheduler(INITIAL).decide(COMMANDS, 7 * SECOND, "nobody")
+    assert all(outcome.accepted for outcome in outcomes)
+    records = [decode(e.type, encode(e)) for e in events if isinstance(e, CommandRecord)]
+    assert [recover_command(record) for record in records] == COMMANDS

@@ -56,37 +56,41 @@ class Timestamps(naive.NaiveScheduler):
         return super().advance(to) if self.state.partitions else ()
 
 
-def reload(dice):
+def reload(choices):
     def leaf(name):
         return {
             "name": name,
-            "resources": {"guaranteed": {"vcore": dice.choice([1, 2, 6, 8])}},
-            "limits": [{"users": ["*"], "maxresources": {"vcore": dice.choice([2, 5, 99, 99])}}],
+            "resources": {"guaranteed": {"vcore": choices.choice([1, 2, 6, 8])}},
+            "limits": [{"users": ["*"], "maxresources": {"vcore": choices.choice([2, 5, 99, 99])}}],
             "properties": {
-                "preemption.delay": dice.choice(["5s", "12s"]),
-                "application.unschedasks.backoff": dice.choice("0012"),
-                "application.unschedasks.backoff.delay": dice.choice(["4s", "10s", "15s", "22s"]),
+                "preemption.delay": choices.choice(["5s", "12s"]),
+                "application.unschedasks.backoff": choices.choice("0012"),
+                "application.unschedasks.backoff.delay": choices.choice(
+                    ["4s", "10s", "15s", "22s"]
+                ),
             },
         }
 
     root = {"name": "root", "submitacl": "*", "queues": [leaf("a"), leaf("b")]}
-    partition = {"name": "default", "preemption": {"enabled": dice.random() < 0.9}}
+    partition = {"name": "default", "preemption": {"enabled": choices.random() < 0.9}}
     config = {"partitions": [partition | {"queues": [root]}]}
     return {"op": "configure", "config": json.dumps(config)}
 
 
-def contended_history(dice):
+def contended_history(choices):
     nodes = [node(f"n{n}", 4) for n in range(3)]
-    spare = node("cordoned", dice.choice([1, 9])) | {"schedulable": False}
+    spare = node("cordoned", choices.choice([1, 9])) | {"schedulable": False}
     apps = [app(name, f"root.{name[0]}", user=name) for name in ("a1", "a2", "b1", "b2")]
     asks = [ask("b1", f"t{n}", 2, node=f"n{n % 3}") for n in range(6)]
-    history, now = at(0, reload(dice), *nodes, spare, *apps, *asks), 0
+    history, now = at(0, reload(choices), *nodes, spare, *apps, *asks), 0
     for n in range(30):
-        now += dice.choice([0, 1, 2, 3, 5, 7, 15, 40])
-        old = dice.choice(asks)
-        asks.append(ask(dice.choice(["a1", "a1", "a2", "b2"]), f"k{n}", dice.choice([1, 2, 3, 5])))
-        moves = [asks[-1], release(old["app"], old["key"]), {"op": "confirm"}, reload(dice)]
-        history += at(now, *dice.choices(moves, [9, 3, 3, 5]))
+        now += choices.choice([0, 1, 2, 3, 5, 7, 15, 40])
+        old = choices.choice(asks)
+        asks.append(
+            ask(choices.choice(["a1", "a1", "a2", "b2"]), f"k{n}", choices.choice([1, 2, 3, 5]))
+        )
+        moves = [asks[-1], release(old["app"], old["key"]), {"op": "confirm"}, reload(choices)]
+        history += at(now, *choices.choices(moves, [9, 3, 3, 5]))
     return [parse_command(command) for command in history + at(now + 70)]
 
 

@@ -12,8 +12,9 @@ from pathlib import Path
 import pytest
 
 from hoofprint.server import running
+from tests.checkout import ROOT
 from tests.running import apply, output, run
-from tests.server.servers import PATIENCE_S, ROOT, Server, ask, cluster, eventually
+from tests.server.servers import PATIENCE_S, Server, ask, cluster, eventually
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit and /proc")
 

@@ -1,5 +1,7 @@
 """Preemptions that happened, and why one does not."""
 
+from msgspec.structs import asdict
+
 from hoofprint.domain import events as ev
 from hoofprint.domain.quantities import format_resources
 from hoofprint.domain.time import format_duration, format_instant
@@ -117,9 +119,9 @@ def mark_document(mark: ev.VictimMarked) -> Document:
         "node": mark.node,
         "resources": mark.resources,
         "rule": mark.kind,
-        "by": by.model_dump() if by else None,
-        "claimant": claimant.model_dump(),
-        "donor": mark.donor.model_dump(),
+        "by": asdict(by) if by else None,
+        "claimant": asdict(claimant),
+        "donor": asdict(mark.donor),
     }
 
 

@@ -1,28 +1,17 @@
 """Each reason for waiting, in words and figures."""
 
-from typing import get_args
-
 from hoofprint.domain.quantities import format_resources
 from hoofprint.domain.resources import headroom
 from hoofprint.domain.time import format_duration, format_instant
 from hoofprint.explain import reasons as why
-from hoofprint.explain.filter_results import FilterResults, Verdict, shortage
+from hoofprint.explain.filter_results import VERDICTS, FilterResults, Verdict, shortage
 from hoofprint.explain.holders import Holder, by_queue
 from hoofprint.output.documents import Document, instant_or_none
 from hoofprint.output.text import NAMED, count, some
 from hoofprint.output.units import coming
 from hoofprint.projections.nodes import Node
 from hoofprint.projections.workload import Ask
-
-_VERDICTS: dict[Verdict, str] = {
-    "not_required": "not the required node",
-    "selector": "not matching the selector",
-    "too_small": "too small even when empty",
-    "cordoned": "cordoned",
-    "no_room": "too full",
-    "reserved": "reserved for another ask",
-    "fits": "able to take it",
-}
+from hoofprint.scheduler.filters import FILTERS
 
 
 def reason_document(
@@ -165,18 +154,18 @@ def _names(nodes: list[Node]) -> str:
 
 
 def _no_node(ask: Ask, reason: why.NoNode, tally: bool) -> Document:
-    census = reason.census
-    verdicts = [verdict for verdict in get_args(Verdict) if verdict in census.nodes]
+    results = reason.results
+    verdicts = [verdict for verdict in VERDICTS if verdict in results.nodes]
     details = [
-        f"{count(len(nodes), 'node')} {_VERDICTS[verdict]}: {_names(nodes)}"
+        f"{count(len(nodes), 'node')} {VERDICTS[verdict]}: {_names(nodes)}"
         for verdict in verdicts
-        for nodes in [census.nodes[verdict]]
+        for nodes in [results.nodes[verdict]]
     ]
-    document: Document = {"nodes": {verdict: len(census.nodes[verdict]) for verdict in verdicts}}
-    if short := shortage(census, ask):
+    document: Document = {"nodes": {verdict: len(results.nodes[verdict]) for verdict in verdicts}}
+    if short := shortage(results, ask):
         room, node = format_resources(short.room), short.nearest
         lacks = ", ".join(f"{kind} on {n:,}" for kind, n in short.types.items())
-        if "no_room" in census.nodes:
+        if "no_room" in results.nodes:
             foreign = (
                 node.occupied and f"; foreign allocations take {format_resources(node.occupied)}"
             )
@@ -186,37 +175,29 @@ def _no_node(ask: Ask, reason: why.NoNode, tally: bool) -> Document:
         else:
             details.append(f"short of {lacks}; nearest is {node.name}, with {room} in all")
         document |= {"short_of": short.types, "nearest": {"node": node.name, "room": short.room}}
-    message = _node_message(ask, reason.code, census)
+    message = _node_message(ask, reason.code, results)
     return {"message": message, "details": details if tally else [], **document}
 
 
-def _node_message(ask: Ask, code: str, census: FilterResults) -> str:
+def _node_message(ask: Ask, code: str, results: FilterResults) -> str:
     def roomy(verdict: Verdict) -> str:
-        nodes = census.with_room[verdict]
+        nodes = results.with_room[verdict]
         return f"{count(len(nodes), 'node')} with room ({_names(nodes)})"
 
-    if code == "required_node":
-        if census.nodes.keys() <= {"not_required"}:
-            return f"it requires node {ask.required_node}, and there is no such node"
-        return f"it requires node {ask.required_node}, which rules out {roomy('not_required')}"
-    if code == "node_selector":
-        labels = (
-            f"{name}={'|'.join(values)}" for name, values in (ask.node_selector or {}).items()
-        )
-        selector = f"its selector {' '.join(labels)}"
-        if census.nodes.keys() <= {"not_required", "selector"}:
-            return f"{selector} does not match {ask.required_node or 'any node'}"
-        return f"{selector} rules out {roomy('selector')}"
+    if failed := next((each for each in FILTERS if each.code == code), None):
+        if failed is results.last_filter or not results.nodes:
+            return failed.none_left(ask.constraints)
+        return f"{failed.cause(ask.constraints)} rules out {roomy(failed.verdict)}"
     if code == "nodes_reserved":
-        keys = sorted(key for node in census.with_room["reserved"] for key in node.reservations)
+        keys = sorted(key for node in results.with_room["reserved"] for key in node.reservations)
         return f"it would fit {roomy('reserved')}, reserved for {some(keys, most=3)}"
     if code == "nodes_cordoned":
-        if "cordoned" in census.with_room:
+        if "cordoned" in results.with_room:
             return f"a cordon closes {roomy('cordoned')}"
-        return f"every node that could hold it is cordoned ({_names(census.nodes['cordoned'])})"
-    if not census.nodes:
+        return f"every node that could hold it is cordoned ({_names(results.nodes['cordoned'])})"
+    if not results.nodes:
         return "the partition has no nodes"
-    which = "open node" if "cordoned" in census.nodes else "node"
-    if census.nodes.keys() == {"too_small"}:
+    which = "open node" if "cordoned" in results.nodes else "node"
+    if results.nodes.keys() == {"too_small"}:
         return f"no node is large enough for {format_resources(ask.resources)}"
     return f"no {which} has {format_resources(ask.resources)} free"

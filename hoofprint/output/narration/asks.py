@@ -39,13 +39,11 @@ _UNDO_REASONS = {
 
 @tells(ev.AskAdded)
 def _ask_added(event: ev.AskAdded) -> str:
-    labels = (f"{name}={'|'.join(values)}" for name, values in (event.node_selector or {}).items())
     return listed(
         f"{the_ask(event)} wants {format_resources(event.resources)}",
         event.priority and f"at priority {event.priority}",
         event.task_group and f"in task group {event.task_group}",
-        event.required_node and f"only on {event.required_node}",
-        event.node_selector and f"on a node with {' '.join(labels)}",
+        *event.constraints.phrases(),
         event.reported_node and f"and runs on {event.reported_node} already",
     )
 

@@ -2,24 +2,24 @@
 
 from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import Ask
-from hoofprint.scheduler.cache.timers import Alarms, Repeats
+from hoofprint.scheduler.cache.timers import Repeats, Timers
 from hoofprint.scheduler.preemption import attempts
 from hoofprint.scheduler.preemption.guarantee import STALE_AFTER
 from hoofprint.scheduler.preemption.quota_timers import quota_deadlines
 from hoofprint.scheduler.reservations import RESERVATION_DELAY, RESERVATION_TIMEOUT
 
 
-class Calendar:
+class Deadlines:
     def __init__(self, now: int) -> None:
         self.last_change = now
-        self.app_timers, self.birthdays = Alarms(), Alarms()
+        self.app_timers, self.age_timers = Timers(), Timers()
         self.backoffs, self.attempts = Repeats(), Repeats()
         self.changed_asks: set[str] = set()
         self.changed_apps: set[str] = set()
         self._delays: dict[str, int | None] = {}
 
     def next_deadline(self, cluster: Cluster, now: int) -> int | None:
-        times = [self.app_timers.earliest(), self.birthdays.earliest()]
+        times = [self.app_timers.earliest(), self.age_timers.earliest()]
         times += self.backoffs.worthwhile(now, self.last_change)
         times += self.attempts.worthwhile(now, self.last_change)
         if cluster.partition.quota_timers:
@@ -41,9 +41,9 @@ class Calendar:
             self.attempts.set(key, ask.attempts if ask else None)
             if ask and ask.state == "pending":
                 delay = self.preemption_delay(cluster, apps[ask.app].queue)
-                self.birthdays.set(key, _next_birthday(ask, delay, now))
+                self.age_timers.set(key, _next_age_timer(ask, delay, now))
             else:
-                self.birthdays.set(key, None)
+                self.age_timers.set(key, None)
         self.changed_asks.clear()
         for name in self.changed_apps:
             app, deadline = apps.get(name), None
@@ -55,7 +55,7 @@ class Calendar:
         self.changed_apps.clear()
 
 
-def _next_birthday(ask: Ask, preemption_delay: int | None, now: int) -> int | None:
+def _next_age_timer(ask: Ask, preemption_delay: int | None, now: int) -> int | None:
     """The next time at which the ask's age gives it, or costs it, a right."""
     if ask.reservation:
         times = [ask.reservation.at + RESERVATION_TIMEOUT, ask.at + STALE_AFTER]

@@ -4,6 +4,8 @@ from bisect import insort
 from collections.abc import Callable, Hashable
 from heapq import heappop, heappush
 
+from msgspec import Struct
+
 from hoofprint.domain.settings import PartitionSettings
 from hoofprint.projections.nodes import Node
 from hoofprint.projections.workload import Ask
@@ -11,9 +13,15 @@ from hoofprint.scheduler.cache.sorted_list import unsort
 from hoofprint.scheduler.filters import could_hold, has_room_for, is_open, shape_of
 from hoofprint.scheduler.ordering import NodeScorer, Rank, spare_rank
 
-_Entry = tuple[float, str, int, Node]  # score, name, and the number of the change that made it
 _GLANCE = 8
 _MAX_SHORTLISTS = 256
+
+
+class _Entry(Struct, frozen=True, order=True, gc=False):
+    score: float
+    name: str
+    change: int  # the number of the change that made it
+    node: Node
 
 
 class NodeIndex:
@@ -27,18 +35,18 @@ class NodeIndex:
 
     def update(self, name: str, node: Node | None) -> None:
         if known := self._open.get(name):
-            if known[3] is node:
+            if known.node is node:
                 return
             unsort(self._order, self._open.pop(name))
         if node and is_open(node):
             self._changes += 1
-            entry = self._open[name] = self._scorer.score(node), name, self._changes, node
+            entry = self._open[name] = _Entry(self._scorer.score(node), name, self._changes, node)
             insort(self._order, entry)
 
     def first_fit(self, ask: Ask) -> Node | None:
         for entry in self._order[:_GLANCE]:
-            if has_room_for(entry[3], ask):
-                return entry[3]
+            if has_room_for(entry.node, ask):
+                return entry.node
         return self._best(ask, _if_it_has_room) if len(self._order) > _GLANCE else None
 
     def least_spare(self, ask: Ask) -> Node | None:
@@ -51,16 +59,16 @@ class NodeIndex:
         if len(heap) > 2 * len(self._order):  # mostly outdated entries
             heap, seen = [], 0
         for entry in reversed(self._open.values()):
-            if entry[2] <= seen:
+            if entry.change <= seen:
                 break
-            if (rank := rank_of(entry[3], ask)) is not None:
+            if (rank := rank_of(entry.node, ask)) is not None:
                 heappush(heap, (rank, entry))
         self._shortlists[question] = heap, self._changes
         if len(self._shortlists) > _MAX_SHORTLISTS:
             del self._shortlists[next(iter(self._shortlists))]
         while heap:
-            if self._open.get((entry := heap[0][1])[1]) is entry:
-                return entry[3]
+            if self._open.get((entry := heap[0][1]).name) is entry:
+                return entry.node
             heappop(heap)
         return None
 

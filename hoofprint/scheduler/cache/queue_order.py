@@ -9,15 +9,15 @@ from hoofprint.domain.resources import Resources
 from hoofprint.domain.settings import ROOT, lineage
 from hoofprint.projections.queues import Queues
 from hoofprint.scheduler.cache.sorted_list import unsort
-from hoofprint.scheduler.ordering import Rank, queue_priority, queue_rank, share_divisors
+from hoofprint.scheduler.ordering import QueueRank, queue_priority, queue_rank, share_divisors
 
 
 class QueueOrder:
     def __init__(self) -> None:
         self.changed: set[str] = set()  # leaves whose totals have moved
         self._waiting: dict[str, dict[int, int]] = {}  # per leaf, applications by their priority
-        self._children: dict[str, list[Rank]] = defaultdict(list)
-        self._ranks: dict[str, Rank] = {}
+        self._children: dict[str, list[QueueRank]] = defaultdict(list)
+        self._ranks: dict[str, QueueRank] = {}
         self._priorities: dict[str, int] = {}
         self._divisors: dict[str, Resources] = {}
 
@@ -44,10 +44,10 @@ class QueueOrder:
         return self._walk()
 
     def _walk(self) -> Iterator[str]:
-        levels: list[Iterator[Rank]] = [iter([(ROOT,)])]
+        levels: list[Iterator[QueueRank]] = [iter([QueueRank(0, 0, 0, ROOT)])]
         while levels:
             for rank in levels[-1]:
-                if (path := rank[-1]) in self._waiting:
+                if (path := rank.path) in self._waiting:
                     yield path
                 if path in self._children:
                     levels.append(iter(self._children[path]))
@@ -80,7 +80,7 @@ class QueueOrder:
         if not children or path not in queues:
             return max(own) if own else None
         if queues[path].settings.policy.sort_by_priority:
-            highest = self._priorities[children[0][-1]]
+            highest = self._priorities[children[0].path]
         else:
-            highest = max(self._priorities[rank[-1]] for rank in children)
+            highest = max(self._priorities[rank.path] for rank in children)
         return max(highest, *own) if own else highest

@@ -1,6 +1,5 @@
 """Follows one partition's events, to know what is worth trying and when."""
 
-from collections.abc import Hashable
 from typing import Any
 
 from hoofprint.domain import events as ev
@@ -11,37 +10,12 @@ from hoofprint.projections.nodes import Node
 from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.cache.backlog import Backlog
-from hoofprint.scheduler.cache.deadlines import Calendar
+from hoofprint.scheduler.cache.deadlines import Deadlines
 from hoofprint.scheduler.cache.node_index import NodeIndex
+from hoofprint.scheduler.cache.wake_keys import ANY_EVENT, HEADROOM, LARGE_NODE, ROOM, WakeKey
 from hoofprint.scheduler.filters import could_hold, has_room_for, is_open
-from hoofprint.scheduler.limits import Blocker
 from hoofprint.scheduler.preemption.attempts import attempt_is_due
 from hoofprint.scheduler.transaction import PartitionTransaction
-
-# Topics, beside those of one queue, user, group, node or application.
-ANYTHING = "anything"
-ROOM = "room on an open node"
-CANDIDATE = "an open node that is large enough"
-HEADROOM = "queue", ROOT
-
-_TOPIC_KINDS = {
-    "queue_max_applications": "queue",
-    "queue_max": "queue",
-    "cluster_full": "queue",
-    "user_max_applications": "user",
-    "user_limit": "user",
-    "group_max_applications": "group",
-    "group_limit": "group",
-    "reserved": "node",
-    "required_node": "node",
-    "backoff": "app",
-}
-
-
-def topic_of(blocker: Blocker) -> Hashable:
-    """What must be stirred before the blocker can be gone."""
-    kind = _TOPIC_KINDS.get(blocker.code)
-    return ANYTHING if kind is None else (kind, blocker.queue if kind == "queue" else blocker.name)
 
 
 def _kinds(*bases: type[ev.Event]) -> frozenset[type[ev.Event]]:
@@ -71,55 +45,55 @@ class SchedulerCache:
         self.settings = cluster.partition.settings
         self.backlog = Backlog()
         self.nodes = NodeIndex(self.settings)
-        self.calendar = Calendar(txn.now)
+        self.deadlines = Deadlines(txn.now)
         # What `sync` has yet to look at.
         self._asks: set[str] = set(cluster.asks)
         self._apps: set[str] = set(cluster.apps)
         self._nodes: set[str] = set(cluster.nodes)
         self._freed: set[str] = set()
-        self._topics: set[Hashable] = set()
+        self._wake_keys: set[WakeKey] = set()
         txn.unseen.clear()
         self.sync_all(txn)
 
-    def ring_alarms(self, txn: PartitionTransaction) -> None:
+    def notice_time(self, txn: PartitionTransaction) -> None:
         """Time has moved on, which may have made an ask older, or a repeat due."""
-        calendar = self.calendar
-        if aged := calendar.birthdays.take_due(txn.now):
-            calendar.last_change = txn.now
-        for key in aged + calendar.attempts.due(txn.now):
+        deadlines = self.deadlines
+        if aged := deadlines.age_timers.take_due(txn.now):
+            deadlines.last_change = txn.now
+        for key in aged + deadlines.attempts.due(txn.now):
             self.reconsider(txn.cluster.workload.asks[key])
-        self._topics.update([("app", name) for name in calendar.backoffs.due(txn.now)])
+        self._wake_keys.update([WakeKey("app", name) for name in deadlines.backoffs.due(txn.now)])
 
     def reconsider(self, ask: Ask) -> None:
         self._asks.add(ask.key)
         self._apps.add(ask.app)
 
     def sync_all(self, txn: PartitionTransaction) -> None:
-        """As `sync`, and the calendar too."""
+        """As `sync`, and the deadlines too."""
         self.sync(txn)
-        self.calendar.update(txn.cluster, txn.now)
+        self.deadlines.update(txn.cluster, txn.now)
 
     def sync(self, txn: PartitionTransaction) -> None:
         """Bring all that a step reads up to date."""
-        cluster, backlog, calendar = txn.cluster, self.backlog, self.calendar
+        cluster, backlog, deadlines = txn.cluster, self.backlog, self.deadlines
         if txn.unseen:
-            calendar.last_change = txn.now
-            self._topics.add(ANYTHING)
+            deadlines.last_change = txn.now
+            self._wake_keys.add(ANY_EVENT)
             for event in txn.unseen:
                 self._notice(event, cluster)
             txn.unseen.clear()
         for key in self._asks:
-            calendar.changed_asks.add(key)
+            deadlines.changed_asks.add(key)
             backlog.remove_ask(key)
             if ask := cluster.workload.asks.get(key):
                 self._file(txn, ask)
         self._asks.clear()
         for name in self._apps:
-            calendar.changed_apps.add(name)
-            backlog.line_up(cluster, name, txn.now)
+            deadlines.changed_apps.add(name)
+            backlog.enqueue(cluster, name, txn.now)
         self._apps.clear()
         for name in self._nodes:
-            self._topics.add(("node", name))
+            self._wake_keys.add(WakeKey("node", name))
             self.nodes.update(name, cluster.nodes.get(name))
         self._nodes.clear()
         if self._freed:
@@ -127,8 +101,8 @@ class SchedulerCache:
                 [n for name in self._freed if (n := cluster.nodes.get(name)) and is_open(n)]
             )
             self._freed.clear()
-        if self._topics:
-            self._stir(cluster)
+        if self._wake_keys:
+            self._wake(cluster)
 
     def _notice(self, event: Any, cluster: Cluster) -> None:
         kind = type(event)
@@ -148,19 +122,19 @@ class SchedulerCache:
             self._nodes.add(event.node)
             self._freed.add(event.node)
         if kind in _FREES_LIMITS:
-            self._topics.update((("user", event.user), ("group", event.group)))
-            self._topics.update([("queue", path) for path in lineage(event.queue)])
+            self._wake_keys.update((WakeKey("user", event.user), WakeKey("group", event.group)))
+            self._wake_keys.update([WakeKey("queue", path) for path in lineage(event.queue)])
         elif kind in _RESIZES_CLUSTER:
-            self._topics.add(HEADROOM)
+            self._wake_keys.add(HEADROOM)
             self.backlog.order.rescale()
         elif kind is ev.QueueRemoved:
-            self.calendar.forget_queue(event.queue)
+            self.deadlines.forget_queue(event.queue)
         elif kind is ev.QueueQuotaTagged:
             self._requeue(cluster, event.queue)
 
     def _requeue(self, cluster: Cluster, leaf: str) -> None:
-        self.calendar.forget_queue(leaf)
-        self._topics.add(("queue", leaf))
+        self.deadlines.forget_queue(leaf)
+        self._wake_keys.add(WakeKey("queue", leaf))
         self.backlog.order.rescale()
         for name in cluster.queues[leaf].apps if leaf in cluster.queues else ():
             self._apps.add(name)
@@ -169,30 +143,30 @@ class SchedulerCache:
     def _file(self, txn: PartitionTransaction, ask: Ask) -> None:
         if ask.state == "pending":
             leaf = txn.cluster.workload.apps[ask.app].queue
-            delay = self.calendar.preemption_delay(txn.cluster, leaf)
+            delay = self.deadlines.preemption_delay(txn.cluster, leaf)
             self.backlog.add_pending(ask, txn.now, attempt_is_due(txn, ask, delay))
         elif ask.placeholder and not ask.releasing:
             self.backlog.add_idle_placeholder(ask)
 
     def _offer(self, nodes: list[Node]) -> None:
         if nodes:
-            for lineup in (self.backlog.reservations, self.backlog.normal):
-                lineup.reopen(ROOM, lambda ask: any(has_room_for(node, ask) for node in nodes))
+            for queue in (self.backlog.reservations, self.backlog.normal):
+                queue.reopen(ROOM, lambda ask: any(has_room_for(node, ask) for node in nodes))
             self.backlog.normal.reopen(
-                CANDIDATE,
+                LARGE_NODE,
                 lambda ask: any(could_hold(node, ask) for node in nodes),
             )
-        self._topics.add(ROOM)
+        self._wake_keys.add(ROOM)
 
-    def _stir(self, cluster: Cluster) -> None:
+    def _wake(self, cluster: Cluster) -> None:
         backlog = self.backlog
-        for lineup in (backlog.reservations, backlog.swaps, backlog.normal):
-            if lineup.asleep:
-                lineup.wake(self._topics)
-        if HEADROOM in self._topics:
+        for queue in (backlog.reservations, backlog.swaps, backlog.normal):
+            if queue.asleep:
+                queue.wake(self._wake_keys)
+        if HEADROOM in self._wake_keys:
             root = cluster.queues[ROOT]
-            for lineup in (backlog.reservations, backlog.normal):
-                lineup.reopen(
+            for queue in (backlog.reservations, backlog.normal):
+                queue.reopen(
                     HEADROOM, lambda ask: within(ask.resources, root.max or {}, root.allocated)
                 )
-        self._topics.clear()
+        self._wake_keys.clear()

@@ -1,162 +1,165 @@
-"""The turns of one pass, grouped so that one failure speaks for all turns like it.
+"""The entries of one pass, grouped so that one failure stands for all entries like it.
 
-Turns that must fare alike stand in one *line*, and only its first is tried. A line that fails
-sleeps until something happens to the *topic* that stopped it. Lines that want the same of the
-cluster share a *demand*; when the cluster cannot meet that, it is closed for all of them at once.
+Entries that must have the same result form an equivalence class, and only its first is tried. A
+class that fails sleeps until its wake key fires. Classes that want the same of the cluster share
+a demand; when the cluster cannot meet that, it is closed for all of them at once.
 """
 
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import Generic, TypeVar
 
 from hoofprint.projections.workload import Ask
+from hoofprint.scheduler.cache.entries import QueueEntry
 from hoofprint.scheduler.cache.sorted_list import unsort
-from hoofprint.scheduler.ordering import Rank
+from hoofprint.scheduler.cache.wake_keys import WakeKey
 
-Turn = Rank
-"""Sorts as the turns of a leaf do."""
+E = TypeVar("E", bound=QueueEntry)
 
 
 class Demand:
-    __slots__ = ("closed", "key", "lines")
+    __slots__ = ("classes", "closed", "key")
 
     def __init__(self, key: Hashable) -> None:
         self.key = key
-        self.lines = 0
-        self.closed: Hashable = None  # the topic that closed it
+        self.classes = 0
+        self.closed: WakeKey | None = None  # the wake key that closed it
 
 
-class Line:
-    __slots__ = ("asleep", "demand", "key", "leaf", "turns")
+class EquivalenceClass(Generic[E]):
+    __slots__ = ("asleep", "demand", "entries", "key", "leaf")
 
     def __init__(self, key: Hashable, leaf: str, demand: Demand) -> None:
         self.key = key
         self.leaf = leaf
         self.demand = demand
-        self.turns: list[Turn] = []
-        self.asleep: Hashable = None  # the topic that it waits for
+        self.entries: list[E] = []
+        self.asleep: WakeKey | None = None  # the wake key that it waits for
 
 
-_Head = tuple[Turn, int, Line]
-"""The line's identity breaks a tie, which lasts only while a turn moves between two lines."""
+_Head = tuple[E, int, EquivalenceClass[E]]
+"""The class's identity breaks a tie, which lasts only while an entry moves between two classes."""
 
 
-class SchedulingQueue:
+class SchedulingQueue(Generic[E]):
     def __init__(self) -> None:
-        self.exhausted = True  # no line has become worth trying since the last whole scan began
+        self.exhausted = True  # no class has become worth trying since the last whole scan began
         self._openings = 0
-        self._places: dict[Hashable, tuple[Line, Turn]] = {}
-        self._lines: dict[Hashable, Line] = {}
+        self._positions: dict[Hashable, tuple[EquivalenceClass[E], E]] = {}
+        self._classes: dict[Hashable, EquivalenceClass[E]] = {}
         self._demands: dict[Hashable, Demand] = {}
-        self._awake: dict[str, list[_Head]] = defaultdict(list)  # by leaf
-        self.asleep: dict[Hashable, set[Line]] = defaultdict(set)  # by topic
-        self._closed: dict[Hashable, dict[Demand, Ask]] = defaultdict(dict)  # by topic
+        self._awake: dict[str, list[_Head[E]]] = defaultdict(list)  # by leaf
+        self.asleep: dict[WakeKey, set[EquivalenceClass[E]]] = defaultdict(set)  # by wake key
+        self._closed: dict[WakeKey, dict[Demand, Ask]] = defaultdict(dict)  # by wake key
 
     def put(
-        self, owner: Hashable, turn: Turn, leaf: str, standing: Hashable, demand: Hashable
+        self, owner: Hashable, entry: E, leaf: str, limit_key: Hashable, demand: Hashable
     ) -> None:
-        """Give `owner` this turn, in place of any that it has."""
-        key = leaf, standing, demand
-        line = self._lines.get(key) or self._open_line(key, leaf, demand)
-        old = self._places.get(owner)
-        self._places[owner] = line, turn
-        self._hide(line)
-        insort(line.turns, turn)
-        if old and old[0] is line:
-            unsort(line.turns, old[1])
+        """Give `owner` this entry, in place of any that it has."""
+        key = leaf, limit_key, demand
+        alike = self._classes.get(key) or self._new_class(key, leaf, demand)
+        old = self._positions.get(owner)
+        self._positions[owner] = alike, entry
+        self._hide(alike)
+        insort(alike.entries, entry)
+        if old and old[0] is alike:
+            unsort(alike.entries, old[1])
         elif old:
             self._leave(*old)
-        self._show(line)
+        self._show(alike)
 
-    def put_alone(self, owner: Hashable, turn: Turn, leaf: str) -> None:
-        """Give `owner` a line of its own, awake."""
-        old = self._places.get(owner)
-        if not old or old[1] != turn or old[0].asleep:
+    def put_alone(self, owner: Hashable, entry: E, leaf: str) -> None:
+        """Give `owner` a class of its own, awake."""
+        old = self._positions.get(owner)
+        if not old or old[1] != entry or old[0].asleep:
             self.drop(owner)
-            self.put(owner, turn, leaf, owner, None)
+            self.put(owner, entry, leaf, owner, None)
 
     def drop(self, owner: Hashable) -> None:
-        if place := self._places.pop(owner, None):
-            self._leave(*place)
+        if position := self._positions.pop(owner, None):
+            self._leave(*position)
 
-    def open_lines(self, leaves: Iterable[str]) -> Iterator[Line]:
-        """The line whose turn it is, again and again: the caller must get each out of the way."""
+    def open_classes(self, leaves: Iterable[str]) -> Iterator[EquivalenceClass[E]]:
+        """The class that is next, again and again: the caller must get each out of the way."""
         openings = self._openings
         for leaf in leaves:
-            while leaf in self._awake and (line := self._first_open(leaf)):
-                yield line
+            while leaf in self._awake and (alike := self._first_open(leaf)):
+                yield alike
         self.exhausted = self._openings == openings
 
-    def turns_after(self, turn: Turn, leaf: str, leaves: list[str]) -> list[Turn]:
-        """Every later turn, asleep or not."""
+    def entries_after(self, entry: E, leaf: str, leaves: list[str]) -> list[E]:
+        """Every later entry, asleep or not."""
         order = {path: position for position, path in enumerate(leaves)}
-        turns = ((order[line.leaf], other) for line, other in self._places.values())
-        return [other for _, other in sorted(t for t in turns if t > (order[leaf], turn))]
+        entries = ((order[alike.leaf], other) for alike, other in self._positions.values())
+        return [other for _, other in sorted(t for t in entries if t > (order[leaf], entry))]
 
-    def sleep(self, line: Line, topic: Hashable) -> None:
-        self._hide(line)
-        line.asleep = topic
-        self.asleep[topic].add(line)
+    def sleep(self, alike: EquivalenceClass[E], wake_key: WakeKey) -> None:
+        self._hide(alike)
+        alike.asleep = wake_key
+        self.asleep[wake_key].add(alike)
 
-    def wake(self, topics: Iterable[Hashable]) -> None:
-        for topic in self.asleep.keys() & topics:
-            for line in self.asleep.pop(topic):
-                line.asleep = None
-                self._show(line)
+    def wake(self, wake_keys: Iterable[WakeKey]) -> None:
+        for wake_key in self.asleep.keys() & wake_keys:
+            for alike in self.asleep.pop(wake_key):
+                alike.asleep = None
+                self._show(alike)
 
-    def close(self, demand: Demand, topic: Hashable, sample: Ask) -> None:
-        demand.closed = topic
-        self._closed[topic][demand] = sample
+    def close(self, demand: Demand, wake_key: WakeKey, sample: Ask) -> None:
+        demand.closed = wake_key
+        self._closed[wake_key][demand] = sample
 
-    def reopen(self, topic: Hashable, has_a_chance: Callable[[Ask], bool]) -> None:
-        if closed := self._closed.get(topic):
+    def reopen(self, wake_key: WakeKey, has_a_chance: Callable[[Ask], bool]) -> None:
+        if closed := self._closed.get(wake_key):
             for demand in [demand for demand, sample in closed.items() if has_a_chance(sample)]:
                 del closed[demand]
                 demand.closed = None
                 self._opened()
 
-    def _first_open(self, leaf: str) -> Line | None:
-        for _, _, line in self._awake[leaf]:
-            if not line.demand.closed:
-                return line
+    def _first_open(self, leaf: str) -> EquivalenceClass[E] | None:
+        for _, _, alike in self._awake[leaf]:
+            if not alike.demand.closed:
+                return alike
         return None
 
-    def _open_line(self, key: Hashable, leaf: str, demand_key: Hashable) -> Line:
+    def _new_class(self, key: Hashable, leaf: str, demand_key: Hashable) -> EquivalenceClass[E]:
         if (demand := self._demands.get(demand_key)) is None:
             demand = self._demands[demand_key] = Demand(demand_key)
-        demand.lines += 1
-        line = self._lines[key] = Line(key, leaf, demand)
-        return line
+        demand.classes += 1
+        alike = self._classes[key] = EquivalenceClass(key, leaf, demand)
+        return alike
 
-    def _leave(self, line: Line, turn: Turn) -> None:
-        self._hide(line)
-        unsort(line.turns, turn)
-        if line.turns:
-            self._show(line)
+    def _leave(self, alike: EquivalenceClass[E], entry: E) -> None:
+        self._hide(alike)
+        unsort(alike.entries, entry)
+        if alike.entries:
+            self._show(alike)
             return
-        del self._lines[line.key]
-        if line.asleep:
-            self.asleep[line.asleep].remove(line)
-            if not self.asleep[line.asleep]:
-                del self.asleep[line.asleep]
-        elif not self._awake[line.leaf]:
-            del self._awake[line.leaf]
-        demand = line.demand
-        demand.lines -= 1
-        if not demand.lines:
+        del self._classes[alike.key]
+        if alike.asleep:
+            self.asleep[alike.asleep].remove(alike)
+            if not self.asleep[alike.asleep]:
+                del self.asleep[alike.asleep]
+        elif not self._awake[alike.leaf]:
+            del self._awake[alike.leaf]
+        demand = alike.demand
+        demand.classes -= 1
+        if not demand.classes:
             del self._demands[demand.key]
             if demand.closed:
                 del self._closed[demand.closed][demand]
 
-    def _hide(self, line: Line) -> None:
-        if line.turns and not line.asleep:
-            awake = self._awake[line.leaf]
-            del awake[0 if awake[0][2] is line else bisect_left(awake, (line.turns[0], id(line)))]
+    def _hide(self, alike: EquivalenceClass[E]) -> None:
+        if alike.entries and not alike.asleep:
+            awake = self._awake[alike.leaf]
+            del awake[
+                0 if awake[0][2] is alike else bisect_left(awake, (alike.entries[0], id(alike)))
+            ]
 
-    def _show(self, line: Line) -> None:
-        if not line.asleep:
-            insort(self._awake[line.leaf], (line.turns[0], id(line), line))
-            if not line.demand.closed:
+    def _show(self, alike: EquivalenceClass[E]) -> None:
+        if not alike.asleep:
+            insort(self._awake[alike.leaf], (alike.entries[0], id(alike), alike))
+            if not alike.demand.closed:
                 self._opened()
 
     def _opened(self) -> None:

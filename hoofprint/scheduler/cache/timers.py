@@ -8,7 +8,7 @@ from hoofprint.projections.workload import Series
 from hoofprint.scheduler.cache.sorted_list import unsort
 
 
-class Alarms:
+class Timers:
     """At most one time for each name."""
 
     def __init__(self) -> None:

@@ -67,7 +67,9 @@ def try_preemption(txn: PartitionTransaction, app: App, ask: Ask) -> bool:
         period = ATTEMPT_PERIOD
         if app.backoff:  # it is reached only at visits, so the period is a whole number of those
             period = -(-period // app.backoff.period) * app.backoff.period
-        txn.emit_ask(ev.AttemptsStarted, ask, since=txn.now, period=period, cause=ask.seq)
+        txn.emit(
+            ev.AttemptsStarted(**txn.about_ask(ask, cause=ask.seq), since=txn.now, period=period)
+        )
     txn.hopeless_until = txn.batch.seq
     return False
 
@@ -88,7 +90,7 @@ def end_lapsed_attempts(txn: PartitionTransaction, ask: Ask) -> None:
 
 
 def end_all_attempts(txn: PartitionTransaction, app: App) -> None:
-    """The application's visits change their rhythm, so its asks' attempts start afresh."""
+    """The application's visits change their period, so its asks' attempts start afresh."""
     for ask in oldest_first(txn.cluster, app.asks):
         if ask.attempts:
             _end_series(txn, ask)
@@ -98,10 +100,10 @@ def _end_series(txn: PartitionTransaction, ask: Ask) -> None:
     assert ask.attempts
     missed = txn.is_due(ask.attempts, attempts_of(ask.key))
     latest = (txn.now if missed else ask.attempts.next_after(txn.now)) - ask.attempts.period
-    txn.emit_ask(ev.AttemptsEnded, ask, not_before=latest + ATTEMPT_PERIOD)
+    txn.emit(ev.AttemptsEnded(**txn.about_ask(ask), not_before=latest + ATTEMPT_PERIOD))
 
 
-def resume_rhythm(txn: PartitionTransaction, before: Cluster, leaf: str) -> None:
+def resume_attempts(txn: PartitionTransaction, before: Cluster, leaf: str) -> None:
     """A leaf that gains its first guarantee has asks whose unwritten attempts now matter."""
     was_hopeless = before.partition.settings.preemption_enabled and not guarantors(
         before.queues, leaf
@@ -113,7 +115,7 @@ def resume_rhythm(txn: PartitionTransaction, before: Cluster, leaf: str) -> None
     for ask in oldest_first(before, keys):
         since = earliest_attempt(ask, delay)
         if since <= txn.now and ask.attempts is None and _reaches_preemption(before, ask):
-            txn.emit_ask(ev.AttemptsStarted, ask, since=since, period=ATTEMPT_PERIOD)
+            txn.emit(ev.AttemptsStarted(**txn.about_ask(ask), since=since, period=ATTEMPT_PERIOD))
 
 
 def _reaches_preemption(cluster: Cluster, ask: Ask) -> bool:

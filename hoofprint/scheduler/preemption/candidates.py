@@ -116,8 +116,8 @@ class Candidates:
 
     def on(self, node: Node) -> list[Candidate]:
         asks, apps = self._cluster.asks, self._cluster.apps
-        tenants = filter(may_be_victim, (asks[key] for key in node.asks))
-        judged = (self._judge(ask, apps[ask.app].queue) for ask in tenants)
+        on_node = filter(may_be_victim, (asks[key] for key in node.asks))
+        judged = (self._judge(ask, apps[ask.app].queue) for ask in on_node)
         return in_order(found for found in judged if isinstance(found, Candidate))
 
     def shielded(self) -> Iterator[tuple[str, Shield]]:

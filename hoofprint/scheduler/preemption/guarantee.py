@@ -142,21 +142,21 @@ class _Planner:
             )
             if beaten or not self._is_eligible(node):
                 continue
-            tenants = candidates.on(node)
-            if (victims := self._clear(node, usage, tenants)) is not None:
+            on_node = candidates.on(node)
+            if (victims := self._clear(node, usage, on_node)) is not None:
                 opted_out = any(not victim.ask.allow_preempt_self for victim in victims)
                 originator = any(victim.ask.originator for victim in victims)
-                cost = not tenants, opted_out, originator, len(victims)
+                cost = not on_node, opted_out, originator, len(victims)
                 if least is None or cost < least:
                     best, least = (node, victims), cost
                 if least < _ONE_PLAIN_VICTIM:
                     break
         return best
 
-    def _clear(self, node: Node, usage: Usage, tenants: list[Candidate]) -> list[Candidate] | None:
+    def _clear(self, node: Node, usage: Usage, on_node: list[Candidate]) -> list[Candidate] | None:
         room = settled_room(self.cluster, node)
         return self._scan(
-            usage, tenants, lambda _, freed, __: lacking(self.ask.resources, add(room, freed))
+            usage, on_node, lambda _, freed, __: lacking(self.ask.resources, add(room, freed))
         )
 
     def _is_eligible(self, node: Node) -> bool:

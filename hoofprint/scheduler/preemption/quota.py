@@ -25,7 +25,9 @@ def fire_quota_timers(txn: PartitionTransaction) -> None:
     for path in sorted(due, key=lambda path: (path.count("."), path)):
         cluster, timer = txn.cluster, txn.cluster.partition.quota_timers[path]
         target = _target(cluster.queues, path)
-        txn.cause = txn.emit(ev.QuotaTimerFired, queue=path, target=target, cause=timer.seq).seq
+        txn.cause = txn.emit(
+            ev.QuotaTimerFired(**txn.header(cause=timer.seq), queue=path, target=target)
+        )
         if target:
             victims = _victims(cluster, cluster.queues[path], target)
             mark(txn, victims, "quota", path, quota_change=timer.change)

@@ -17,7 +17,7 @@ def _needs_timer(queue: Queue) -> bool:
 def clear_needless_timers(txn: PartitionTransaction) -> None:
     for path in sorted(txn.cluster.partition.quota_timers):
         if not _needs_timer(txn.cluster.queues[path]):
-            txn.emit(ev.QuotaTimerCleared, queue=path)
+            txn.emit(ev.QuotaTimerCleared(**txn.header(), queue=path))
 
 
 def review_after_configure(txn: PartitionTransaction, before: Cluster) -> None:
@@ -42,7 +42,7 @@ def arm_after_growth(txn: PartitionTransaction, leaf: str) -> None:
 
 def _arm(txn: PartitionTransaction, queue: Queue) -> None:
     if queue.path not in txn.cluster.partition.quota_timers and _needs_timer(queue):
-        txn.emit(ev.QuotaTimerArmed, queue=queue.path)
+        txn.emit(ev.QuotaTimerArmed(**txn.header(), queue=queue.path))
 
 
 def quota_deadlines(cluster: Cluster) -> dict[str, int]:

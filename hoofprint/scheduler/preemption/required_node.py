@@ -20,8 +20,8 @@ def preempt_for_required_node(txn: PartitionTransaction, ask: Ask, node: Node) -
 
 def victims_on_required_node(cluster: Cluster, ask: Ask, node: Node) -> list[Ask]:
     """All that it needs, or none."""
-    tenants = (cluster.asks[key] for key in node.asks)
-    candidates = [t for t in tenants if may_be_victim(t) and t.priority <= ask.priority]
+    on_node = (cluster.asks[key] for key in node.asks)
+    candidates = [t for t in on_node if may_be_victim(t) and t.priority <= ask.priority]
     room, victims = settled_room(cluster, node), []
     for candidate in sorted(candidates, key=_order):
         if not lacking(ask.resources, room).isdisjoint(candidate.resources):

@@ -75,16 +75,18 @@ def mark(
 ) -> None:
     before = txn.cluster
     for victim in victims:
-        txn.emit_ask(
-            ev.VictimMarked,
-            victim,
-            node=victim.node,
-            priority=victim.priority,
-            kind=kind,
-            preemptor=preemptor,
-            quota_change=quota_change,
-            claimant=_figures(before.queues[claimant]),
-            donor=_figures(before.queues[before.apps[victim.app].queue]),
+        assert victim.node is not None
+        txn.emit(
+            ev.VictimMarked(
+                **txn.about_ask(victim),
+                node=victim.node,
+                priority=victim.priority,
+                kind=kind,
+                preemptor=preemptor,
+                quota_change=quota_change,
+                claimant=_figures(before.queues[claimant]),
+                donor=_figures(before.queues[before.apps[victim.app].queue]),
+            )
         )
 
 

@@ -25,10 +25,9 @@ def require_suitable(node: Node, ask: Ask) -> None:
             raise Illegal(f"node {node.name} is cordoned")
     elif ask.required_node != node.name:
         raise Illegal(f"ask {ask.key} requires node {ask.required_node}, not {node.name}")
-    if ask.node_selector:
-        for attribute, values in ask.node_selector.items():
-            if node.attributes.get(attribute) not in values:
-                raise Illegal(f"node {node.name} lacks the {attribute} that {ask.key} selects")
+    for attribute, values in ask.constraints.node_selector:
+        if node.attributes.get(attribute) not in values:
+            raise Illegal(f"node {node.name} lacks the {attribute} that {ask.key} selects")
 
 
 def require_room(node: Node, ask: Ask) -> None:
