@@ -2,14 +2,13 @@
 
 import os
 import sys
-from contextlib import nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
 import click
 
 from hoofprint.output.options import PROBLEM_FOUND, db_option, json_option, print_json
-from hoofprint.output.text import count, plain
+from hoofprint.output.text import plain
 
 
 @click.command()
@@ -22,7 +21,8 @@ from hoofprint.output.text import count, plain
 @json_option
 def rebuild(projection: str | None, db: str, as_json: bool) -> None:
     """Drop the snapshots, and remake them from the events."""
-    from hoofprint.archive.rebuilding import folds_alike, rebuild_snapshots
+    from hoofprint.archive.rebuilding import compare_projection, rebuild_snapshots
+    from hoofprint.archive.render import compared_line, rebuilt_line
     from hoofprint.eventstore import open_store
     from hoofprint.output.progress import Tracked
 
@@ -30,14 +30,11 @@ def rebuild(projection: str | None, db: str, as_json: bool) -> None:
         seq = store.head().seq
         events = Tracked(store.events(upto=seq), "Replaying", seq)
         if projection:
-            equal = folds_alike(store, projection, events, seq)
-            verdict = "equals the" if equal else "DIFFERS from the stored"
-            sentence = f"Folded alone from {count(seq, 'event')}, {projection} {verdict} state."
-            _tell(as_json, sentence, seq=seq, projection=projection, equal=equal)
-            raise SystemExit(0 if equal else PROBLEM_FOUND)
-        made = rebuild_snapshots(store, events)
-    sentence = f"Replayed {count(seq, 'event')}, and made {count(made, 'snapshot')}."
-    _tell(as_json, sentence, seq=seq, snapshots=made)
+            compared = compare_projection(store, projection, events, seq)
+            _tell(as_json, compared, compared_line(compared))
+            raise SystemExit(0 if compared.equal else PROBLEM_FOUND)
+        rebuilt = rebuild_snapshots(store, events)
+    _tell(as_json, rebuilt, rebuilt_line(rebuilt))
 
 
 @click.command()
@@ -53,25 +50,20 @@ def rebuild(projection: str | None, db: str, as_json: bool) -> None:
 def export(file: str, format_name: str | None, db: str, as_json: bool) -> None:
     """Write the events and their hashes as JSON Lines or Parquet.
 
-    FILE must be new; without it, they go to standard output. JSON Lines are for `import`, and
-    Parquet is for DuckDB or Spark.
+    FILE must be new; without it, they go to standard output. JSON Lines are for `import`, and are
+    compressed if FILE ends in .gz. Parquet is for DuckDB or Spark.
     """
-    from hoofprint.archive.exporting import new_file, verified_rows, writer_for
+    from hoofprint.archive.exporting import export_log
+    from hoofprint.archive.render import exported_line
     from hoofprint.eventstore import open_store
-    from hoofprint.output.progress import Tracked
 
-    format_name = format_name or ("parquet" if file.lower().endswith(".parquet") else "jsonl")
-    write, piped = writer_for(format_name), file == "-"
+    piped = file == "-"
     if piped and sys.stdout.isatty():
         raise click.UsageError("Name a FILE, or redirect the output. To read events, use `log`.")
     with open_store(db) as store:
-        head = store.head()
-        with nullcontext(sys.stdout.buffer) if piped else new_file(Path(file)) as target:
-            write(Tracked(verified_rows(store, head), "Exporting", head.seq), target)
-            target.flush()
+        exported = export_log(store, file, format_name)
     if not piped:
-        sentence = f"Exported {count(head.seq, 'event')} to {file}."
-        _tell(as_json, sentence, seq=head.seq, hash=head.hash.hex(), file=file)
+        _tell(as_json, exported, exported_line(exported))
 
 
 @click.command("import")
@@ -81,10 +73,12 @@ def export(file: str, format_name: str | None, db: str, as_json: bool) -> None:
 def import_(file: BinaryIO, db: str, as_json: bool) -> None:
     """Make a log from an export, with the same hashes.
 
-    FILE is JSON Lines, or - for standard input. It is verified before anything is written. The
-    log must be new, or hold the start of the same history, as after an import that was killed.
+    FILE is JSON Lines, plain or gzipped, or - for standard input. It is verified before anything
+    is written. The log must be new, or hold the start of the same history, as after an import
+    that was killed.
     """
     from hoofprint.archive.importing import check_export, import_staged
+    from hoofprint.archive.render import imported_line
     from hoofprint.archive.staging import staging
     from hoofprint.eventstore import open_store
     from hoofprint.output.progress import progress
@@ -93,10 +87,8 @@ def import_(file: BinaryIO, db: str, as_json: bool) -> None:
         with progress("Verifying", _size(file)) as report:
             check_export(file, stage, report)
         with open_store(db, write=True) as store, progress("Importing", stage.state.seq) as report:
-            head, appended = import_staged(stage, store, report)
-    known = f"; it held {head.seq - appended:,} already" if appended < head.seq else ""
-    sentence = f"Imported {count(appended, 'event')} into {store.location}{known}."
-    _tell(as_json, sentence, seq=head.seq, hash=head.hash.hex(), appended=appended)
+            imported = import_staged(stage, store, report)
+    _tell(as_json, imported, imported_line(imported, store.location))
 
 
 @click.command()
@@ -108,16 +100,13 @@ def backup(file: Path, db: str, as_json: bool) -> None:
 
     The copy opens on read-only media. A writer may go on meanwhile.
     """
-    from hoofprint.archive.exporting import require_new
+    from hoofprint.archive.exporting import back_up
+    from hoofprint.archive.render import backed_up_line
     from hoofprint.eventstore import open_store
 
-    require_new(file)
     with open_store(db) as store:
-        store.backup(file)
-    with open_store(file.absolute()) as copy:
-        head = copy.head()
-    sentence = f"Copied {count(head.seq, 'event')} to {file}."
-    _tell(as_json, sentence, seq=head.seq, hash=head.hash.hex(), file=str(file))
+        copied = back_up(store, file)
+    _tell(as_json, copied, backed_up_line(copied))
 
 
 def _size(file: BinaryIO) -> int:
@@ -129,9 +118,9 @@ def _size(file: BinaryIO) -> int:
     return end - start
 
 
-def _tell(as_json: bool, sentence: str, **document: object) -> None:
+def _tell(as_json: bool, answer: object, sentence: str) -> None:
     if as_json:
-        print_json(document)
+        print_json(answer)
     else:
         click.echo(plain(sentence))
 

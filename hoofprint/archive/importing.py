@@ -1,36 +1,32 @@
 """Making a log from an export."""
 
 from collections.abc import Callable
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from hoofprint.archive.lines import MAX_LINE_BYTES, read_row
 from hoofprint.archive.rebuilding import save_snapshots
+from hoofprint.archive.results import Imported
 from hoofprint.archive.staging import Stage
 from hoofprint.domain.codec import decode
 from hoofprint.domain.errors import HoofprintError, InputError
 from hoofprint.engine.replay import IllegalEvent
-from hoofprint.eventstore import EventStore, Head, StoreError
+from hoofprint.eventstore import EventStore, StoreError
 from hoofprint.eventstore.chain import EMPTY, verify
 from hoofprint.files.json_lines import JsonLines
 
 _EVENTS_PER_REPORT = 1000
 
 
-class Imported(NamedTuple):
-    head: Head  # of the file
-    appended: int  # the rest was in the log already
-
-
 def check_export(file: BinaryIO, stage: Stage, progress: Callable[[int], None]) -> None:
     """Verify, replay and stage the whole file. `progress` is told how many bytes are done."""
-    reader = JsonLines(file, MAX_LINE_BYTES)
+    reader = JsonLines(file, MAX_LINE_BYTES, unzip=True)
     try:
         for row in verify(map(read_row, reader), EMPTY):
             event = decode(row.type, row.payload)
             stage.fold(event)
             stage.keep(row, ends_batch=event.last)
             if not row.seq % _EVENTS_PER_REPORT:
-                progress(reader.bytes_read)
+                progress(file.tell() if file.seekable() else reader.bytes_read)
     except IllegalEvent:
         raise InputError(f"{reader.place}: this event does not fit those before it") from None
     except HoofprintError as error:
@@ -49,4 +45,4 @@ def import_staged(stage: Stage, store: EventStore, progress: Callable[[int], Non
     for rows in stage.commits(after=known):
         progress(store.append_rows(rows).seq)
     save_snapshots(stage, store)
-    return Imported(end, end.seq - shared.seq)
+    return Imported(end.seq, end.hash.hex(), end.seq - shared.seq)

@@ -33,6 +33,7 @@ SCHEMA = pa.schema(
         ("hash", pa.string()),
     ]
 )
+_COLUMNS = SCHEMA.names
 
 
 def write_parquet(rows: Iterable[Row], file: BinaryIO) -> None:
@@ -48,7 +49,8 @@ def write_parquet(rows: Iterable[Row], file: BinaryIO) -> None:
 
 
 def _record(row: Row) -> dict[str, Any]:
-    fields = vars(decode(row.type, row.payload))
+    event = decode(row.type, row.payload)
+    fields = {name: getattr(event, name, None) for name in _COLUMNS}
     amounts = fields.get("resources") or {}
     return fields | {
         "vcore": amounts.get("vcore"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from hoofprint.archive.results import ProjectionCompared, Rebuilt
 from hoofprint.archive.staging import Stage, staging
 from hoofprint.audit.snapshots import PROJECTIONS, views_of
 from hoofprint.domain.errors import HoofprintError
@@ -13,14 +14,14 @@ from hoofprint.projections.snapshot import SNAPSHOT_VERSION
 from hoofprint.projections.state import REDUCERS
 
 
-def rebuild_snapshots(store: EventStore, events: Iterable[Event]) -> int:
+def rebuild_snapshots(store: EventStore, events: Iterable[Event]) -> Rebuilt:
     """From all of the store's `events`. The old ones stay if those cannot be replayed."""
     with staging() as stage:
         for event in events:
             stage.fold(event)
         store.clear_snapshots()
         save_snapshots(stage, store)
-        return stage.snapshot_count
+        return Rebuilt(stage.state.seq, stage.snapshot_count)
 
 
 def save_snapshots(stage: Stage, store: EventStore) -> None:
@@ -29,7 +30,9 @@ def save_snapshots(stage: Stage, store: EventStore) -> None:
             store.save_snapshot(head_of(row), SNAPSHOT_VERSION, data)
 
 
-def folds_alike(store: EventStore, projection: str, events: Iterable[Event], seq: int) -> bool:
+def compare_projection(
+    store: EventStore, projection: str, events: Iterable[Event], seq: int
+) -> ProjectionCompared:
     """Whether one projection, folded alone from the `events` up to `seq`, is what readers see."""
     try:
         alone = REDUCERS[PROJECTIONS[projection]].rebuild(events)
@@ -37,4 +40,4 @@ def folds_alike(store: EventStore, projection: str, events: Iterable[Event], seq
         raise HoofprintError(
             "an event does not fit those before it; run `hoofprint audit`"
         ) from None
-    return alone == views_of(state_at(store, seq), projection)
+    return ProjectionCompared(seq, projection, alone == views_of(state_at(store, seq), projection))

@@ -8,7 +8,7 @@ from hoofprint.audit.consistency import Consistency
 from hoofprint.audit.envelopes import read_envelope
 from hoofprint.audit.integrity import Integrity
 from hoofprint.audit.redecision import Redecision
-from hoofprint.audit.verdicts import Audit, Verdict
+from hoofprint.audit.verdicts import Audit, Consistent, Intact, Redecidable, Verdict
 from hoofprint.domain.codec import UnreadableEvent, decode, encode
 from hoofprint.domain.events import Event
 from hoofprint.eventstore import DamagedLog, EventStore, Head, Row
@@ -59,15 +59,19 @@ def audit(
     for claim in replays:
         claim.finish()
     return Audit(
-        head=head,
-        intact=integrity.verdict,
-        consistent=consistency.verdict,
-        redecidable=redecision.verdict if redecide else None,
-        checkpoints=tuple(integrity.matched),
-        snapshots=consistency.snapshots,
-        batches=redecision.batches,
-        unchecked=tuple(redecision.unchecked.values()),
+        passed=all(claim.verdict.holds for claim in (integrity, consistency, redecision)),
+        seq=head.seq,
+        hash=head.hash.hex(),
+        intact=Intact(*_finding(integrity.verdict), tuple(integrity.matched)),
+        consistent=Consistent(*_finding(consistency.verdict), consistency.snapshots),
+        redecidable=(
+            Redecidable(*_finding(redecision.verdict), redecision.batches) if redecide else None
+        ),
     )
+
+
+def _finding(verdict: Verdict) -> tuple[bool, int | None, str | None]:
+    return verdict.holds, verdict.seq, verdict.problem
 
 
 def _numbered_rows(store: EventStore, head: Head, integrity: Integrity) -> Iterator[Row]:

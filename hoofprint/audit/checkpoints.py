@@ -4,12 +4,14 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from typing import BinaryIO
 
 from hoofprint.audit.envelopes import HEX_HASH
 from hoofprint.domain.errors import InputError
-from hoofprint.domain.time import LATEST_INSTANT, format_instant
+from hoofprint.domain.time import LATEST_INSTANT, to_datetime
 from hoofprint.eventstore import GENESIS, DamagedLog, EventStore
+from hoofprint.output.answers import Answer
 
 MAX_FILE_BYTES = 16 * 2**20
 
@@ -22,12 +24,17 @@ class Checkpoint:
     hash: bytes
 
 
-def take_checkpoint(store: EventStore) -> dict[str, object]:
-    """As JSON. `at` is only for people."""
+class TakenCheckpoint(Answer, frozen=True):
+    seq: int
+    at: datetime  # only for people
+    hash: str
+
+
+def take_checkpoint(store: EventStore) -> TakenCheckpoint:
     seq, at, digest = store.head()
     if seq < 0 or len(digest) != len(GENESIS) or not 0 <= at < LATEST_INSTANT:
         raise DamagedLog("its last event is damaged; run `hoofprint audit`", store.location)
-    return {"seq": seq, "at": format_instant(at), "hash": digest.hex()}
+    return TakenCheckpoint(seq, to_datetime(at), digest.hex())
 
 
 def read_checkpoints(file: BinaryIO) -> list[Checkpoint]:

@@ -26,7 +26,7 @@ def audit(files: tuple[BinaryIO, ...], redecide: bool, db: str, as_json: bool) -
     """
     from hoofprint.audit.auditing import audit as audit_log
     from hoofprint.audit.checkpoints import read_checkpoints
-    from hoofprint.audit.render import audit_document, audit_lines
+    from hoofprint.audit.render import audit_lines
     from hoofprint.eventstore import open_store
     from hoofprint.output.progress import progress
 
@@ -34,7 +34,7 @@ def audit(files: tuple[BinaryIO, ...], redecide: bool, db: str, as_json: bool) -
     with open_store(db) as store, progress("Auditing", store.head().seq) as report:
         found = audit_log(store, redecide=redecide, checkpoints=checkpoints, progress=report)
     if as_json:
-        print_json(audit_document(found))
+        print_json(found)
     else:
         click.echo("\n".join(audit_lines(found)))
     if not found.passed:

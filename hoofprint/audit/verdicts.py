@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from hoofprint.eventstore import Head
+from hoofprint.audit.checkpoints import Checkpoint
+from hoofprint.output.answers import Answer
 
 
 @dataclass(frozen=True)
@@ -30,17 +31,41 @@ class Unchecked(NamedTuple):
     last: int
 
 
-@dataclass(frozen=True)
-class Audit:
-    head: Head  # the end of the log when the audit began
-    intact: Verdict
-    consistent: Verdict
-    redecidable: Verdict | None  # None unless it was asked for
+class Finding(Answer, frozen=True):
+    """Whether one claim holds. If it does not, `seq` is the first bad event."""
+
+    holds: bool
+    seq: int | None
+    problem: str | None
+
+
+class Intact(Finding, frozen=True):
     checkpoints: tuple[int, ...]  # the events at which one matched
+
+
+class Consistent(Finding, frozen=True):
     snapshots: int  # that equal the replay
+
+
+class Redecidable(Finding, frozen=True):
     batches: int  # that were decided again, with the same result
-    unchecked: tuple[Unchecked, ...]
+    unchecked: tuple[()] = ()  # always empty; older callers read it
+
+
+class Audit(Answer, frozen=True):
+    """`seq` and `hash` are those of the log's last event when the audit began."""
+
+    passed: bool
+    seq: int
+    hash: str
+    intact: Intact
+    consistent: Consistent
+    redecidable: Redecidable | None  # None unless it was asked for
 
     @property
-    def passed(self) -> bool:
-        return all(v.holds for v in (self.intact, self.consistent, self.redecidable or HOLDS))
+    def head(self) -> Checkpoint:
+        return Checkpoint(self.seq, bytes.fromhex(self.hash))
+
+    @property
+    def batches(self) -> int:
+        return self.redecidable.batches if self.redecidable else 0

@@ -1,10 +1,13 @@
 """Files of one JSON object a line: commands and exports."""
 
 import re
+import zlib
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from functools import partial
-from typing import BinaryIO
+from gzip import BadGzipFile, GzipFile
+from io import BufferedReader, RawIOBase
+from typing import BinaryIO, cast
 
 from hoofprint.domain.errors import InputError
 
@@ -21,19 +24,23 @@ _HINTS = (
 
 
 class JsonLines:
-    """Gives the lines that are not blank. `number` and `place` are those of the latest."""
+    """Gives the lines that are not blank. `number` and `place` are those of the latest.
 
-    def __init__(self, file: BinaryIO, max_line_bytes: int) -> None:
+    With `unzip`, a gzipped file is unpacked as it is read, and the file is closed at the end.
+    """
+
+    def __init__(self, file: BinaryIO, max_line_bytes: int, *, unzip: bool = False) -> None:
         self.name = str(getattr(file, "name", "<stdin>"))
         self.number = self.bytes_read = 0
         self._file, self._limit = file, max_line_bytes
+        self._unzip = unzip
 
     @property
     def place(self) -> str:
         return f"{self.name}:{self.number}" if self.number else self.name
 
     def __iter__(self) -> Iterator[bytes]:
-        for number, line in enumerate(iter(partial(self._file.readline, self._limit + 1), b""), 1):
+        for number, line in enumerate(self._lines(), 1):
             self.bytes_read += len(line)
             if len(line) > self._limit:
                 self.number = number
@@ -41,6 +48,16 @@ class JsonLines:
             if line := line.removeprefix(BOM_UTF8).strip():
                 self.number = number
                 yield line
+
+    def _lines(self) -> Iterator[bytes]:
+        file: BinaryIO | GzipFile = self._file
+        if self._unzip:
+            buffered = BufferedReader(cast(RawIOBase, file))
+            file = GzipFile(fileobj=buffered) if buffered.peek(1)[:1] == b"\x1f" else buffered
+        try:
+            yield from iter(partial(file.readline, self._limit + 1), b"")
+        except (BadGzipFile, EOFError, zlib.error):
+            raise InputError("the compressed file is damaged or cut short") from None
 
 
 def hint_for(line: bytes) -> str | None:

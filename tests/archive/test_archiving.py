@@ -95,7 +95,7 @@ def test_an_export_survives_being_saved_another_way(db, exported):
         (lambda rows: [rows[0].replace(b"olga", b"\xff")], ":1: "),
         (lambda rows: [b"".join(rows).replace(b"\n", b"\r")], ":1: the lines end in CR alone"),
         (lambda rows: [b"".join(rows).decode().encode("utf-16")], ":1: the file is UTF-16"),
-        (lambda rows: [gzip.compress(b"".join(rows))], ":1: the file is compressed"),
+        (lambda rows: [gzip.compress(b"".join(rows))[:30]], ": the compressed file is damaged"),
         (lambda rows: [b'{"op": "tick"}'], ":1: Object missing required field `seq`"),
         (lambda rows: [b" " * 90_001], ":1: the line is longer"),
         (lambda rows: [b"\n"], ": the file holds no events"),

@@ -1,0 +1,32 @@
+"""What each command did. `seq` and `hash` are those of the last event that it covered."""
+
+from hoofprint.output.answers import Answer
+
+
+class Rebuilt(Answer, frozen=True):
+    seq: int
+    snapshots: int
+
+
+class ProjectionCompared(Answer, frozen=True):
+    seq: int
+    projection: str
+    equal: bool  # folded alone, to what readers see
+
+
+class Exported(Answer, frozen=True):
+    seq: int
+    hash: str
+    file: str
+
+
+class Imported(Answer, frozen=True):
+    seq: int
+    hash: str
+    appended: int  # the rest was in the log already
+
+
+class BackedUp(Answer, frozen=True):
+    seq: int
+    hash: str
+    file: str
