@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -10,7 +11,7 @@ from typing import Literal, NamedTuple, Self
 
 from hoofprint.domain.commands import Command
 from hoofprint.domain.errors import HoofprintError
-from hoofprint.domain.time import SECOND
+from hoofprint.domain.time import MINUTE, SECOND, format_instant
 from hoofprint.engine.engine import Engine, wall_clock
 from hoofprint.eventstore import EventStore, NotLeader, reason_of
 from hoofprint.output.text import plain
@@ -18,6 +19,8 @@ from hoofprint.projections.state import State
 from hoofprint.scheduler.intake import Outcome
 
 HEARTBEAT_S = 0.5
+STUCK_S = 10
+MAX_CLOCK_SKEW = MINUTE
 MAX_WAITING_COMMANDS = 200_000
 _COMMANDS_PER_SHARED_COMMIT = 2000
 
@@ -68,6 +71,7 @@ class Writer:
         self._store = store
         self._clock = clock
         self._engine = Engine(store, actor, clock)
+        self._busy_since: float | None = None  # while the writer's thread is not waiting
         self._stopping = threading.Event()
         self._news = threading.Condition()  # guards the next three
         self._orders: deque[_Order] = deque()
@@ -96,6 +100,13 @@ class Writer:
         """As committed."""
         return self._engine.state
 
+    def trouble(self) -> str | None:
+        """What is wrong, whatever the role. It never waits."""
+        since = self._busy_since
+        if since is not None and (busy_s := time.monotonic() - since) > STUCK_S:
+            return f"scheduling is stuck: one step has taken {busy_s:.0f} seconds so far"
+        return clock_trouble(self._engine.state.at, self._clock())
+
     def submit(self, commands: Sequence[Command]) -> Future[Committed]:
         order = _Order(commands, Future())
         with self._news:
@@ -107,7 +118,11 @@ class Writer:
         return order.answer
 
     def _beat(self) -> None:
+        troubled = False
         while not self._stopping.wait(HEARTBEAT_S):
+            if (trouble := self.trouble()) and not troubled:
+                _log.warning("not healthy: %s", trouble)
+            troubled = trouble is not None
             election = self._campaign()
             with self._news:
                 self._election = election
@@ -120,13 +135,15 @@ class Writer:
             return _status_after(error)
 
     def _write(self) -> None:
-        announced = self._engine.state.seq
+        announced, self._busy_since = self._engine.state.seq, time.monotonic()
         while not self._stopping.is_set():
             timeout_s = self._fire_deadlines()
             if announced != self._engine.state.seq:
                 announced = self._engine.state.seq
                 self.on_progress()
+            self._busy_since = None
             election, orders = self._await_news(timeout_s)
+            self._busy_since = time.monotonic()
             if election:
                 self._assume(election)
             if orders:
@@ -190,6 +207,15 @@ class Writer:
         if deadline is None:
             return None
         return min((deadline - self._clock()) / SECOND, threading.TIMEOUT_MAX)
+
+
+def clock_trouble(log_time: int, clock: int) -> str | None:
+    if log_time - clock <= MAX_CLOCK_SKEW:
+        return None
+    return (
+        f"the log is ahead of the clock: its time stands at {format_instant(log_time)}, "
+        "and no timer runs until the clock has caught up"
+    )
 
 
 def _status_after(error: Exception) -> Status:

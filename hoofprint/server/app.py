@@ -5,17 +5,20 @@ from functools import cache, partial
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import APIRouter, FastAPI, Response
+from fastapi import FastAPI
 from fastapi.concurrency import run_in_threadpool
+from fastapi.middleware.gzip import GZipMiddleware
 from fastapi_offline import FastAPIOffline
-from pydantic import BaseModel, TypeAdapter
+from pydantic import TypeAdapter
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from hoofprint.domain.commands import Command
-from hoofprint.engine.writer import Role, Writer
+from hoofprint.engine.writer import Writer
 from hoofprint.eventstore import EventStore
-from hoofprint.server import effects, reads, schemas, yunikorn
+from hoofprint.server import effects, health, reads, schemas, yunikorn
 from hoofprint.server import writes as commands
+from hoofprint.server.capacity import Capacity
+from hoofprint.server.connections import connection_limit
 from hoofprint.server.guard import Guard, is_open
 from hoofprint.server.problems import YUNIKORN_PATHS, handle_problems
 from hoofprint.server.readers import Readers
@@ -23,11 +26,6 @@ from hoofprint.server.tokens import Tokens
 from hoofprint.server.viewpoint import Memory
 
 _READS = ("/v1/state", "/v1/explain/", "/v1/events", *YUNIKORN_PATHS)
-
-
-class Health(BaseModel):
-    role: Role
-    detail: str
 
 
 def make_app(
@@ -42,7 +40,7 @@ def make_app(
     )
     app.include_router(commands.router(writer))
     app.include_router(effects.router(feed))
-    app.include_router(_health_router(writer))
+    app.include_router(health.router(writer))
     app.include_router(reads.router)  # these two only to be described: `readers` answers them
     app.include_router(yunikorn.router)
     app.openapi = cache(partial(_describe, app.openapi, tokens))  # type: ignore[method-assign]
@@ -53,37 +51,18 @@ def make_app(
             await run_in_threadpool(app.openapi)  # the first call is too slow for the event loop
         await (readers if scope["path"].startswith(_READS) else app)(scope, receive, send)
 
-    return Guard(dispatch, tokens)
+    return Guard(Capacity(dispatch, max_requests=connection_limit() * 3 // 4), tokens)
 
 
 def reading_app(store: EventStore) -> FastAPI:
     """The application of a reading process, which follows the log by itself."""
     app = FastAPI(openapi_url=None)
     app.state.memory = Memory(store)
+    app.add_middleware(GZipMiddleware, minimum_size=1400, compresslevel=1)  # as YuniKorn does
     app.include_router(reads.router)
     app.include_router(yunikorn.router)
     handle_problems(app)
     return app
-
-
-def _health_router(writer: Writer) -> APIRouter:
-    routes = APIRouter()
-
-    @routes.head("/healthz", include_in_schema=False)
-    @routes.get("/healthz")
-    async def health() -> Health:
-        """Answers as long as the server runs, whatever its role."""
-        return Health(**writer.status._asdict())
-
-    @routes.head("/readyz", include_in_schema=False)
-    @routes.get("/readyz", responses={503: {"model": Health, "description": "Not the leader."}})
-    async def readiness(response: Response) -> Health:
-        """Whether this server takes commands."""
-        answer = await health()
-        response.status_code = 200 if answer.role == "leader" else 503
-        return answer
-
-    return routes
 
 
 def _describe(generate: Callable[[], dict[str, Any]], tokens: Tokens | None) -> dict[str, Any]:

@@ -13,7 +13,7 @@ import anyio
 import anyio.to_thread
 from fastapi import APIRouter, Header, Query
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field, NonNegativeInt
 from starlette.types import Receive, Scope, Send
 
 from hoofprint.domain.errors import HoofprintError, InputError
@@ -30,6 +30,12 @@ MAX_STREAMS = 64
 EVENTS_PER_PAGE = 1000
 KEEP_ALIVE_S = 2
 
+_LastEventId = Annotated[
+    NonNegativeInt | None,
+    Header(description="Overrides `after`, unless it is empty."),
+    BeforeValidator(lambda text: text or None),
+]
+
 
 class Effect(BaseModel):
     """The `data` of a message. Its `id` is `seq`, and its `event` is `action`."""
@@ -41,7 +47,9 @@ class Effect(BaseModel):
     app: str
     key: str
     node: str | None = Field(description="Null for an ask that never ran.")
-    resources: Resources | None = Field(description="Of a start, in base units.")
+    resources: Resources | None = Field(
+        description="Of a start: millicores for `vcore`, bytes for `memory`."
+    )
     placeholder: bool
     reason: ReleaseReason | None = Field(description="Of a stop.")
     confirm: bool = Field(description="The room stays taken until `confirm` is sent for this key.")
@@ -138,9 +146,13 @@ def router(feed: Feed) -> APIRouter:
     )
     async def stream_effects(
         after: Annotated[int, Query(ge=0, description="Start after this event.")] = 0,
-        last_event_id: Annotated[int | None, Header(ge=0, description="Overrides `after`.")] = None,
+        last_event_id: _LastEventId = None,
     ) -> StreamingResponse:
-        """What to start and what to stop, as server-sent events. If it ends, resume it."""
+        """What to start and what to stop, as server-sent events. If it ends, resume it.
+
+        This page cannot try it, because the answer never ends. Use
+        `curl -N localhost:9080/v1/effects`.
+        """
         position = after if last_event_id is None else last_event_id
         await feed.check_start(position)
         return _Stream(feed, position)

@@ -11,6 +11,7 @@ from hoofprint.server.problems import Refusal
 from hoofprint.server.tokens import Holder, Tokens
 
 MAX_BODY_BYTES = MAX_LINE_BYTES
+PROBES = ("/healthz", "/readyz")
 
 _HOST = re.compile(r"(?:\[(?P<v6>[^\]]+)\]|(?P<name>[^:]+))(?::\d*)?")
 
@@ -24,7 +25,7 @@ def is_loopback(host: str) -> bool:
 
 def is_open(path: str) -> bool:
     """These need no token, since they tell nothing of the cluster."""
-    return path in ("/healthz", "/readyz", "/openapi.json", "/docs") or path.startswith("/docs/")
+    return path in (*PROBES, "/openapi.json", "/docs") or path.startswith("/docs/")
 
 
 class Guard:

@@ -1,10 +1,11 @@
 """How the server says no: in its own form or, on YuniKorn's routes, in YuniKorn's."""
 
+from collections.abc import Callable
 from typing import Any, Literal
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, RedirectResponse, Response
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
@@ -23,6 +24,7 @@ Code = Literal[
     "forbidden",
     "not_found",
     "wrong_method",
+    "too_slow",
     "too_large",
     "not_json",
     "not_leader",
@@ -36,6 +38,7 @@ _STATUS: dict[Code, int] = {
     "forbidden": 403,
     "not_found": 404,
     "wrong_method": 405,
+    "too_slow": 408,
     "too_large": 413,
     "not_json": 415,
     "not_leader": 503,
@@ -57,15 +60,32 @@ class YuniKornError(BaseModel):
     description: str
 
 
-def _described(model: type[BaseModel]) -> dict[int | str, dict[str, Any]]:
+def _described(example: Callable[[Code, str], BaseModel]) -> dict[int | str, dict[str, Any]]:
     """For the OpenAPI document. With a `4XX`, FastAPI lists no 422, which is never sent."""
+    refused = example("malformed", "there is no event 99: the log ends at 43")
+    busy = example("busy", "750 requests are in progress already")
     return {
-        "4XX": {"model": model, "description": "Refused. Nothing was written."},
-        503: {"model": model, "description": "Try again, here or on another server."},
+        status: {
+            "model": type(body),
+            "description": description,
+            "content": {"application/json": {"example": body.model_dump()}},
+        }
+        for status, body, description in (
+            ("4XX", refused, "Refused. Nothing was written."),
+            ("503", busy, "Try again, here or on another server."),
+        )
     }
 
 
-PROBLEMS, YUNIKORN_ERRORS = _described(Problem), _described(YuniKornError)
+def _problem(code: Code, text: str) -> Problem:
+    return Problem(code=code, detail=text)
+
+
+def _yunikorn_error(code: Code, text: str) -> YuniKornError:
+    return YuniKornError(status_code=_STATUS[code], message=text, description=text)
+
+
+PROBLEMS, YUNIKORN_ERRORS = _described(_problem), _described(_yunikorn_error)
 
 
 class Refusal(HTTPException):
@@ -76,22 +96,34 @@ class Refusal(HTTPException):
         self.code = code
 
     def response(self, path: str) -> JSONResponse:
-        status, text = self.status_code, self.detail
-        body: BaseModel = Problem(code=self.code, detail=text)
-        if path.startswith(YUNIKORN_PATHS):
-            body = YuniKornError(status_code=status, message=text, description=text)
-        return JSONResponse(body.model_dump(), status, self.headers)
+        form = _yunikorn_error if path.startswith(YUNIKORN_PATHS) else _problem
+        body = form(self.code, self.detail)
+        return JSONResponse(body.model_dump(), self.status_code, self.headers)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await self.response(scope["path"])(scope, receive, send)
 
 
 def handle_problems(app: FastAPI) -> None:
-    async def answer(request: Request, error: Exception) -> JSONResponse:
-        return as_refusal(error).response(request["path"])
+    async def answer(request: Request, error: Exception) -> Response:
+        refusal = as_refusal(error)
+        if refusal.status_code in (400, 404) and _name_took_last_slash(request):
+            path, query = request["raw_path"].decode()[:-1], request.url.query
+            return RedirectResponse(f"{path}?{query}" if query else path)
+        return refusal.response(request["path"])
 
     for kind in (HTTPException, HoofprintError, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, answer)
+
+
+def _name_took_last_slash(request: Request) -> bool:
+    """A name may end in a slash, so the router cannot redirect such a path as it does others."""
+    names = request.path_params.values()
+    return bool(
+        request["path"].startswith(YUNIKORN_PATHS)
+        and request["raw_path"].endswith(b"/")
+        and any(name.endswith("/") for name in names)
+    )
 
 
 def as_refusal(error: Exception) -> Refusal:

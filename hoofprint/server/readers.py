@@ -16,6 +16,7 @@ from functools import cache, partial
 
 import anyio
 import anyio.to_process
+from anyio.from_thread import BlockingPortal
 from fastapi import Request
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -32,6 +33,10 @@ _PORTABLE = ("type", "method", "path", "raw_path", "query_string", "headers")
 _MakeApp = Callable[[EventStore], ASGIApp]
 
 
+def is_scrape(request: Request) -> bool:
+    return request["path"] in ("/metrics", "/ws/v1/metrics") and not request.query_params.get("at")
+
+
 @dataclass
 class _Lane:
     turns: anyio.Semaphore = field(default_factory=lambda: anyio.Semaphore(PROCESSES_PER_LANE))
@@ -39,17 +44,25 @@ class _Lane:
 
 
 class Readers:
-    """An ASGI application. The past has its own lane, so that a replay delays no dashboard."""
+    """An ASGI application. The present, the past and scrapes each have a lane, so that a replay
+    delays no dashboard, and no dashboard a scrape.
+    """
 
-    def __init__(self, make_app: _MakeApp, db: str) -> None:
-        """A process starts when it is first needed, and opens the log for itself."""
+    def __init__(self, make_app: _MakeApp, db: str, portal: BlockingPortal) -> None:
+        """A process starts when it is first needed, and opens the log for itself.
+
+        anyio keeps one pool of processes for each event loop. Scrapes run on `portal`'s loop, so
+        they always meet the one process that has their counters.
+        """
+        self._portal = portal
+        self._scrapes = _Lane(anyio.Semaphore(1))
         self._open_app = partial(_prepare, make_app, db, gc.get_threshold())
         self._present, self._past = _Lane(), _Lane()
         self._processes = anyio.CapacityLimiter(2 * PROCESSES_PER_LANE)
         os.environ["PYTHONSAFEPATH"] = "1"  # or they would import from the current folder
 
     def close(self) -> None:
-        for read in self._present.reads | self._past.reads:
+        for read in self._present.reads | self._past.reads | self._scrapes.reads:
             read.cancel()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -63,6 +76,8 @@ class Readers:
 
     async def _ask(self, request: Request) -> list[Message]:
         lane = self._past if request.query_params.get("at") else self._present
+        if is_scrape(request):
+            lane = self._scrapes
         if len(lane.reads) >= MAX_OPEN_READS:
             raise Refusal("busy", f"{MAX_OPEN_READS} reads like this one are open already")
         with anyio.CancelScope() as read:
@@ -80,9 +95,12 @@ class Readers:
         async with lane.turns:
             if await request.is_disconnected():
                 raise ClientDisconnect
-            return await anyio.to_process.run_sync(
-                _answer, self._open_app, scope, body, cancellable=True, limiter=self._processes
+            read = partial(
+                anyio.to_process.run_sync, _answer, self._open_app, scope, body, cancellable=True
             )
+            if lane is self._scrapes:
+                return await asyncio.wrap_future(self._portal.start_task_soon(read))
+            return await read(limiter=self._processes)
 
 
 # The rest runs in a reading process.

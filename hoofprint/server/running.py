@@ -7,20 +7,20 @@ from functools import partial
 from types import FrameType
 
 import uvicorn
+from anyio.from_thread import start_blocking_portal
 from starlette.types import ASGIApp
 
 from hoofprint.domain.errors import InputError
 from hoofprint.engine.writer import Writer
 from hoofprint.eventstore import open_store
 from hoofprint.server.app import make_app, reading_app
+from hoofprint.server.connections import ACCEPTS_AT_ONCE, IDLE_CONNECTION_S, Connection
 from hoofprint.server.effects import Feed
 from hoofprint.server.guard import is_loopback
 from hoofprint.server.readers import Readers
 from hoofprint.server.tokens import Tokens
 
 GRACE_S = 3
-# Longer than clients and proxies keep a connection, or a request could cross its closing.
-IDLE_CONNECTION_S = 120
 
 
 def serve(
@@ -36,8 +36,9 @@ def serve(
         listen(host, port, guarded=tokens is not None) as listener,
         open_store(db, write=True) as store,
         Writer(store, actor) as writer,
+        start_blocking_portal() as portal,
     ):
-        feed, readers = Feed(store, writer), Readers(reading_app, db)
+        feed, readers = Feed(store, writer), Readers(reading_app, db, portal)
 
         def started() -> None:
             writer.on_progress = partial(asyncio.get_running_loop().call_soon_threadsafe, feed.wake)
@@ -79,6 +80,8 @@ class _Server(uvicorn.Server):
             app,
             lifespan="off",
             ws="none",
+            http=Connection,
+            backlog=ACCEPTS_AT_ONCE,
             timeout_keep_alive=IDLE_CONNECTION_S,
             log_config=None,
             log_level="error",
@@ -89,6 +92,8 @@ class _Server(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
+        for listener in sockets or ():
+            listener.listen(socket.SOMAXCONN)  # asyncio gave the kernel's queue that same length
         self._on_started()
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:

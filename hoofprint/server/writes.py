@@ -3,13 +3,16 @@
 import asyncio
 from codecs import BOM_UTF8
 
+import anyio.to_thread
 import msgspec
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from hoofprint.domain.commands import Command, parse_command
 from hoofprint.domain.errors import InputError
+from hoofprint.domain.json_size import has_more_items
 from hoofprint.engine.writer import Writer
+from hoofprint.server.capacity import SMALL_BODY_BYTES
 from hoofprint.server.problems import PROBLEMS, Refusal
 from hoofprint.server.tokens import Holder
 
@@ -32,6 +35,7 @@ class Outcomes(BaseModel):
 
 def router(writer: Writer) -> APIRouter:
     routes = APIRouter(responses=PROBLEMS)
+    parser = anyio.CapacityLimiter(1)
 
     @routes.post(COMMANDS_PATH)
     async def send_commands(request: Request) -> Outcomes:
@@ -42,9 +46,11 @@ def router(writer: Writer) -> APIRouter:
         holder: Holder | None = request.auth
         if holder and not holder.may_write:
             raise Refusal("forbidden", "this token is read-only")
-        commands = _parse(await _json_body(request))
-        if holder:
-            commands = [command.model_copy(update={"actor": holder.name}) for command in commands]
+        body = await _json_body(request)
+        if len(body) <= SMALL_BODY_BYTES:
+            commands = _parse(body, holder)
+        else:  # on the event loop, it would hold up the probes
+            commands = await anyio.to_thread.run_sync(_parse, body, holder, limiter=parser)
         committed = await asyncio.wrap_future(writer.submit(commands))
         outcomes = [
             Outcome(
@@ -69,13 +75,13 @@ async def _json_body(request: Request) -> bytes:
     return await request.body()
 
 
-def _parse(body: bytes) -> list[Command]:
+def _parse(body: bytes, holder: Holder | None) -> list[Command]:
+    if has_more_items(body, MAX_COMMANDS):
+        raise Refusal("too_large", f"a request may hold at most {MAX_COMMANDS:,} commands")
     try:
         sources = msgspec.json.decode(body.removeprefix(BOM_UTF8), type=list[msgspec.Raw])
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"expected a JSON array of commands, in UTF-8: {error}") from None
-    if len(sources) > MAX_COMMANDS:
-        raise Refusal("too_large", f"a request may hold at most {MAX_COMMANDS:,} commands")
     commands = []
     for number, source in enumerate(sources, 1):
         try:
@@ -84,4 +90,6 @@ def _parse(body: bytes) -> list[Command]:
                 raise InputError("at: the server keeps the time; leave this out")
         except InputError as error:
             raise InputError(f"command {number}: {error}") from None
+    if holder:
+        return [command.model_copy(update={"actor": holder.name}) for command in commands]
     return commands
