@@ -63,6 +63,7 @@ class Simulation:
         self.partition = DEFAULT_PARTITION if DEFAULT_PARTITION in self.config.partitions else first
 
     def warnings(self) -> Iterator[str]:
+        yield from self.trace.warnings
         if self.trace.ignored_columns:
             yield f"these columns are ignored: {', '.join(self.trace.ignored_columns)}"
         if self._lacking:
@@ -74,7 +75,7 @@ class Simulation:
 
     def run(self, engine: Engine, report: Callable[[int], None]) -> Iterator[list[Event]]:
         """Each batch. All are committed once the last has been read. `report` counts ended jobs."""
-        start = next((job.submit for job in self.trace.jobs()), 0)
+        start = next((job.arrival for job in self.trace.jobs()), 0)
         manager = ResourceManager(Logged(engine), self.partition, start)
         yield from manager.open_with(self._set_up(manager))
         for number, events in enumerate(manager.run(self._arrivals(manager))):
@@ -84,7 +85,7 @@ class Simulation:
         engine.commit()
 
     def _arrivals(self, manager: ResourceManager) -> Iterator[Arrival]:
-        for at, jobs in groupby(self.trace.jobs(), key=attrgetter("submit")):
+        for at, jobs in groupby(self.trace.jobs(), key=attrgetter("arrival")):
             yield Arrival(at, partial(self._submit, manager, list(jobs)))
 
     def _set_up(self, manager: ResourceManager) -> list[Command]:
@@ -98,7 +99,7 @@ class Simulation:
 
     def _submit(self, manager: ResourceManager, jobs: list[Job]) -> list[Command]:
         tenants = (
-            SimulatedJob(job.name, self._owner(job), self._terms(job), self.fleet, job.submit)
+            SimulatedJob(job.name, self._owner(job), self._terms(job), self.fleet, job.arrival)
             for job in jobs
         )
         return [tenant.submit(manager) for tenant in tenants]

@@ -13,9 +13,10 @@ from hoofprint.traces.model import GPU_MILLI, MEMORY
 from hoofprint.traces.table import Column, Row, Table, key
 
 _KIND = re.compile(
-    r"(?:n|num|numberof|req|requested|alloc|allocated|total)?"
-    r"(?:(?P<vcore>v?cpus?|v?cores?|cpucores|procs|processors)|(?P<gpu>gpus?)|memory|mem|ram)"
-    r"(?:count|request|requests|requested|req)?(?P<unit>milli|bytes|[kmgt]i?b?)?"
+    r"(?:n|nb|num|numberof|gres|req|request|requested|alloc|allocated|total)?"
+    r"(?:(?P<vcore>v?cpus?|v?cores?|cpucores|nproc|procs|processors)|(?P<gpu>gpus?)|memory|mem|ram)"
+    r"(?:count|num|number|request|requests|requested|req|alloc|allocated)?"
+    r"(?P<unit>milli|bytes|[kmgt]i?b?)?"
 )
 _EXPLICIT = re.compile(r"resources?\s*:\s*(\S.*)", re.IGNORECASE)
 _SPELLED = re.compile(r"(.*[0-9.])\s*([A-Za-z]{0,3})")

@@ -1,6 +1,7 @@
 """Names, numbers and durations as people and spreadsheets spell them."""
 
 import re
+import unicodedata
 from decimal import Decimal
 
 from hoofprint.domain.commands import MAX_ENTRIES, MAX_NAME_LENGTH
@@ -18,6 +19,10 @@ TIME_UNITS = {
     **dict.fromkeys(("d", "day", "days"), DAY),
 }
 
+# What R, pandas, spreadsheets and databases write for an empty cell. Nobody is called so.
+MISSING = {"", "NA", "N/A", "#N/A", "<NA>", "NaN", "NULL", "(null)", "\\N"}
+_MISSING_VALUE = {"none", "unknown", "nat", "nil", "-", *map(str.lower, MISSING)}
+
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _NUMBER = re.compile(r"[+-]?([0-9]{1,30}(\.[0-9]{0,30})?|\.[0-9]{1,30})([eE][+-]?[0-9]{1,2})?")
 _GROUPED = re.compile(
@@ -28,7 +33,13 @@ _CLOCK = re.compile(r"(?:(\d{1,6})(?:-| days?,? ))?(\d{1,7}):([0-5]\d):([0-5]\d(
 _DURATION_PART = re.compile(r"([0-9][0-9.,]{0,30}) ?([a-z]{1,12}) ?")
 
 
+def is_missing(text: str) -> bool:
+    """Where a number or a time belongs. As a name, `nan` or `None` may be meant."""
+    return text.lower() in _MISSING_VALUE
+
+
 def name(text: str) -> str:
+    text = unicodedata.normalize("NFC", text[: 4 * MAX_NAME])
     if len(text) > MAX_NAME:
         raise InputError(f"{text!r:.40} is longer than the limit of {MAX_NAME} characters")
     if _NOT_TEXT.search(text):

@@ -85,4 +85,4 @@ def _numbered(text: IO[str], packed: _Counted, max_size: int | None) -> Iterator
             )
         if max_size and size > max_size:
             raise LineError(number, f"the file is longer than the limit of {max_size:,} characters")
-        yield number, line
+        yield number, line.removeprefix("\ufeff")  # files joined end to end have one each

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from enum import StrEnum
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from hoofprint.domain.resources import Resources
 
@@ -13,11 +13,12 @@ UNKNOWN_USER = "unknown"
 
 
 class Job(Struct, frozen=True, kw_only=True, array_like=True):
-    """Times are microseconds and resources are base units, all above zero."""
+    """Times are microseconds and resources are base units. Run time and amounts are above zero."""
 
     name: str
     submit: int
-    recorded_start: int  # equals `submit` where the trace does not say
+    held: int = 0  # after `submit`, by a hold, a dependency or a begin time
+    recorded_start: int  # equals `arrival` where the trace does not say
     run_time: int
     resources: Resources
     user: str
@@ -26,6 +27,17 @@ class Job(Struct, frozen=True, kw_only=True, array_like=True):
     priority: int = 0
     node_selector: dict[str, list[str]] | None = None
     may_span_nodes: bool = True
+
+    @property
+    def arrival(self) -> int:
+        """When it became eligible to run."""
+        return self.submit + self.held
+
+
+class PartialRun(Struct, frozen=True):
+    """One stretch of a preempted job. Only the first has a submit time; in the others it is -1."""
+
+    job: Job
 
 
 class NodeSpec(Struct, frozen=True):
@@ -38,8 +50,11 @@ class Skip(StrEnum):
     """Why a well-formed row is not run."""
 
     STEP = "job step"
+    REPEATED = "repeated row"
+    PARTIAL_RUN = "partial run"
     NEVER_STARTED = "never started"
     NO_RUN_TIME = "no run time"
+    ENDS_BEFORE_START = "ends before it starts"
     NO_RESOURCES = "no resources"
     NO_SUBMIT_TIME = "no submit time"
 
@@ -48,6 +63,8 @@ class Reading(Struct):
     """A trace as its reader sees it: what each line holds, in the file's order."""
 
     format: str
-    rows: Iterator[tuple[int, Job | Skip]]
+    rows: Iterator[tuple[int, Job | PartialRun | Skip]]
     stated_machine: Resources | None = None
     ignored_columns: tuple[str, ...] = ()
+    has_job_ids: bool = False  # then a row with the id and times of another is the same run
+    warnings: dict[str, None] = field(default_factory=dict)  # an ordered set, filled by `rows`

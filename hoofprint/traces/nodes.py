@@ -85,7 +85,7 @@ def _amount(column: Column, rows: list[tuple[int, Row]]) -> Amount | None:
         return amount
     if _LABEL.fullmatch(column.title) or key(column.title) in _ATTRIBUTES:
         return None
-    filled = [(line, text) for line, row in rows if (text := column.text(row))]
+    filled = [(line, text) for line, row in rows if not cells.is_missing(text := column.text(row))]
     words = [(line, text) for line, text in filled if not is_quantity(text)]
     if len(words) == len(filled):
         return None

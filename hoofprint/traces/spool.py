@@ -4,6 +4,8 @@ import sqlite3
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import groupby
+from operator import itemgetter
 
 from msgspec import msgpack, structs
 
@@ -34,24 +36,53 @@ class Spool:
         weakref.finalize(self, self._db.close)
         self._db.execute("PRAGMA journal_mode = OFF")
         self._db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
-        self._db.execute("CREATE TABLE jobs (name TEXT UNIQUE, submit, start, finish, job)")
+        self._db.execute(
+            "CREATE TABLE jobs (name TEXT UNIQUE, run UNIQUE, arrival, start, finish, job)"
+        )
+        self._db.execute("CREATE TABLE partial_runs (name TEXT, line, job)")
 
-    def add(self, job: Job, line: int) -> None:
-        """A name that is taken gains `#` and the line."""
+    def add(self, job: Job, line: int, merge_repeats: bool) -> bool:
+        """Whether it repeats an earlier row. A name that is taken gains `#` and the line.
+
+        Of merged rows the longest stays, because the other was exported while the job still ran.
+        """
         start, name = job.recorded_start, job.name
-        rest = (job.submit, start, start + job.run_time, _encode(job))
+        finish, stored = start + job.run_time, _encode(job)
+        run: bytes | None = _encode((name, job.submit, start, job.user, job.resources))
         while len(name) <= MAX_NAME:
             if self._db.execute(
-                "INSERT OR IGNORE INTO jobs VALUES (?, ?, ?, ?, ?)", (name, *rest)
+                "INSERT OR IGNORE INTO jobs VALUES (?, ?, ?, ?, ?, ?)",
+                (name, run, job.arrival, start, finish, stored),
             ).rowcount:
-                return
+                return run is None
+            if self._db.execute("SELECT 1 FROM jobs WHERE run = ?", (run,)).fetchone():
+                if merge_repeats:
+                    self._db.execute(
+                        "UPDATE jobs SET finish = ?, job = ? WHERE run = ? AND finish < ?",
+                        (finish, stored, run, finish),
+                    )
+                    return True
+                run = None
             name += f"#{line}"
         raise InputError(f"the job's name is longer than the limit of {MAX_NAME} characters")
 
-    def in_submit_order(self) -> Iterator[Job]:
+    def add_partial_run(self, job: Job, line: int) -> None:
+        self._db.execute(
+            "INSERT INTO partial_runs VALUES (?, ?, ?)", (job.name, line, _encode(job))
+        )
+
+    def jobs_only_in_parts(self) -> Iterator[tuple[int, list[Job]]]:
+        """The first line and the partial runs of each job that has no row for the whole of it."""
+        self._db.execute("DELETE FROM partial_runs WHERE name IN (SELECT name FROM jobs)")
+        rows = self._db.execute("SELECT name, line, job FROM partial_runs ORDER BY name, line")
+        for _, group in groupby(rows, key=itemgetter(0)):
+            parts = list(group)
+            yield parts[0][1], [_decode(stored) for _, _, stored in parts]
+
+    def in_arrival_order(self) -> Iterator[Job]:
         with spool_errors():
             for name, stored in self._db.execute(
-                "SELECT name, job FROM jobs ORDER BY submit, rowid"
+                "SELECT name, job FROM jobs ORDER BY arrival, rowid"
             ):
                 job = _decode(stored)
                 yield job if job.name == name else structs.replace(job, name=name)

@@ -8,13 +8,15 @@ from hoofprint.domain.quantities import MILLI, VCORE
 from hoofprint.domain.time import SECOND, parse_instant, parse_seconds
 from hoofprint.traces import cells
 from hoofprint.traces.lines import Line, LineError
-from hoofprint.traces.model import UNKNOWN_USER, Job, Reading, Skip
+from hoofprint.traces.model import UNKNOWN_USER, Job, PartialRun, Reading, Skip
 
 _FIELDS = 18
 _UNKNOWN = "-1"
 _NUMBERS = re.compile(r"[0-9 \t.,eE+-]*")
 _ROW_START = re.compile(r"\s*[0-9]+[ \t]+-?[0-9]")
 _SETTING = re.compile(r";+\s*(MaxProcs|UnixStartTime)\s*:\s*(\S+)", re.IGNORECASE | re.ASCII)
+_MAX_NODES = re.compile(r";+\s*MaxNodes\s*:\s*([0-9]{1,15})(?![0-9.,])", re.IGNORECASE)
+_PARTIAL_RUN = {"2", "3", "4"}  # statuses
 
 
 def recognises(head: list[Line]) -> bool:
@@ -28,8 +30,8 @@ def _is_row(text: str) -> bool:
 
 
 def read(lines: Iterator[Line]) -> Reading:
-    def rows() -> Iterator[tuple[int, Job | Skip]]:
-        origin, in_title = 0, True
+    def rows() -> Iterator[tuple[int, Job | PartialRun | Skip]]:
+        origin, in_title, nodes, widest = 0, True, 0, 0
         for line, text in lines:
             text = text.strip()
             try:
@@ -38,13 +40,23 @@ def read(lines: Iterator[Line]) -> Reading:
                         origin = 0 if setting[2] == _UNKNOWN else parse_instant(setting[2])
                     elif (processors := cells.whole(setting[2])) > 0:
                         reading.stated_machine = {VCORE: processors * MILLI}
+                elif stated := _MAX_NODES.match(text):
+                    nodes = int(stated[1])
                 elif text and text[0] != ";" and not (in_title and _is_title(text)):
                     in_title = False
-                    yield line, _job(text, origin)
+                    row = _job(text, origin)
+                    if not isinstance(row, Skip):
+                        job = row if isinstance(row, Job) else row.job
+                        widest = max(widest, job.resources[VCORE])
+                    yield line, row
             except InputError as error:
                 raise LineError(line, error) from None
+        # A wider job shows that a node has several processors, but not how many.
+        if not reading.stated_machine and 0 < widest <= nodes * MILLI:
+            reading.stated_machine = {VCORE: nodes * MILLI}
+            reading.warnings["the header has no MaxProcs, so each of MaxNodes is one core"] = None
 
-    reading = Reading("swf", rows())
+    reading = Reading("swf", rows(), has_job_ids=True)
     return reading
 
 
@@ -53,7 +65,7 @@ def _is_title(text: str) -> bool:
     return sum(map(cells.is_number, words)) * 2 <= len(words)
 
 
-def _job(text: str, origin: int) -> Job | Skip:
+def _job(text: str, origin: int) -> Job | PartialRun | Skip:
     fields = text.split()
     if len(fields) != _FIELDS:
         raise InputError(f"expected {_FIELDS} fields separated by blanks, found {len(fields)}")
@@ -67,11 +79,12 @@ def _job(text: str, origin: int) -> Job | Skip:
         return Skip.NO_RUN_TIME
     if processors <= 0:
         return Skip.NO_RESOURCES
-    if submit < 0:
+    is_partial = fields[10] in _PARTIAL_RUN
+    if submit < 0 and not is_partial:
         return Skip.NO_SUBMIT_TIME
-    return Job(
+    job = Job(
         name=fields[0],
-        submit=origin + submit,
+        submit=origin + submit if submit >= 0 else -1,
         recorded_start=origin + submit + max(wait, 0),
         run_time=run_time,
         resources={VCORE: processors * MILLI},
@@ -79,6 +92,7 @@ def _job(text: str, origin: int) -> Job | Skip:
         group=_identifier(fields[12]),
         queue=_identifier(fields[14]),
     )
+    return PartialRun(job) if is_partial else job
 
 
 def _whole(field: str) -> int:

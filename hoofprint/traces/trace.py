@@ -1,4 +1,4 @@
-"""Recognise a trace, check all of it, and hand out its jobs in submit order."""
+"""Recognise a trace, check all of it, and hand out its jobs in order of arrival."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -6,16 +6,18 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from hoofprint.domain.commands import MAX_ENTRIES
 from hoofprint.domain.errors import InputError
 from hoofprint.domain.resources import Resources, canonical
 from hoofprint.domain.time import LATEST_INSTANT, LONGEST_DURATION
-from hoofprint.traces import openb, plain, sacct, swf
+from hoofprint.traces import openb, sacct, sheet, swf
 from hoofprint.traces.amounts import check_amounts
 from hoofprint.traces.lines import Line, LineError, open_lines
-from hoofprint.traces.model import Job, Reading, Skip
+from hoofprint.traces.model import Job, PartialRun, Reading, Skip
 from hoofprint.traces.spool import Spool, spool_errors
-from hoofprint.traces.table import Table, first_lines, possible_headers
+from hoofprint.traces.table import SEPARATORS, Table, first_lines, possible_headers
 
 
 @dataclass(frozen=True)
@@ -26,42 +28,105 @@ class Trace:
     skipped: dict[Skip, int]
     ignored_columns: tuple[str, ...]  # of a plain CSV, where a mistyped title is worth a warning
     jobs: Callable[[], Iterator[Job]]  # each call starts again; ties keep the file's order
+    warnings: tuple[str, ...] = ()  # what the reader had to assume or leave out
 
 
 def open_trace(path: str | Path) -> Trace:
     """Reads the whole file, so every error in it is raised here and none by `Trace.jobs`."""
     with spool_errors(), open_lines(path) as lines:
         reading = _recognise(lines)
-        spool, runnable, skipped = Spool(), 0, Counter[Skip]()
-        kinds: set[str] = set()
+        intake = _Intake(reading)
         for line, row in reading.rows:
-            if isinstance(row, Skip):
-                skipped[row] += 1
-                continue
-            kinds.update(row.resources)
-            try:
-                _check_limits(row, kinds)
-                spool.add(row, line)
-            except InputError as error:
-                raise LineError(line, error) from None
-            runnable += 1
-        if not runnable and set(skipped) <= {Skip.STEP}:
+            intake.add(line, row)
+        intake.join_partial_runs()
+        skipped = +intake.skipped
+        if not intake.runnable and set(skipped) <= {Skip.STEP}:
             raise InputError("the trace has only job steps" if skipped else "the trace has no rows")
-        machine = canonical(reading.stated_machine or spool.peak())
+        machine = canonical(reading.stated_machine or intake.spool.peak())
         try:
             check_amounts(machine)
         except InputError as error:
             raise InputError(f"the machine's {error}") from None
-    by_reason = {reason: skipped[reason] for reason in Skip if reason in skipped}
     return Trace(
-        reading.format, machine, runnable, by_reason, reading.ignored_columns, spool.in_submit_order
+        reading.format,
+        machine,
+        intake.runnable,
+        {reason: skipped[reason] for reason in Skip if reason in skipped},
+        reading.ignored_columns,
+        intake.spool.in_arrival_order,
+        (*reading.warnings, *intake.warnings()),
     )
+
+
+class _Intake:
+    """Checks, counts and spools what a reader gives."""
+
+    def __init__(self, reading: Reading) -> None:
+        self.spool, self.runnable, self.skipped = Spool(), 0, Counter[Skip]()
+        self._merge_repeats = reading.has_job_ids
+        self._kinds: set[str] = set()
+        self._first_lines: dict[Skip, int] = {}
+
+    def add(self, line: int, row: Job | PartialRun | Skip) -> None:
+        if isinstance(row, Job):
+            self._add_job(line, row)
+        elif isinstance(row, PartialRun):
+            self._check(line, row.job)
+            self.spool.add_partial_run(row.job, line)
+            self.skipped[Skip.PARTIAL_RUN] += 1
+        else:
+            self.skipped[row] += 1
+            self._first_lines.setdefault(row, line)
+
+    def _add_job(self, line: int, job: Job) -> None:
+        self._check(line, job)
+        try:
+            is_repeat = self.spool.add(job, line, self._merge_repeats)
+        except InputError as error:
+            raise LineError(line, error) from None
+        if is_repeat:
+            self._first_lines.setdefault(Skip.REPEATED, line)
+        if is_repeat and self._merge_repeats:
+            self.skipped[Skip.REPEATED] += 1
+        else:
+            self.runnable += 1
+
+    def _check(self, line: int, job: Job) -> None:
+        self._kinds.update(job.resources)
+        try:
+            _check_limits(job, self._kinds)
+        except InputError as error:
+            raise LineError(line, error) from None
+
+    def join_partial_runs(self) -> None:
+        """Where a job has no row of its own, its partial runs add up to one."""
+        for line, parts in self.spool.jobs_only_in_parts():
+            if any(part.resources != parts[0].resources for part in parts):
+                raise LineError(
+                    line, "this job's partial runs differ in size; add a row for the whole job"
+                )
+            self.skipped[Skip.PARTIAL_RUN] -= 1
+            first = next((part for part in parts if part.submit >= 0), None)
+            run_time = sum(part.run_time for part in parts)
+            self.add(line, replace(first, run_time=run_time) if first else Skip.NO_SUBMIT_TIME)
+
+    def warnings(self) -> Iterator[str]:
+        if line := self._first_lines.get(Skip.ENDS_BEFORE_START):
+            yield (
+                f"line {line}: the job ends before it starts, as when clocks change, and every "
+                "such job is skipped; add the column Elapsed, or export times in UTC"
+            )
+        if not self._merge_repeats and (line := self._first_lines.get(Skip.REPEATED)):
+            yield (
+                f"line {line} repeats an earlier job's name, times and size, and every such row "
+                "is run; if they are one job, remove them or title the names job_id"
+            )
 
 
 def _check_limits(job: Job, kinds: set[str]) -> None:
     if job.run_time > LONGEST_DURATION:
         raise InputError("the run time is longer than 300 years")
-    if max(job.submit, job.recorded_start) + job.run_time >= LATEST_INSTANT:
+    if max(job.arrival, job.recorded_start) + job.run_time >= LATEST_INSTANT:
         raise InputError("the job would end after the year 8999")
     if len(kinds) > MAX_ENTRIES:
         raise InputError(f"more than the limit of {MAX_ENTRIES:,} resource types")
@@ -73,21 +138,22 @@ def _recognise(rest: Iterator[Line]) -> Reading:
     lines = chain(head, rest)
     if swf.recognises(head):
         return swf.read(lines)
-    candidates = list(possible_headers(head))
+    candidates = [*sacct.with_own_delimiter(head), *possible_headers(head)]
+    candidates.sort(key=lambda header: header.line)
     for header in candidates:
-        if sacct.recognises(header):
+        if sacct.recognises(header) and (sacct.has_times(header) or sheet.needs_missing(header)):
             return sacct.read(header, lines, head)
         if openb.recognises_pods(header):
             return openb.read_pods(Table(header, lines))
-        if not plain.needs_missing(header):
-            return plain.read(Table(header, lines))
+        if not sheet.needs_missing(header):
+            return sheet.read(Table(header, lines, header.separator in SEPARATORS))
     if implied := sacct.implied_header(candidates):
         return sacct.read(implied, lines, head)
     for header in candidates:
-        if plain.needs_missing(header) == 1:
-            return plain.read(Table(header, lines))  # which says what is missing
+        if sheet.needs_missing(header) == 1:  # its reader says what is missing
+            return sheet.read(Table(header, lines, header.separator in SEPARATORS))
     sacct.refuse_aligned_columns(head)
     raise InputError(
-        "not a trace: expected the Standard Workload Format, the output of sacct --parsable2, "
+        "not a trace: expected the Standard Workload Format, the output of sacct, "
         "an openb pod list, or a CSV with a header such as submit,runtime,cpus"
     )
