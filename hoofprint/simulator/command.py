@@ -7,7 +7,6 @@ from click.core import ParameterSource
 
 from hoofprint.configuration.command import CONFIG_FILE, CONFIG_HELP, valid_config
 from hoofprint.output.options import db_option, json_option, print_json
-from hoofprint.output.text import plain
 
 
 @click.command()
@@ -15,18 +14,17 @@ from hoofprint.output.text import plain
 @json_option
 def demo(db: str, as_json: bool) -> None:
     """Write a small example log, and say what to try on it."""
-    from hoofprint.simulator.demo import demo_commands
-    from hoofprint.simulator.fresh import fresh_engine
-    from hoofprint.simulator.render.demo import demo_document, print_demo
+    from hoofprint.eventstore import open_store
+    from hoofprint.simulator.demo import write_demo
+    from hoofprint.simulator.render.demo import print_demo
 
-    with fresh_engine(db) as engine:
-        events = engine.apply(demo_commands()).upto
-    location = engine.store.location
     named = click.get_current_context().get_parameter_source("db") is ParameterSource.COMMANDLINE
+    with open_store(db, write=True) as store:
+        written = write_demo(store, name_log=named)
     if as_json:
-        print_json(demo_document(events, location if named else None))
+        print_json(written)
     else:
-        print_demo(events, location, location if named else None)
+        print_demo(written, store.location)
 
 
 @click.command()
@@ -70,31 +68,25 @@ def simulate(
     """
     from hoofprint.domain.time import SECOND
     from hoofprint.output.progress import progress
-    from hoofprint.simulator.fresh import fresh_engine
-    from hoofprint.simulator.machine import equal_nodes, pool
-    from hoofprint.simulator.outcomes import Outcomes
-    from hoofprint.simulator.render.simulation import print_simulation, simulation_document
-    from hoofprint.simulator.simulation import Simulation
-    from hoofprint.traces import open_trace, read_nodes
+    from hoofprint.simulator.render.simulation import print_simulation, print_warning
+    from hoofprint.simulator.simulate import simulate_trace
 
     if nodes is not None and node_cores:
         raise click.UsageError("give --nodes or --node-cores, not both")
-    loaded = valid_config(config) if config else None
-    listed = None if nodes is None else read_nodes(nodes)
-    jobs = open_trace(trace)
-    machine = listed or (
-        equal_nodes(jobs.machine, node_cores) if node_cores else pool(jobs.machine)
+    simulated = simulate_trace(
+        trace,
+        db,
+        config=valid_config(config) if config else None,
+        nodes=nodes,
+        node_cores=node_cores,
+        grace=grace * SECOND,
+        warn=print_warning,
+        progress=progress,
     )
-    simulation, outcomes = Simulation(jobs, machine, loaded, grace * SECOND), Outcomes()
-    for warning in simulation.warnings():
-        click.echo(plain(f"Warning: {warning}"), err=True)
-    with fresh_engine(db) as engine, progress("Simulating", jobs.runnable) as report:
-        for events in simulation.run(engine, report):
-            outcomes.read(events)
     if as_json:
-        print_json(simulation_document(simulation, outcomes, engine.state.seq))
+        print_json(simulated.summary)
     else:
-        print_simulation(simulation, outcomes, engine.state.seq, engine.store.location)
+        print_simulation(simulated)
 
 
 COMMANDS = [demo, simulate]

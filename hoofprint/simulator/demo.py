@@ -1,9 +1,14 @@
 """A morning on a small cluster, as commands. The scheduler makes every decision in it."""
 
+import shlex
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from hoofprint.domain.commands import Command, parse_command
+from hoofprint.domain.time import parse_instant, to_datetime
+from hoofprint.eventstore import EventStore
+from hoofprint.simulator.answers import Caption, Demo, Suggestion
+from hoofprint.simulator.fresh import fresh_engine
 
 DAY = "2026-03-02"
 SETTING = "three nodes of 16 cores, shared by the teams analytics, ml and web"
@@ -36,6 +41,18 @@ _WEB_GUARANTEE = """\
               guaranteed: {vcore: 8}
 """
 _TEAMS = {"ana": "analytics", "bo": "analytics", "chen": "ml", "dara": "web"}
+_SUGGESTIONS = (
+    (f"state --at {DAY}T09:35", "the cluster as it was then"),
+    ("explain reports-3", "why is it waiting?"),
+    ("explain train-3", "who preempted it, and by what right?"),
+    ("story train", "the life of the gang"),
+    ("log --user dara", "the events themselves"),
+    (f"diff {DAY}T10:00 {DAY}T10:20", "what changed in between"),
+    ("usage --by user", "who used how much"),
+    ("audit --redecide", "check the chain, the books and every decision"),
+    ("debug", "step forwards and backwards"),
+    ("report", "all of it on one HTML page"),
+)
 
 _Fields = dict[str, Any]
 
@@ -128,6 +145,21 @@ SCENES = (
         "11:00", [{"op": "tick"}], "reports-3 and train-4 are still waiting, for different reasons."
     ),
 )
+
+
+def write_demo(store: EventStore, *, name_log: bool = True) -> Demo:
+    """`name_log` adds `--db` to the suggested commands."""
+    events = fresh_engine(store).apply(demo_commands()).upto
+    option = f" --db {shlex.quote(store.location)}" if name_log else ""
+    return Demo(
+        events,
+        [
+            Caption(to_datetime(parse_instant(f"{DAY}T{scene.time}Z")), scene.caption)
+            for scene in SCENES
+            if scene.caption
+        ],
+        [Suggestion(f"hoofprint {arguments}{option}", why) for arguments, why in _SUGGESTIONS],
+    )
 
 
 def demo_commands() -> Iterator[Command]:

@@ -1,4 +1,4 @@
-"""Half-placed gangs can block each other, so they wait in line, and one gathers at a time."""
+"""Half-placed gangs can block each other, so they queue, and one gathers at a time."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,21 +10,21 @@ from hoofprint.domain.settings import lineage
 from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import App
 from hoofprint.scheduler.limits import headroom_blockers, slot_blockers
-from hoofprint.simulator.manager import BYSTANDER, Controller, ResourceManager
+from hoofprint.simulator.manager import NO_APP, Controller, ResourceManager
 
 
-class _Place(NamedTuple):
+class _Entry(NamedTuple):
     not_before: int
     gather: Callable[[ResourceManager, App], list[Command]]
 
 
 class GangQueue(Controller):
-    """It looks first in each round, so that it judges only what the cluster already shows."""
+    """It reconciles before the jobs do, so it sees only what the scheduler has decided."""
 
-    app = BYSTANDER
+    app = NO_APP
 
     def __init__(self) -> None:
-        self._places: dict[str, _Place] = {}  # by application, the oldest first
+        self._waiting: dict[str, _Entry] = {}  # by application, the oldest first
         self._gathering: str | None = None
 
     def join(
@@ -34,30 +34,30 @@ class GangQueue(Controller):
         not_before: int,
         gather: Callable[[ResourceManager, App], list[Command]],
     ) -> None:
-        self._places[name], self.done = _Place(not_before, gather), False
-        manager.adopt(self)
+        self._waiting[name], self.done = _Entry(not_before, gather), False
+        manager.register(self)
 
     def resume_gathering(self, name: str) -> None:
         self._gathering = name
 
     def leave(self, manager: ResourceManager, name: str) -> None:
-        if self._places.pop(name, None):
-            manager.stir(self.app)
+        if self._waiting.pop(name, None):
+            manager.wake(self.app)
         if self._gathering == name:
             self._gathering = None
 
-    def look(self, manager: ResourceManager) -> list[Command]:
-        self.done = not self._places
+    def reconcile(self, manager: ResourceManager) -> list[Command]:
+        self.done = not self._waiting
         if self._gathering is not None:
             return []
         apps, held_back = manager.cluster.apps, set()
-        for name, (not_before, gather) in self._places.items():
+        for name, (not_before, gather) in self._waiting.items():
             app = apps[name]
             if not_before > manager.now:
-                self.wake = min(not_before, self.wake or not_before)
+                self.wake_at = min(not_before, self.wake_at or not_before)
             elif app.state == "New" and (owner := (app.queue, app.user)) not in held_back:
                 if not _is_over_quota(manager.cluster, app):
-                    self._gathering, self.wake = name, None
+                    self._gathering, self.wake_at = name, None
                     return gather(manager, app)
                 held_back.add(owner)  # or its smaller gangs could pass it for ever
         return []

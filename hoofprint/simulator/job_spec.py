@@ -1,4 +1,4 @@
-"""What a simulated job needs. It travels in a tag, so the log holds the whole demand."""
+"""What a simulated job needs. It is stored in a tag, so the log holds the whole demand."""
 
 from typing import Annotated
 
@@ -30,15 +30,15 @@ class JobSpec(Struct, frozen=True, omit_defaults=True):
     waiting_since: int | None = None  # its first submission, if it has never started
     timeout: _Positive = FIRST_TIMEOUT
     failed_alone: bool = False  # last time, with nothing else running
-    rest: Annotated[int, Meta(ge=0)] = 0  # before it gathers, after a preemption
+    rest: Annotated[int, Meta(ge=0)] = 0  # a backoff before it gathers, after a preemption
 
 
 _encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder(JobSpec).decode
 
 
-def as_tag(terms: JobSpec) -> str:
-    return _encode(terms).decode()
+def as_tag(spec: JobSpec) -> str:
+    return _encode(spec).decode()
 
 
 def job_spec_of(record: AppSubmitted) -> JobSpec | None:

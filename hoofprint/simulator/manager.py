@@ -1,7 +1,7 @@
 """A resource manager in virtual time: it sends what arrives, and reacts to what is decided.
 
-Its tenants work like Kubernetes controllers. Each looks at the cluster and says what is missing,
-so they can take over from any state, and looking once too often changes nothing.
+It runs controllers, as Kubernetes does. Each compares the cluster with what it wants and returns
+the commands that are missing. So it can take over from any state, and reconciling twice is safe.
 """
 
 import heapq
@@ -22,16 +22,16 @@ from hoofprint.simulator.machine import Machine
 
 ACTOR = "hoofprint simulate"
 DEFAULT_GRACE = 30 * SECOND
-BYSTANDER = ""  # the `app` of a tenant that has none, and looks after every batch
+NO_APP = ""  # the `app` of a controller that has none, and is woken by every batch
 
 C = TypeVar("C", bound=BaseModel)
 _Address = tuple[str, str | None]
 
 _STOPS = {ev.VictimMarked, ev.ReleaseDemanded}
 _ENDS = {ev.AllocationReleased, ev.AskWithdrawn}
-_ASK_NEWS = {ev.AskAllocated, ev.SwapCompleted, *_STOPS, *_ENDS}
-_APP_NEWS = {ev.AppPlaced, ev.AppRejected, ev.AppStateChanged}
-_NODE_NEWS = {ev.NodeAdded, ev.NodeUpdated, ev.NodeRemoved}
+_ASK_EVENTS = {ev.AskAllocated, ev.SwapCompleted, *_STOPS, *_ENDS}
+_APP_EVENTS = {ev.AppPlaced, ev.AppRejected, ev.AppStateChanged}
+_NODE_EVENTS = {ev.NodeAdded, ev.NodeUpdated, ev.NodeRemoved}
 
 
 class Arrival(NamedTuple):
@@ -42,11 +42,11 @@ class Arrival(NamedTuple):
 
 
 class Controller(ABC):
-    """Looks after an application or, if it has a `key`, one of its asks."""
+    """Manages an application or, if it has a `key`, one of its asks."""
 
     app: str
     key: str | None = None
-    wake: int | None = None  # when to look again, even if nothing has happened to it
+    wake_at: int | None = None  # when to reconcile again, even if nothing has happened to it
     done = False
 
     @property
@@ -55,10 +55,10 @@ class Controller(ABC):
         return False
 
     @abstractmethod
-    def look(self, manager: "ResourceManager") -> list[Command]: ...
+    def reconcile(self, manager: "ResourceManager") -> list[Command]: ...
 
     def abandon(self, manager: "ResourceManager") -> list[Command]:
-        """It waits, and nothing will ever happen again."""
+        """Called when it still waits, and nothing will ever happen again."""
         return []
 
 
@@ -68,10 +68,10 @@ class ResourceManager:
         self.stopped_at: dict[str, int] = {}  # when each unconfirmed release was asked for
         self._driver = driver
         self._partition = partition
-        self._tenants: dict[_Address, Controller] = {}
-        self._stirred: dict[_Address, Controller] = {}
-        self._alarms: list[tuple[int, int, Controller]] = []
-        self._alarm_numbers = count()
+        self._controllers: dict[_Address, Controller] = {}
+        self._woken: dict[_Address, Controller] = {}
+        self._timers: list[tuple[int, int, Controller]] = []
+        self._timer_numbers = count()
         self._machine: Machine | None = None
         self.cluster = self._current_cluster()
 
@@ -85,17 +85,17 @@ class ResourceManager:
         """Amounts are base units, and nothing is validated."""
         return kind.model_construct(at=self.now, partition=self._partition, actor=ACTOR, **fields)
 
-    def adopt(self, tenant: Controller) -> None:
-        """It first looks after the batch that is being put together."""
-        self._tenants[tenant.app, tenant.key] = tenant
-        self.stir(tenant.app, tenant.key)
+    def register(self, controller: Controller) -> None:
+        """It first reconciles after the batch that is being put together."""
+        self._controllers[controller.app, controller.key] = controller
+        self.wake(controller.app, controller.key)
 
-    def stir(self, app: str, key: str | None = None) -> None:
-        if tenant := self._tenants.get((app, key)):
-            self._stirred[app, key] = tenant
+    def wake(self, app: str, key: str | None = None) -> None:
+        if controller := self._controllers.get((app, key)):
+            self._woken[app, key] = controller
 
     def open_with(self, commands: list[Command]) -> Iterator[list[ev.Event]]:
-        """Send a batch before any tenant has looked."""
+        """Send a batch before any controller has reconciled."""
         yield from map(self._observe, self._driver.advance(self.now))
         yield self._observe(self._driver.send(commands, self.now))
 
@@ -103,8 +103,10 @@ class ResourceManager:
         """Each batch that is decided, until all that can end has ended."""
         arrival = next(arrivals, None)
         while True:
-            due, deadline = self._next_turn(arrival), self._driver.next_deadline()
-            if due is None and not any(tenant.ends for tenant in self._tenants.values()):
+            due, deadline = self._next_due(arrival), self._driver.next_deadline()
+            if due is None and not any(
+                controller.ends for controller in self._controllers.values()
+            ):
                 return
             if deadline is not None and (due is None or deadline <= due):
                 self._move_to(deadline)
@@ -114,77 +116,83 @@ class ResourceManager:
                 commands = self._abandon_oldest()
             else:
                 self._move_to(due)
-                commands = self._let_tenants_look()
+                commands = self._reconcile_woken()
                 if arrival and arrival.at <= self.now:
                     commands += arrival.commands()
                     arrival = next(arrivals, None)
             if commands:
                 yield self._observe(self._driver.send(commands, self.now))
 
-    def _next_turn(self, arrival: Arrival | None) -> int | None:
-        if self._stirred:
+    def _next_due(self, arrival: Arrival | None) -> int | None:
+        if self._woken:
             return self.now
-        alarms = self._alarms
-        while alarms and alarms[0][2].wake != alarms[0][0]:
-            heapq.heappop(alarms)
-        if arrival and alarms:
-            return min(arrival.at, alarms[0][0])
-        return arrival.at if arrival else alarms[0][0] if alarms else None
+        timers = self._timers
+        while timers and timers[0][2].wake_at != timers[0][0]:
+            heapq.heappop(timers)
+        if arrival and timers:
+            return min(arrival.at, timers[0][0])
+        return arrival.at if arrival else timers[0][0] if timers else None
 
     def _move_to(self, instant: int) -> None:
         if instant >= LATEST_INSTANT:
             raise InputError("the jobs would still be running after the year 8999")
         self.now = max(self.now, instant)
 
-    def _let_tenants_look(self) -> list[Command]:
-        while self._alarms and self._alarms[0][0] <= self.now:
-            at, _, tenant = heapq.heappop(self._alarms)
-            if tenant.wake == at:
-                self.stir(tenant.app, tenant.key)
-        tenants, self._stirred = sorted(self._stirred.values(), key=self._age), {}
+    def _reconcile_woken(self) -> list[Command]:
+        while self._timers and self._timers[0][0] <= self.now:
+            at, _, controller = heapq.heappop(self._timers)
+            if controller.wake_at == at:
+                self.wake(controller.app, controller.key)
+        controllers, self._woken = sorted(self._woken.values(), key=self._age), {}
         commands: list[Command] = []
-        for tenant in tenants:
-            alarm, tenant.wake = tenant.wake, None
-            commands += tenant.look(self)
-            if tenant.done:
-                self._dismiss(tenant)
-            elif tenant.wake is not None and tenant.wake != alarm:
-                heapq.heappush(self._alarms, (tenant.wake, next(self._alarm_numbers), tenant))
+        for controller in controllers:
+            timer, controller.wake_at = controller.wake_at, None
+            commands += controller.reconcile(self)
+            if controller.done:
+                self._unregister(controller)
+            elif controller.wake_at is not None and controller.wake_at != timer:
+                heapq.heappush(
+                    self._timers, (controller.wake_at, next(self._timer_numbers), controller)
+                )
         return commands
 
     def _abandon_oldest(self) -> list[Command]:
-        tenant = min((t for t in self._tenants.values() if t.ends), key=self._age)
-        self._dismiss(tenant)
-        return tenant.abandon(self)
+        controller = min((t for t in self._controllers.values() if t.ends), key=self._age)
+        self._unregister(controller)
+        return controller.abandon(self)
 
-    def _dismiss(self, tenant: Controller) -> None:
-        del self._tenants[tenant.app, tenant.key]
-        self._stirred.pop((tenant.app, tenant.key), None)
+    def _unregister(self, controller: Controller) -> None:
+        del self._controllers[controller.app, controller.key]
+        self._woken.pop((controller.app, controller.key), None)
 
-    def _age(self, tenant: Controller) -> int:
+    def _age(self, controller: Controller) -> int:
         workload = self.cluster.workload
-        known = workload.asks.get(tenant.key) if tenant.key else workload.apps.get(tenant.app)
+        known = (
+            workload.asks.get(controller.key)
+            if controller.key
+            else workload.apps.get(controller.app)
+        )
         return known.seq if known else 0
 
     def _observe(self, events: list[ev.Event]) -> list[ev.Event]:
         self.cluster = self._current_cluster()
-        self.stir(BYSTANDER)
+        self.wake(NO_APP)
         for event in cast(list[Any], events):
             kind = type(event)
-            if kind in _ASK_NEWS:
-                self.stir(event.app)
-                self.stir(event.app, event.key)
+            if kind in _ASK_EVENTS:
+                self.wake(event.app)
+                self.wake(event.app, event.key)
                 if kind in _STOPS:
                     self.stopped_at[event.key] = event.at
                 elif kind in _ENDS:
                     self.stopped_at.pop(event.key, None)
-            elif kind in _APP_NEWS:
-                self.stir(event.app)
+            elif kind in _APP_EVENTS:
+                self.wake(event.app)
             elif kind is ev.SwapStarted:
-                self.stir(event.app)
-                self.stir(event.app, event.placeholder_key)
+                self.wake(event.app)
+                self.wake(event.app, event.placeholder_key)
                 self.stopped_at[event.placeholder_key] = event.at
-            elif kind in _NODE_NEWS:
+            elif kind in _NODE_EVENTS:
                 self._machine = None
         return events
 

@@ -9,10 +9,10 @@ from hoofprint.simulator.job_spec import JobSpec
 from hoofprint.simulator.manager import ResourceManager
 
 
-def find_obstacle(manager: ResourceManager, app: App, terms: JobSpec) -> tuple[str, str] | None:
+def find_obstacle(manager: ResourceManager, app: App, spec: JobSpec) -> tuple[str, str] | None:
     """A reason, and the figures behind it."""
     cluster, machine = manager.cluster, manager.machine
-    wanted, selector = terms.resources, terms.node_selector
+    wanted, selector = spec.resources, spec.node_selector
 
     def against(what: str, bound: Resources) -> str:
         return f"it needs {format_resources(wanted)}, and {what} {format_resources(bound)}"
@@ -20,8 +20,8 @@ def find_obstacle(manager: ResourceManager, app: App, terms: JobSpec) -> tuple[s
     if not fits(wanted, cluster.partition.capacity):
         return "larger than the cluster", against("all nodes have", cluster.partition.capacity)
     if selector and not machine.has_match(selector):
-        terms_text = ",".join(f"{name}={'|'.join(values)}" for name, values in selector.items())
-        return "no node matches its selector", terms_text
+        spelled = ",".join(f"{name}={'|'.join(values)}" for name, values in selector.items())
+        return "no node matches its selector", spelled
     if not app.gang_total and not machine.holds(wanted, selector):
         return "larger than any node", f"it needs {format_resources(wanted)}"
     for path in lineage(app.queue)[:-1]:

@@ -1,4 +1,4 @@
-"""How demand fared: waits, use and preemptions, by queue and user.
+"""Waits, use and preemptions, by queue and user.
 
 What waits is a simulated job or, in any other log, a real ask.
 """
@@ -13,17 +13,13 @@ from hoofprint.accounting.meter import Consumption
 from hoofprint.accounting.percentiles import percentile
 from hoofprint.domain import events as ev
 from hoofprint.domain.resources import Resources, add, canonical, total_of
+from hoofprint.domain.time import SECOND
 from hoofprint.projections.state import Cluster
+from hoofprint.simulator.answers import Waits
 from hoofprint.simulator.job_spec import JobSpec, job_spec_of
 from hoofprint.simulator.manager import ACTOR
 
 NO_QUEUE = "(rejected)"
-
-
-class Waits(NamedTuple):
-    median: int
-    p95: int
-    max: int
 
 
 class Figures(NamedTuple):
@@ -84,9 +80,9 @@ class Outcomes:
     def resume(self, cluster: Cluster, simulated: dict[str, JobSpec]) -> None:
         """Begin with what is there at `start`. What waits then counts, with its whole wait."""
         self._capacity.change(cluster.partition.capacity, 1, self.end)
-        for name, terms in simulated.items():
+        for name, spec in simulated.items():
             app = cluster.apps[name]
-            since = terms.waiting_since if terms.restarts else app.at
+            since = spec.waiting_since if spec.restarts else app.at
             if since is not None and not (app.real_allocated if app.gang_total else app.peak):
                 self._jobs_waiting[name] = since
                 self._accounts[app.queue, app.user].jobs += 1
@@ -131,7 +127,7 @@ class Outcomes:
             jobs=sum(account.jobs for account in accounts),
             started=len(waits),
             rejected=sum(account.rejected for account in accounts),
-            waits=Waits(*(percentile(waits, p) for p in (50, 95, 100))) if waits else None,
+            waits=Waits(*(percentile(waits, p) / SECOND for p in (50, 95, 100))) if waits else None,
             used=used,
             utilisation={kind: used.get(kind, 0) / amount for kind, amount in offered.items()},
             preemptions=sum(account.preemptions for account in accounts),
@@ -150,12 +146,12 @@ class Outcomes:
         self._capacity.change(event.resources, -1, event.at)
 
     def _on_app_submitted(self, event: ev.AppSubmitted) -> None:
-        terms = job_spec_of(event)
-        self._is_new_job = terms is not None and not terms.restarts
+        spec = job_spec_of(event)
+        self._is_new_job = spec is not None and not spec.restarts
         if self._is_new_job:
             self._jobs_waiting[event.app] = event.at
-        elif terms and terms.waiting_since is not None:
-            self._jobs_waiting[event.app] = terms.waiting_since
+        elif spec and spec.waiting_since is not None:
+            self._jobs_waiting[event.app] = spec.waiting_since
 
     def _on_app_placed(self, event: ev.AppPlaced) -> None:
         if self._is_new_job:

@@ -16,7 +16,7 @@ from hoofprint.domain.settings import DEFAULT_PARTITION
 from hoofprint.engine.engine import Engine
 from hoofprint.simulator.drivers import Logged
 from hoofprint.simulator.job_spec import JobSpec, as_tag
-from hoofprint.simulator.jobs import Fleet, Owner, SimulatedJob
+from hoofprint.simulator.jobs import JobTracker, Owner, SimulatedJob
 from hoofprint.simulator.manager import Arrival, ResourceManager
 from hoofprint.simulator.naming import legal_groups, legal_queues, legal_users, user_queue
 from hoofprint.traces import Job, NodeSpec, Trace
@@ -41,7 +41,7 @@ class Simulation:
     def __init__(
         self, trace: Trace, nodes: list[NodeSpec], config: LoadedConfig | None, grace: int
     ) -> None:
-        self.trace, self.nodes, self.fleet, self._grace = trace, nodes, Fleet(), grace
+        self.trace, self.nodes, self.tracker, self._grace = trace, nodes, JobTracker(), grace
         users, groups, queues, kinds = set(), set(), set(), set[str]()
         self._has_selectors = False
         for job in trace.jobs():
@@ -80,7 +80,7 @@ class Simulation:
         yield from manager.open_with(self._set_up(manager))
         for number, events in enumerate(manager.run(self._arrivals(manager))):
             if not number % 500:
-                report(self.fleet.finished + self.fleet.unschedulable.total())
+                report(self.tracker.finished + self.tracker.unschedulable.total())
             yield events
         engine.commit()
 
@@ -98,11 +98,11 @@ class Simulation:
         return commands
 
     def _submit(self, manager: ResourceManager, jobs: list[Job]) -> list[Command]:
-        tenants = (
-            SimulatedJob(job.name, self._owner(job), self._terms(job), self.fleet, job.arrival)
+        controllers = (
+            SimulatedJob(job.name, self._owner(job), self._spec(job), self.tracker, job.arrival)
             for job in jobs
         )
-        return [tenant.submit(manager) for tenant in tenants]
+        return [controller.submit(manager) for controller in controllers]
 
     def _owner(self, job: Job) -> Owner:
         user = self.names["user"][job.user]
@@ -110,13 +110,13 @@ class Simulation:
         queue = self.names["queue"][job.queue] if job.queue else None
         return Owner(user, groups, queue, {"namespace": queue or user})
 
-    def _terms(self, job: Job) -> JobSpec:
+    def _spec(self, job: Job) -> JobSpec:
         selector = dict(sorted(job.node_selector.items())) if job.node_selector else None
         size = canonical(job.resources)
         return JobSpec(job.run_time, size, job.priority, selector, job.may_span_nodes, self._grace)
 
     def _check_size(self, job: Job) -> None:
-        if len(as_tag(self._terms(job))) > MAX_TEXT_LENGTH - _ROOM_FOR_RESTARTS:
+        if len(as_tag(self._spec(job))) > MAX_TEXT_LENGTH - _ROOM_FOR_RESTARTS:
             raise InputError(
                 f"the resources and selector of job {job.name} are longer than the limit of "
                 f"{MAX_TEXT_LENGTH - _ROOM_FOR_RESTARTS:,} characters"

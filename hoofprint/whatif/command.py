@@ -38,16 +38,15 @@ def whatif(
     from hoofprint.query.render import warn_of_other_partitions
     from hoofprint.query.scope import find_scope
     from hoofprint.whatif.comparison import what_if
-    from hoofprint.whatif.render import print_whatif, whatif_document
+    from hoofprint.whatif.render import print_whatif
 
     loaded = valid_config(config)
     with open_store(db) as store:
         scope = find_scope(store, start, None, partition)
-        with progress("Replaying", scope.period.upto) as report:
-            comparison = what_if(scope._replace(progress=report), loaded)
+        comparison = what_if(scope, loaded, progress)
     warn_of_other_partitions(scope)
     if as_json:
-        print_json(whatif_document(comparison))
+        print_json(comparison)
     else:
         print_whatif(comparison, everything=everything)
 

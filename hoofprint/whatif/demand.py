@@ -10,10 +10,10 @@ from hoofprint.domain.commands import Command
 from hoofprint.projections.workload import App
 from hoofprint.query.scope import Scope
 from hoofprint.scheduler.recorded_commands import recover_command
+from hoofprint.simulator.asks import AskController, RemovalController
 from hoofprint.simulator.job_spec import JobSpec, job_spec_of
-from hoofprint.simulator.jobs import Fleet, Owner, SimulatedJob
+from hoofprint.simulator.jobs import JobTracker, Owner, SimulatedJob
 from hoofprint.simulator.manager import ACTOR, Arrival, ResourceManager
-from hoofprint.simulator.tasks import Removal, Task
 from hoofprint.whatif.endings import Endings
 
 E = TypeVar("E", bound=ev.Event)
@@ -24,13 +24,13 @@ _OF_AN_APP = (ev.AskAdded, ev.AskResized, ev.AppRemovalRequested)
 
 
 class Demand:
-    """A life may now outlast the reuse of its name, so names that were not simulated gain a seq."""
+    """An ask or application may now still run when its name is reused, so names gain `#seq`."""
 
-    def __init__(self, scope: Scope, manager: ResourceManager, fates: Endings) -> None:
-        self.fleet = Fleet()
-        self._scope, self._manager, self._fates = scope, manager, fates
+    def __init__(self, scope: Scope, manager: ResourceManager, endings: Endings) -> None:
+        self.tracker = JobTracker()
+        self._scope, self._manager, self._endings = scope, manager, endings
         self._apps: dict[str, cmd.AddApp] = {}  # by recorded name
-        self._tasks: dict[str, Task] = {}  # by recorded key
+        self._asks: dict[str, AskController] = {}  # by recorded key
         self._just_added: set[str] = set()  # applications that the cluster does not show yet
 
     def resume(self) -> dict[str, JobSpec]:
@@ -41,9 +41,9 @@ class Demand:
             manager.stopped_at[key] = self._event(ev.Event, seq).at
         for app in sorted((a for a in cluster.apps.values() if a.live), key=lambda app: app.seq):
             record = self._event(ev.AppSubmitted, app.seq)
-            if terms := job_spec_of(record):
-                simulated[app.name] = terms
-                self._job(record, terms).resume(manager)
+            if spec := job_spec_of(record):
+                simulated[app.name] = spec
+                self._job(record, spec).resume(manager)
             else:
                 self._resume_app(record, app)
         return simulated
@@ -65,8 +65,8 @@ class Demand:
 
     def _replay(self, record: Any) -> list[Command]:
         if type(record) is ev.AppSubmitted:
-            if terms := job_spec_of(record):
-                return [self._job(record, terms).submit(self._manager)]
+            if spec := job_spec_of(record):
+                return [self._job(record, spec).submit(self._manager)]
             name = f"{record.app}#{record.seq}"
             self._apps[record.app] = add = _recover(cmd.AddApp, record, app=name)
             self._just_added.add(name)
@@ -79,12 +79,12 @@ class Demand:
             return self._ask(record, app)
         if isinstance(record, ev.AskResized):
             return self._resize(record)
-        self._manager.adopt(Removal(app.app))
+        self._manager.register(RemovalController(app.app))
         return []
 
     def _ask(self, record: ev.AskAdded, app: cmd.AddApp) -> list[Command]:
         ask = _recover(cmd.AddAsk, record, app=app.app, key=f"{record.key}#{record.seq}")
-        self._adopt(record, ask)
+        self._register(record, ask)
         known = self._manager.cluster.apps.get(app.app)
         if app.app in self._just_added or (known and known.state != "Completed"):
             return [ask]
@@ -92,31 +92,31 @@ class Demand:
         return [app.model_copy(update={"at": record.at, "gang": None}), ask]
 
     def _resize(self, record: ev.AskResized) -> list[Command]:
-        task = self._tasks.get(record.key)
-        if task is None or task.done:
+        controller = self._asks.get(record.key)
+        if controller is None or controller.done:
             return []
-        task.ask = task.ask.model_copy(update={"resources": record.resources})
-        return [task.ask.model_copy(update={"at": record.at, "node": record.reported_node})]
+        controller.ask = controller.ask.model_copy(update={"resources": record.resources})
+        return [controller.ask.model_copy(update={"at": record.at, "node": record.reported_node})]
 
     def _resume_app(self, record: ev.AppSubmitted, app: App) -> None:
         self._apps[app.name] = _recover(cmd.AddApp, record)
         for key in app.asks:
             ask = self._manager.cluster.asks[key]
-            self._fates.open(key, ask.seq, ask.allocated_at)
+            self._endings.open(key, ask.seq, ask.allocated_at)
             if ask.releasing:
-                self._fates.stop(key, self._manager.stopped_at[key], preempted=ask.victim)
+                self._endings.stop(key, self._manager.stopped_at[key], preempted=ask.victim)
             added = self._event(ev.AskAdded, ask.seq)
-            self._adopt(added, _recover(cmd.AddAsk, added, resources=ask.resources))
+            self._register(added, _recover(cmd.AddAsk, added, resources=ask.resources))
 
-    def _adopt(self, record: ev.AskAdded, ask: cmd.AddAsk) -> None:
-        fate = self._fates.by_seq.get(record.seq)
-        if fate is not None:
-            self._tasks[record.key] = task = Task(ask, fate)
-            self._manager.adopt(task)
+    def _register(self, record: ev.AskAdded, ask: cmd.AddAsk) -> None:
+        ending = self._endings.by_seq.get(record.seq)
+        if ending is not None:
+            self._asks[record.key] = controller = AskController(ask, ending)
+            self._manager.register(controller)
 
-    def _job(self, record: ev.AppSubmitted, terms: JobSpec) -> SimulatedJob:
+    def _job(self, record: ev.AppSubmitted, spec: JobSpec) -> SimulatedJob:
         owner = Owner(record.user, record.groups, record.requested_queue, record.tags)
-        return SimulatedJob(record.app, owner, terms, self.fleet, record.at)
+        return SimulatedJob(record.app, owner, spec, self.tracker, record.at)
 
     def _event(self, _: type[E], seq: int) -> E:
         return cast(E, next(self._scope.store.events(seq - 1, seq)))
@@ -125,7 +125,7 @@ class Demand:
 def _is_input(event: Any) -> bool:
     kind = type(event)
     if kind is ev.AppSubmitted:
-        return not ((terms := job_spec_of(event)) and terms.restarts)
+        return not ((spec := job_spec_of(event)) and spec.restarts)
     if kind is ev.ReleaseReceived:
         return event.app is None and event.key is not None  # of a foreign allocation
     return kind in _OF_THE_CLUSTER or (kind in _OF_AN_APP and event.actor != ACTOR)

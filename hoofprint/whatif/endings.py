@@ -4,8 +4,8 @@ from typing import Any
 
 from hoofprint.domain import events as ev
 from hoofprint.domain.lifecycle import RETIRED
+from hoofprint.simulator.asks import Ending
 from hoofprint.simulator.manager import ACTOR
-from hoofprint.simulator.tasks import Fate
 
 
 class Endings:
@@ -17,26 +17,28 @@ class Endings:
     )
 
     def __init__(self) -> None:
-        self.by_seq: dict[int, Fate] = {}  # of the ask's arrival
+        self.by_seq: dict[int, Ending] = {}  # of the ask's arrival
         self.never_ran = 0  # real asks, as are the next
         self.preempted = 0
-        self._open: dict[str, Fate] = {}
+        self._open: dict[str, Ending] = {}
         self._started: dict[str, int] = {}
         self._stopped: dict[str, int] = {}
-        self._cut_short: dict[str, list[tuple[Fate, int]]] = {}  # and their starts, by application
+        self._cut_short: dict[
+            str, list[tuple[Ending, int]]
+        ] = {}  # and their starts, by application
 
     @property
     def unended(self) -> int:
         return len(self._open)
 
     def open(self, key: str, seq: int, started: int | None = None) -> None:
-        self.by_seq[seq] = self._open[key] = Fate()
+        self.by_seq[seq] = self._open[key] = Ending()
         if started is not None:
             self._started[key] = started
 
     def stop(self, key: str, at: int, *, preempted: bool) -> None:
-        if fate := self._open.get(key):
-            fate.was_stopped, fate.was_preempted, self._stopped[key] = True, preempted, at
+        if ending := self._open.get(key):
+            ending.was_stopped, ending.was_preempted, self._stopped[key] = True, preempted, at
             self.preempted += preempted
 
     def read(self, event: Any) -> None:
@@ -50,18 +52,18 @@ class Endings:
         elif kind is ev.AskAllocated or kind is ev.SwapCompleted:
             if event.key in self._open:
                 self._started[event.key] = event.at
-        elif kind is ev.AllocationReleased and (fate := self._open.pop(event.key, None)):
+        elif kind is ev.AllocationReleased and (ending := self._open.pop(event.key, None)):
             started = self._started.pop(event.key)
-            if fate.was_stopped:
-                fate.grace = event.at - self._stopped.pop(event.key)
-            if not fate.was_stopped:
-                fate.run_time = event.at - started
+            if ending.was_stopped:
+                ending.grace = event.at - self._stopped.pop(event.key)
+            if not ending.was_stopped:
+                ending.run_time = event.at - started
             elif not event.placeholder:
-                self._cut_short.setdefault(event.app, []).append((fate, started))
+                self._cut_short.setdefault(event.app, []).append((ending, started))
         elif kind is ev.AppRemoved or (kind is ev.AppStateChanged and event.state in RETIRED):
             for victim, started in self._cut_short.pop(event.app, ()):
                 victim.run_time = event.at - started
-        elif kind is ev.AskWithdrawn and (fate := self._open.pop(event.key, None)):
+        elif kind is ev.AskWithdrawn and (ending := self._open.pop(event.key, None)):
             self.never_ran += not event.placeholder
             timed_out = event.announce
-            fate.withdrawn = None if event.placeholder and timed_out else event.at
+            ending.withdrawn = None if event.placeholder and timed_out else event.at

@@ -1,9 +1,11 @@
 import shlex
 
+import msgspec
 import pytest
 
 from hoofprint.domain.time import format_instant
 from hoofprint.eventstore import open_store
+from hoofprint.simulator.answers import Demo
 from tests.running import documents, output, run
 
 
@@ -35,6 +37,12 @@ def test_the_log_holds_what_the_story_says(demo):
     (state,) = documents("state", "--db", db)
     waiting = {key for key, ask in state["asks"].items() if ask["state"] == "pending"}
     assert waiting == {"reports-3", "train-4"}
+
+
+def test_its_json_decodes(demo):
+    _, document = demo
+
+    assert msgspec.to_builtins(msgspec.convert(document, Demo)) == document
 
 
 def test_every_suggestion_works(demo, tmp_path, monkeypatch):

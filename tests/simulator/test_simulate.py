@@ -1,8 +1,11 @@
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from hoofprint.domain.time import SECOND
+from hoofprint.simulator.answers import Summary
+from hoofprint.simulator.simulate import simulate_trace
 from tests.running import documents, output, run
 from tests.simulator.simulating import SHARED, Lab, busy_trace, csv, nodes, swf
 
@@ -320,3 +323,26 @@ def test_bad_input_writes_nothing(lab, trace, options, files, message):
     assert result.exit_code == 2
     assert message in result.stderr
     assert not lab.db.exists()
+
+
+def test_the_json_decodes_to_what_the_function_returns(lab):
+    trace = csv("a,ana,0,1.5,8", "b,bo,0.25,10,8", "c,bo,1,0,1")
+    printed = output(*lab.arguments(trace), "--json")
+
+    simulated = simulate_trace(lab.folder / "trace", str(lab.folder / "other.db"))
+
+    assert msgspec.json.decode(printed, type=Summary) == simulated.summary
+
+
+def test_a_held_job_arrives_when_it_is_eligible_and_does_not_wait(lab):
+    header = "name,submit_s,eligible_s,runtime,cpus"
+    trace = csv("held,0,500,100,8", "first,1,1,100,8", header=header)
+
+    assert lab.simulate(trace, nodes=nodes(8))["wait_s"]["max"] == 0
+    assert lab.times("ask_allocated") == [(1, "first/1"), (500, "held/1")]
+
+
+def test_the_warnings_of_a_reader_are_shown(lab):
+    result = run(*lab.arguments(csv("a,0,10,1", "b,20,10,1", header="name,start,end,cpus")))
+
+    assert "Warning: line 3: the job ends before it starts" in result.stderr

@@ -1,6 +1,9 @@
+import msgspec
 import pytest
 
 from hoofprint.domain.time import format_instant
+from hoofprint.whatif.answers import Comparison
+from hoofprint.whatif.render import print_whatif
 from tests.running import apply, documents, output, run
 from tests.simulator.simulating import SHARED, Lab, busy_trace, csv, nodes
 
@@ -138,6 +141,29 @@ def test_a_live_ask_that_is_preempted_only_now_starts_again(lab):
     assert sides(users["cy"], "preemptions") == (0, 1)
     assert sides(users["cy"], "jobs") == (1, 1)
     assert sides(users["cy"], "usage") == ({"vcore": 8_000_000}, {"vcore": 9_280_000})
+
+
+def test_a_foreign_allocation_ends_when_it_did(lab):
+    foreign = {"op": "foreign", "at": 0, "key": "f", "node": "n1", "resources": {"vcore": 8}}
+    waiting = app(10, "x", "ana"), ask(10, "x", "k", 4)
+    live(lab, foreign, *waiting, release(100, None, "f"), release(150, "x"))
+
+    row = lab.whatif(CAPPED)["total"]
+
+    assert longest_waits(row) == (90, 90)
+    assert sides(row, "usage") == ({"vcore": 200_000},) * 2
+
+
+def test_the_text_can_be_printed_from_the_json(lab, capsys):
+    asks = ask(0, "x", "k", 4), ask(0, "x", "l", 4)
+    live(lab, app(0, "x", "ana"), *asks, release(1.000001, "x"))
+    arguments = "whatif", "--config", lab.file("other.yaml", CAPPED), "--db", lab.db
+    decoded = msgspec.json.decode(output(*arguments, "--json"), type=Comparison)
+
+    print_whatif(decoded, everything=False)
+
+    assert capsys.readouterr().out == output(*arguments)
+    assert decoded.counts_asks
 
 
 def test_the_demo_without_its_guarantee_leaves_web_waiting(lab):
