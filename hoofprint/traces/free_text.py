@@ -46,7 +46,7 @@ class Mender:
 
     def __call__(self, records: Iterable[tuple[int, Row]]) -> Iterator[tuple[int, Row]]:
         for line, row in self._with_broken_lines_joined(records):
-            if len(row) > len(self._keys) and self._separator == ",":
+            if len(row) > len(self._keys):  # even with tabs: a spreadsheet may have split it
                 row = _with_tres_joined(row)
             if 0 < len(row) - len(self._keys) <= _MAX_EXTRA_CELLS and any(row):
                 row = self._fitted(line, row)

@@ -177,13 +177,18 @@ class Table:
             if (size := size + len(row) + sum(map(len, row))) > _LOOK_AHEAD:
                 return
 
+    def _is_header(self, row: Row) -> bool:
+        return 2 * len(self._by_key.keys() & set(map(key, row))) > len(self._by_key)
+
     def _fitted(self, records: _Records, titles: Row) -> Iterator[tuple[int, Row]]:
-        width, known = len(titles), set(filter(None, titles))
+        width, keys = len(titles), list(map(key, titles))
         last: tuple[int, Row] | None = None
         for line, row in records:
             if not any(row) or row[:width] == titles:  # exports joined end to end repeat the header
                 continue
-            if row[0] in known and 2 * len(known.intersection(row)) > len(known):
+            if row[0] and key(row[0]) in self._by_key and self._is_header(row):
+                if list(map(key, row[:width])) == keys:
+                    continue
                 raise LineError(line, "a second header, with other columns; give all rows the same")
             if len(row) < width or any(row[width:]):
                 hint = f"; does one hold {self.header.separator!r}?" * (len(row) > width)

@@ -13,7 +13,7 @@ def _timed(stems: str) -> dict[str, int]:
     return {
         form.format(stem) + unit: size
         for stem in stems.split()
-        for form in ("{}", "{}time", "{}at", "{}date", "{}timestamp", "time{}")
+        for form in ("{}", "{}time", "{}at", "{}date", "{}timestamp", "{}ts", "time{}")
         for unit, size in units.items()
     }
 

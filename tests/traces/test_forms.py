@@ -132,6 +132,17 @@ def test_steps_are_known_by_their_ids(read, title, ids, jobs):
     assert read(f"{title},submit,runtime,cpus", *rows).runnable == jobs
 
 
+@pytest.mark.parametrize("separator", ";\t")
+def test_a_list_of_resources_that_a_spreadsheet_split(read, form, separator):
+    trace = read(form("sacct-comma-delimiter.csv").replace(",", separator))
+    assert totals(trace) == (1, 14_400, 7200)
+    assert trace.machine["memory"] == 16 * 2**30
+
+
+def test_a_repeated_header_may_be_spelled_otherwise(read):
+    assert read("submit,run_time,cpus", "0,1,1", "Submit,Run time,CPUs", "1,1,1").runnable == 2
+
+
 def test_walltime_alone_is_the_run_time(read):
     assert totals(read("submit,walltime,cpus", "0,60,2")) == (1, 120, 0)
 
