@@ -15,10 +15,11 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from hoofprint.domain.commands import Command
 from hoofprint.engine.writer import Writer
 from hoofprint.eventstore import EventStore
-from hoofprint.server import effects, health, reads, schemas, yunikorn
+from hoofprint.server import effects, health, reads, routing, schemas, yunikorn
 from hoofprint.server import writes as commands
 from hoofprint.server.capacity import Capacity
 from hoofprint.server.connections import connection_limit
+from hoofprint.server.dashboard_history import DashboardHistoryCache
 from hoofprint.server.guard import Guard, is_open
 from hoofprint.server.problems import YUNIKORN_PATHS, handle_problems
 from hoofprint.server.readers import Readers
@@ -58,6 +59,7 @@ def reading_app(store: EventStore) -> FastAPI:
     """The application of a reading process, which follows the log by itself."""
     app = FastAPI(openapi_url=None)
     app.state.memory = Memory(store)
+    app.state.histories = DashboardHistoryCache(store)
     app.add_middleware(GZipMiddleware, minimum_size=1400, compresslevel=1)  # as YuniKorn does
     app.include_router(reads.router)
     app.include_router(yunikorn.router)
@@ -68,6 +70,7 @@ def reading_app(store: EventStore) -> FastAPI:
 def _describe(generate: Callable[[], dict[str, Any]], tokens: Tokens | None) -> dict[str, Any]:
     """Adds what FastAPI cannot see: the body that `commands` reads itself, and the guard."""
     spec = generate()
+    spec["components"]["schemas"] |= routing.SCHEMAS
     spec["components"]["schemas"] |= getattr(schemas, "components", dict)()
     body = TypeAdapter(list[Command]).json_schema(ref_template="#/components/schemas/{model}")
     for name, schema in body.pop("$defs").items():

@@ -1,6 +1,9 @@
 """What dashboards show of the past and no decision needs, so that the state does not hold it."""
 
+import re
 from collections import deque
+from collections.abc import Container, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from immutables import Map
@@ -9,14 +12,23 @@ from msgspec.structs import replace
 from hoofprint.domain import events as ev
 from hoofprint.domain.lifecycle import AppState
 from hoofprint.domain.resources import Resources, add
-from hoofprint.domain.settings import lineage
+from hoofprint.domain.settings import DEFAULT_PARTITION, lineage
 from hoofprint.domain.time import DAY, MINUTE
 from hoofprint.eventstore import EventStore
+from hoofprint.eventstore.chain import Row
 from hoofprint.projections.reducer import EMPTY, Names, Record, Reducer
+
+FINAL_STATES = ("Completed", "Failed")
 
 _FIRST_SPACING = 5000  # events between checkpoints
 _MOST_CHECKPOINTS = 64
 _RECENT = 8
+_MOST_FOR_FIRST_SCRAPE = 20_000  # events
+# YuniKorn counts these rejections of an ask as scheduling errors too.
+_SCHEDULING_ERROR = re.compile(
+    r"there is no (application|node) |application .* has ended: |it asks for nothing|the amount of",
+    re.DOTALL,
+)
 _ALLOCATIONS = {"ask_allocated": 1, "swap_completed": 1, "allocation_released": -1}
 
 
@@ -29,7 +41,7 @@ class TaskGroup(Record, frozen=True):
     lost: int = 0
 
 
-class Life(Record, frozen=True):
+class AppHistory(Record, frozen=True):
     states: tuple[tuple[int, AppState], ...] = ()  # when it entered each one after New
     task_groups: Map[str, TaskGroup] = EMPTY
 
@@ -38,12 +50,13 @@ class PartitionHistory(Record, frozen=True):
     """One partition. An entry goes when its queue, application or allocation leaves the state."""
 
     since: int = 0
-    lives: Map[str, Life] = EMPTY
+    apps: Map[str, AppHistory] = EMPTY
     placeholders: Map[str, str] = EMPTY  # the task group of each
     swapped_in: Names = EMPTY
     foreign_since: Map[str, int] = EMPTY
     types: Map[str, frozenset[str]] = EMPTY  # all that were ever asked of each queue
     entered: Map[str, dict[str, int]] = EMPTY  # by leaf, how often each application state was
+    ended: Map[str, dict[str, int]] = EMPTY  # the same for final states; it outlives the queue
 
 
 class Sample(NamedTuple):
@@ -55,7 +68,7 @@ class Sample(NamedTuple):
 class DashboardHistory(Record, frozen=True):
     seq: int
     partitions: dict[str, PartitionHistory]
-    totals: dict[str, int]  # of events by type, and of application states entered
+    totals: dict[str, int]  # of events by type, application states entered, and kinds of rejection
     samples: tuple[Sample, ...]  # the last change in each minute, for a day and one before it
 
     def each_minute(self, end: int) -> list[Sample]:
@@ -77,25 +90,54 @@ def _next_minute(instant: int) -> int:
 
 
 class DashboardHistoryCache:
-    """Reads the log once, then only what is new."""
+    """Reads the log once, then only what is new. Use it from one thread at a time."""
 
     def __init__(self, store: EventStore) -> None:
         self._store = store
+        self._background: Future[DashboardHistory] | None = None
+        self._clear()
+
+    def at(self, seq: int) -> DashboardHistory:
+        if background := self._background:
+            self._background = None
+            background.result()
+        self._clear_if_rewound()
+        return self._read_to(seq)
+
+    def if_ready(self, seq: int) -> DashboardHistory | None:
+        """None while a long log is read for the first time, which happens in the background."""
+        if not self._background:
+            self._clear_if_rewound()
+            if not self._furthest and seq > _MOST_FOR_FIRST_SCRAPE:
+                thread = ThreadPoolExecutor(1)
+                self._background = thread.submit(self._read_to, seq)
+                thread.shutdown(wait=False)
+        return None if self._background and not self._background.done() else self.at(seq)
+
+    def _clear(self) -> None:
         self._spacing = _FIRST_SPACING
         self._checkpoints = [DashboardHistory(0, {}, {}, ())]
         self._recent: deque[DashboardHistory] = deque(maxlen=_RECENT)
+        self._furthest: Row | None = None
 
-    def at(self, seq: int) -> DashboardHistory:
+    def _clear_if_rewound(self) -> None:
+        """After a failover, the log may have other events under the same numbers."""
+        if self._furthest and self._store.row(self._furthest.seq) != self._furthest:
+            self._clear()
+
+    def _read_to(self, seq: int) -> DashboardHistory:
+        if not self._furthest or seq > self._furthest.seq:
+            self._furthest = self._store.row(seq)
         while (due := self._checkpoints[-1].seq + self._spacing) <= seq:
             self._checkpoints.append(_read_on(self._store, self._nearest(due), due))
             if len(self._checkpoints) > _MOST_CHECKPOINTS:
                 del self._checkpoints[1::2]
                 self._spacing *= 2
-        chronicle = self._nearest(seq)
-        if chronicle.seq < seq:
-            chronicle = _read_on(self._store, chronicle, seq)
-            self._recent.append(chronicle)
-        return chronicle
+        history = self._nearest(seq)
+        if history.seq < seq:
+            history = _read_on(self._store, history, seq)
+            self._recent.append(history)
+        return history
 
     def _nearest(self, seq: int) -> DashboardHistory:
         earlier = (known for known in (*self._checkpoints, *self._recent) if known.seq <= seq)
@@ -109,16 +151,28 @@ def _read_on(store: EventStore, known: DashboardHistory, upto: int) -> Dashboard
         kind = type(event)
         counted = event.state if kind is ev.AppStateChanged else event.type
         totals[counted] = totals.get(counted, 0) + 1
-        if kind in _annals.handlers:
-            partitions[event.partition] = _annals(partitions[event.partition], event)
+        if kind in _evolve.handlers:
+            partitions[event.partition] = _evolve(partitions[event.partition], event)
         elif kind is ev.Configured:
             partitions = {
                 name: PartitionHistory(event.at) for name in event.partitions
             } | partitions
         elif kind is ev.PartitionRemoved:
             del partitions[event.partition]
+        elif kind is ev.CommandRejected:
+            totals = add(totals, dict.fromkeys(_kinds_of_rejection(event, partitions), 1))
         _sample(samples, event)
     return DashboardHistory(upto, partitions, totals, tuple(samples))
+
+
+def _kinds_of_rejection(event: ev.CommandRejected, partitions: Container[object]) -> Iterator[str]:
+    op = event.command.get("op")
+    if op in ("ask", "foreign"):
+        yield "allocation_rejected"
+    if op == "ask" and _SCHEDULING_ERROR.match(event.reason):
+        yield "allocation_error"
+    if op == "add_node" and event.command.get("partition", DEFAULT_PARTITION) not in partitions:
+        yield "node_failed"
 
 
 def _sample(samples: deque[Sample], event: Any) -> None:
@@ -138,99 +192,104 @@ def _sample(samples: deque[Sample], event: Any) -> None:
             samples.popleft()
 
 
-_annals = Reducer(PartitionHistory())
+_evolve = Reducer(PartitionHistory())
 
 
-@_annals.on(ev.AppPlaced)
-def _placed(annals: PartitionHistory, event: ev.AppPlaced) -> PartitionHistory:
-    return replace(annals, lives=annals.lives.set(event.app, Life()))
+@_evolve.on(ev.AppPlaced)
+def _placed(history: PartitionHistory, event: ev.AppPlaced) -> PartitionHistory:
+    return replace(history, apps=history.apps.set(event.app, AppHistory()))
 
 
-@_annals.on(ev.AppRejected)
-def _rejected(annals: PartitionHistory, event: ev.AppRejected) -> PartitionHistory:
-    return replace(annals, lives=annals.lives.set(event.app, Life(((event.at, "Rejected"),))))
+@_evolve.on(ev.AppRejected)
+def _rejected(history: PartitionHistory, event: ev.AppRejected) -> PartitionHistory:
+    return replace(history, apps=history.apps.set(event.app, AppHistory(((event.at, "Rejected"),))))
 
 
-@_annals.on(ev.AppRemoved)
-def _removed(annals: PartitionHistory, event: ev.AppEvent) -> PartitionHistory:
-    return replace(annals, lives=annals.lives.delete(event.app))
+@_evolve.on(ev.AppRemoved)
+def _removed(history: PartitionHistory, event: ev.AppEvent) -> PartitionHistory:
+    return replace(history, apps=history.apps.delete(event.app))
 
 
-@_annals.on(ev.AppStateChanged)
-def _state_changed(annals: PartitionHistory, event: ev.AppStateChanged) -> PartitionHistory:
+@_evolve.on(ev.AppStateChanged)
+def _state_changed(history: PartitionHistory, event: ev.AppStateChanged) -> PartitionHistory:
     if event.state == "Expired":
-        return _removed(annals, event)
-    life = annals.lives[event.app]
-    life = replace(life, states=(*life.states, (event.at, event.state)))
-    entered = add(annals.entered.get(event.queue, {}), {event.state: 1})
+        return _removed(history, event)
+    past = history.apps[event.app]
+    past = replace(past, states=(*past.states, (event.at, event.state)))
+    entered = add(history.entered.get(event.queue, {}), {event.state: 1})
+    if event.state in FINAL_STATES:
+        ended = add(history.ended.get(event.queue, {}), {event.state: 1})
+        history = replace(history, ended=history.ended.set(event.queue, ended))
     return replace(
-        annals,
-        lives=annals.lives.set(event.app, life),
-        entered=annals.entered.set(event.queue, entered),
+        history,
+        apps=history.apps.set(event.app, past),
+        entered=history.entered.set(event.queue, entered),
     )
 
 
-@_annals.on(ev.QueueRemoved)
-def _queue_removed(annals: PartitionHistory, event: ev.QueueRemoved) -> PartitionHistory:
-    types, entered = _without(annals.types, event.queue), _without(annals.entered, event.queue)
-    return replace(annals, types=types, entered=entered)
+@_evolve.on(ev.QueueRemoved)
+def _queue_removed(history: PartitionHistory, event: ev.QueueRemoved) -> PartitionHistory:
+    types, entered = _without(history.types, event.queue), _without(history.entered, event.queue)
+    return replace(history, types=types, entered=entered)
 
 
-@_annals.on(ev.AskResized)
-def _note_types(annals: PartitionHistory, event: ev.AskEvent) -> PartitionHistory:
+@_evolve.on(ev.AskResized)
+def _note_types(history: PartitionHistory, event: ev.AskEvent) -> PartitionHistory:
     for path in lineage(event.queue):
-        known = annals.types.get(path, frozenset())
+        known = history.types.get(path, frozenset())
         if known.issuperset(event.resources):
             break
-        annals = replace(annals, types=annals.types.set(path, known.union(event.resources)))
-    return annals
+        history = replace(history, types=history.types.set(path, known.union(event.resources)))
+    return history
 
 
-@_annals.on(ev.AskAdded)
-def _asked(annals: PartitionHistory, event: ev.AskAdded) -> PartitionHistory:
+@_evolve.on(ev.AskAdded)
+def _asked(history: PartitionHistory, event: ev.AskAdded) -> PartitionHistory:
     if event.placeholder and event.task_group:
-        annals = replace(annals, placeholders=annals.placeholders.set(event.key, event.task_group))
-        annals = _count_placeholder(annals, event, "asked")
-    return _note_types(annals, event)
+        history = replace(
+            history, placeholders=history.placeholders.set(event.key, event.task_group)
+        )
+        history = _count_placeholder(history, event, "asked")
+    return _note_types(history, event)
 
 
-@_annals.on(ev.AskWithdrawn, ev.AllocationReleased)
+@_evolve.on(ev.AskWithdrawn, ev.AllocationReleased)
 def _ended(
-    annals: PartitionHistory, event: ev.AskWithdrawn | ev.AllocationReleased
+    history: PartitionHistory, event: ev.AskWithdrawn | ev.AllocationReleased
 ) -> PartitionHistory:
-    if event.key in annals.placeholders:
+    if event.key in history.placeholders:
         fate = "replaced" if event.reason == "PLACEHOLDER_REPLACED" else "lost"
-        annals = _count_placeholder(annals, event, fate)
-        return replace(annals, placeholders=annals.placeholders.delete(event.key))
-    if event.key in annals.swapped_in:
-        return replace(annals, swapped_in=annals.swapped_in.delete(event.key))
-    return annals
+        history = _count_placeholder(history, event, fate)
+        return replace(history, placeholders=history.placeholders.delete(event.key))
+    if event.key in history.swapped_in:
+        return replace(history, swapped_in=history.swapped_in.delete(event.key))
+    return history
 
 
 def _count_placeholder(
-    annals: PartitionHistory, event: ev.AskEvent, field: str
+    history: PartitionHistory, event: ev.AskEvent, field: str
 ) -> PartitionHistory:
-    life, name = annals.lives[event.app], annals.placeholders[event.key]
-    group = life.task_groups.get(name) or TaskGroup(event.resources)
+    past, name = history.apps[event.app], history.placeholders[event.key]
+    group = past.task_groups.get(name) or TaskGroup(event.resources)
     group = replace(group, **{field: getattr(group, field) + 1})
-    life = replace(life, task_groups=life.task_groups.set(name, group))
-    return replace(annals, lives=annals.lives.set(event.app, life))
+    past = replace(past, task_groups=past.task_groups.set(name, group))
+    return replace(history, apps=history.apps.set(event.app, past))
 
 
-@_annals.on(ev.SwapCompleted)
-def _swapped(annals: PartitionHistory, event: ev.SwapCompleted) -> PartitionHistory:
-    return replace(annals, swapped_in=annals.swapped_in.set(event.key, None))
+@_evolve.on(ev.SwapCompleted)
+def _swapped(history: PartitionHistory, event: ev.SwapCompleted) -> PartitionHistory:
+    return replace(history, swapped_in=history.swapped_in.set(event.key, None))
 
 
-@_annals.on(ev.ForeignAllocated)
-def _foreign_allocated(annals: PartitionHistory, event: ev.ForeignAllocated) -> PartitionHistory:
-    since = annals.foreign_since.get(event.key, event.at)
-    return replace(annals, foreign_since=annals.foreign_since.set(event.key, since))
+@_evolve.on(ev.ForeignAllocated)
+def _foreign_allocated(history: PartitionHistory, event: ev.ForeignAllocated) -> PartitionHistory:
+    since = history.foreign_since.get(event.key, event.at)
+    return replace(history, foreign_since=history.foreign_since.set(event.key, since))
 
 
-@_annals.on(ev.ForeignReleased)
-def _foreign_released(annals: PartitionHistory, event: ev.ForeignReleased) -> PartitionHistory:
-    return replace(annals, foreign_since=annals.foreign_since.delete(event.key))
+@_evolve.on(ev.ForeignReleased)
+def _foreign_released(history: PartitionHistory, event: ev.ForeignReleased) -> PartitionHistory:
+    return replace(history, foreign_since=history.foreign_since.delete(event.key))
 
 
 def _without(entries: Map[str, Any], key: str) -> Map[str, Any]:
@@ -238,7 +297,7 @@ def _without(entries: Map[str, Any], key: str) -> Map[str, Any]:
 
 
 _TYPES = [
-    *(kind.model_fields["type"].default for kind in _annals.handlers),
+    *(kind.model_fields["type"].default for kind in _evolve.handlers),
     *("configured", "partition_removed", "ask_allocated", "app_submitted"),
     *("node_removed", "victim_marked", "command_rejected"),
 ]

@@ -12,33 +12,47 @@ from hoofprint.domain.settings import DEFAULT_PARTITION
 from hoofprint.domain.time import SECOND
 from hoofprint.projections.queues import Queue
 from hoofprint.projections.state import Cluster, State
-from hoofprint.server.dashboard_history import DashboardHistory, PartitionHistory
+from hoofprint.server.dashboard_history import FINAL_STATES, DashboardHistory, PartitionHistory
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 Labels = dict[str, str]
+Totals = Mapping[str, int] | None
 Series = Iterable[tuple[Labels, float]]
 
 _UNDER_WAY = ("Running", "Resuming", "Failing", "Completing")
-_FINAL = ("Completed", "Failed")
+_FINAL = {state: state for state in FINAL_STATES}
 _RANGES = ("[0,10%]", *(f"({low}%,{low + 10}%]" for low in range(10, 100, 10)))
 
 
-def exposition(state: State, chronicle: DashboardHistory) -> bytes:
-    return generate_latest(_Scrape(state, chronicle))
+def exposition(state: State, history: DashboardHistory | None) -> bytes:
+    """Without a `history`, all that counts from the log's start is left out.
+
+    Prometheus bears a gap in a counter. A value that is too low it would take for a reset, and
+    the true one after it for a burst of work.
+    """
+    return generate_latest(_Scrape(state, history))
 
 
 @dataclass(frozen=True)
 class _Scrape(Collector):
     state: State
-    chronicle: DashboardHistory
+    history: DashboardHistory | None
 
     def collect(self) -> Iterator[Metric]:
-        clusters, totals = list(self.state.partitions.values()), Counter(self.chronicle.totals)
-        yield from _queue_metrics(self.state, self.chronicle)
+        clusters = list(self.state.partitions.values())
+        totals = self.history.totals if self.history else None
+        yield from _queue_metrics(self.state, self.history)
         yield from _application_metrics(clusters, totals)
         yield from _node_metrics(clusters, totals)
         yield from _log_metrics(self.state, totals)
+
+
+def _counts(totals: Totals, **keys: str) -> dict[str, int]:
+    """For each label, the sum of the totals that it names. Nothing if they are not known."""
+    if totals is None:
+        return {}
+    return {label: sum(totals.get(k, 0) for k in names.split()) for label, names in keys.items()}
 
 
 def _metric(kind: str, name: str, meaning: str, series: Series) -> Metric:
@@ -53,31 +67,35 @@ def _by(label: str, values: Mapping[str, int], shared: Labels | None = None) -> 
     return [({**(shared or {}), label: key.lower()}, value) for key, value in values.items()]
 
 
-def _queue_metrics(state: State, chronicle: DashboardHistory) -> Iterator[Metric]:
+def _queue_metrics(state: State, history: DashboardHistory | None) -> Iterator[Metric]:
     resources: list[tuple[Labels, float]] = []
     applications: list[tuple[Labels, float]] = []
     ended: list[tuple[Labels, float]] = []
     for name, cluster in sorted(state.partitions.items()):
-        annals = chronicle.partitions[name]
+        past = history.partitions[name] if history else PartitionHistory()
         # YuniKorn has no such label, and its partitions overwrite each other's series.
         partition = {} if name == DEFAULT_PARTITION else {"partition": name}
+        leaves = set(past.ended)  # with those that are gone
         for path, queue in sorted(cluster.queues.items()):
             labels = {**partition, "queue": path}
-            resources += _queue_resources(queue, annals, labels)
+            resources += _queue_resources(queue, past, labels)
             if queue.settings.leaf or queue.apps:
+                leaves.add(path)
                 now = Counter[str](cluster.apps[app].state for app in queue.apps)
                 live = {step: now[step] for step in ("New", "Accepted", *_UNDER_WAY)}
-                final = {step: annals.entered.get(path, {}).get(step, 0) for step in _FINAL}
+                final = _counts(past.entered.get(path, {}) if history else None, **_FINAL)
                 applications += _by("state", live | final, labels)
-                ended += _by("state", final, labels)
+        for path in sorted(leaves):
+            final = _counts(past.ended.get(path, {}) if history else None, **_FINAL)
+            ended += _by("state", final, {**partition, "queue": path})
     yield _metric("gauge", "yunikorn_queue_resource", "A queue's amounts and bounds.", resources)
     yield _metric("gauge", "yunikorn_queue_app", "A queue's applications by state.", applications)
     yield _metric("counter", "yunikorn_queue_app_total", "Applications ended in a queue.", ended)
 
 
-def _queue_resources(queue: Queue, annals: PartitionHistory, labels: Labels) -> Series:
+def _queue_resources(queue: Queue, past: PartitionHistory, labels: Labels) -> Series:
     bounds = {"guaranteed": queue.settings.guaranteed or {}, "max": queue.max or {}}
-    zeros = dict.fromkeys(annals.types.get(queue.path, frozenset()).union(*bounds.values()), 0)
+    zeros = dict.fromkeys(past.types.get(queue.path, frozenset()).union(*bounds.values()), 0)
     amounts = {
         **bounds,
         "allocated": zeros | queue.allocated,
@@ -90,18 +108,17 @@ def _queue_resources(queue: Queue, annals: PartitionHistory, labels: Labels) -> 
             yield {**labels, "state": state, "resource": kind}, quantity
 
 
-def _application_metrics(clusters: list[Cluster], totals: Counter[str]) -> Iterator[Metric]:
+def _application_metrics(clusters: list[Cluster], totals: Totals) -> Iterator[Metric]:
     now = Counter[str](app.state for cluster in clusters for app in cluster.apps.values())
-    states = {step: now[step] for step in _UNDER_WAY} | {step: totals[step] for step in _FINAL}
-    submissions = {
-        "new": totals["app_submitted"],
-        "accepted": totals["Accepted"],
-        "rejected": totals["app_rejected"],
-    }
-    containers = {
-        "allocated": totals["ask_allocated"] + totals["swap_completed"],
-        "released": totals["allocation_released"],
-    }
+    states = {step: now[step] for step in _UNDER_WAY} | _counts(totals, **_FINAL)
+    submissions = _counts(totals, new="app_submitted", accepted="Accepted", rejected="app_rejected")
+    containers = _counts(
+        totals,
+        allocated="ask_allocated swap_completed",
+        released="allocation_released",
+        rejected="allocation_rejected",
+        error="allocation_error",
+    )
     yield _metric(
         "gauge",
         "yunikorn_scheduler_application_total",
@@ -117,19 +134,19 @@ def _application_metrics(clusters: list[Cluster], totals: Counter[str]) -> Itera
     yield _metric(
         "counter",
         "yunikorn_scheduler_container_allocation_attempt_total",
-        "Allocations made and released.",
+        "Allocations made and released, and asks rejected.",
         _by("state", containers),
     )
 
 
-def _node_metrics(clusters: list[Cluster], totals: Counter[str]) -> Iterator[Metric]:
+def _node_metrics(clusters: list[Cluster], totals: Totals) -> Iterator[Metric]:
     nodes = [node for cluster in clusters for node in cluster.nodes.values()]
     states = {
         "active": len(nodes),
         "draining": sum(not node.schedulable for node in nodes),
-        "decommissioned": totals["node_removed"],
+        **_counts(totals, decommissioned="node_removed", failed="node_failed"),
     }
-    meaning = "Nodes present, the cordoned ones among them, and all that were ever removed."
+    meaning = "Nodes present, the cordoned ones among them, and all ever removed or misdirected."
     yield _metric("gauge", "yunikorn_scheduler_node", meaning, _by("state", states))
     usage: defaultdict[str, Counter[int]] = defaultdict(Counter)
     for node in nodes:
@@ -154,13 +171,22 @@ def _spelled(kind: str) -> str:
     return re.sub(r"^(?=[0-9])|[^a-zA-Z0-9_:]", "_", kind)
 
 
-def _log_metrics(state: State, totals: Counter[str]) -> Iterator[Metric]:
-    for name, meaning, count in (
-        ("log_events", "Events in the log.", state.seq),
-        ("rejected_commands", "Commands that were rejected.", totals["command_rejected"]),
-        ("preemptions", "Allocations marked as victims.", totals["victim_marked"]),
-    ):
-        yield _metric("counter", f"hoofprint_{name}_total", meaning, [({}, count)])
+def _log_metrics(state: State, totals: Totals) -> Iterator[Metric]:
+    counts = {"log_events": state.seq}
+    counts |= _counts(totals, rejected_commands="command_rejected", preemptions="victim_marked")
+    meanings = {
+        "log_events": "Events in the log.",
+        "rejected_commands": "Commands that were rejected.",
+        "preemptions": "Allocations marked as victims.",
+    }
+    for name, count in counts.items():
+        yield _metric("counter", f"hoofprint_{name}_total", meanings[name], [({}, count)])
+    yield _metric(
+        "gauge",
+        "hoofprint_metrics_complete",
+        "0 while the log is still being read, and counts from its start are left out.",
+        [({}, totals is not None)],
+    )
     yield _metric(
         "gauge",
         "hoofprint_log_last_event_timestamp_seconds",

@@ -1,9 +1,12 @@
 import subprocess
+import threading
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from hoofprint.server import dashboard_history
 from hoofprint.server.metrics import tenth
 from tests.programs import find_program
+from tests.server.servers import PATIENCE_S, eventually
 from tests.server.yunikorn.history import COMMANDS, CONFIG, START, Site, ask, at
 
 ODD_TYPES = {"nvidia.com/gpu": 1, "nvidia_com/gpu": 1, '9"\\\n\N{SNOWMAN}': 1}
@@ -45,11 +48,12 @@ def test_values():
     assert web == none | {"new": 0, "accepted": 1}
     ended = series(site, "yunikorn_queue_app_total", "state", queue="root.teams.red", moment=32)
     assert ended == {"completed": 1, "failed": 0}
+    refused = {"rejected": 0, "error": 0}
     for name, label, expected in (
         ("application_total", "state", none | {"running": 1, "completed": 1}),
         ("application_submission_total", "result", {"new": 4, "accepted": 3, "rejected": 1}),
-        ("container_allocation_attempt_total", "state", {"allocated": 4, "released": 2}),
-        ("node", "state", {"active": 2, "draining": 1, "decommissioned": 0}),
+        ("container_allocation_attempt_total", "state", {"allocated": 4, "released": 2} | refused),
+        ("node", "state", {"active": 2, "draining": 1, "decommissioned": 0, "failed": 0}),
     ):
         assert series(site, f"yunikorn_scheduler_{name}", label) == expected
     usage = series(site, "yunikorn_scheduler_vcore_node_usage_total", "range")
@@ -79,11 +83,56 @@ def test_an_amount_that_returns_to_zero_reads_zero_even_after_a_restart():
         assert amounts(server, "root.batch").items() >= zeros.items()
 
 
-def test_a_removed_queue_leaves_no_series():
+def test_a_removed_queue_leaves_only_its_counter_which_goes_on_if_it_comes_back():
     site = Site(COMMANDS[:12])
     assert amounts(site, "root.teams.red")["allocated vcore"] == 1000
     site.apply(*COMMANDS[12:])
-    assert "root.teams.red" not in site.request("/metrics").text
+    counter = 'yunikorn_queue_app_total{queue="root.teams.red",state="%s"} %s'
+    lines = [line for line in site.request("/metrics").text.splitlines() if "teams.red" in line]
+    assert lines == [counter % ("completed", 1.0), counter % ("failed", 0.0)]
+    site.apply(at(300, "add_app", app="next", user="bo", tags={"team": "red"}))
+    site.apply(ask(300, "next", "k", 1), at(310, "release", app="next"), at(400, "tick"))
+    assert counter % ("completed", 2.0) in site.request("/metrics").text
+
+
+def test_rejected_asks_and_misdirected_nodes_are_counted():
+    site = Site(COMMANDS)
+    errors = [
+        *(ask(200, app, "k", 1) for app in ("nobody", "short")),  # unknown, and ended
+        *(ask(200, "gang", "k", vcore) for vcore in (0, -1)),
+        ask(200, "gang", "k", 1, node="nowhere"),
+    ]
+    others = [
+        ask(200, "gang", "k", 1, partition="edge"),
+        at(200, "foreign", key="f", node="nowhere", resources={"vcore": 1}),
+    ]
+    nodes = [at(200, "add_node", node="n1", resources={}, partition=p) for p in ("edge", "default")]
+    site.apply(*errors, *others, *nodes)
+    attempts = series(site, "yunikorn_scheduler_container_allocation_attempt_total", "state")
+    assert (attempts["error"], attempts["rejected"]) == (5, 7)
+    assert series(site, "yunikorn_scheduler_node", "state")["failed"] == 1
+
+
+def test_the_first_scrape_of_a_long_log_leaves_out_what_it_cannot_know_yet(monkeypatch):
+    def lines(site):
+        return {line for line in site.request("/metrics").text.splitlines() if line[0] != "#"}
+
+    def held(*arguments):
+        gate.wait(PATIENCE_S)
+        return read_on(*arguments)
+
+    site, gate, read_on = Site(COMMANDS), threading.Event(), dashboard_history._read_on
+    whole = lines(Site(store=site.store))
+    monkeypatch.setattr(dashboard_history, "_MOST_FOR_FIRST_SCRAPE", 10)
+    monkeypatch.setattr(dashboard_history, "_read_on", held)
+    first = lines(site)
+    gate.set()
+    assert first - whole == {"hoofprint_metrics_complete 0.0"}  # so no value is wrong
+    assert 'yunikorn_scheduler_node{state="active"} 2.0' in first
+    assert "hoofprint_preemptions_total 1.0" in whole - first
+    eventually(lambda: lines(site) == whole)
+    site.apply(*[at(200, "tick")] * 20)
+    assert "hoofprint_metrics_complete 1.0" in lines(site)
 
 
 def test_partitions_keep_their_series_apart():

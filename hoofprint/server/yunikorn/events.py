@@ -1,5 +1,6 @@
 """Events as YuniKorn's event records: one record each, so that IDs need no index."""
 
+from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 from uuid import UUID
@@ -8,7 +9,8 @@ from hoofprint.domain import events as ev
 from hoofprint.domain.settings import ROOT
 from hoofprint.eventstore import EventStore
 from hoofprint.output.narration import describe
-from hoofprint.server.yunikorn.spelling import Document, nanoseconds, sparse
+from hoofprint.server.yunikorn import documents as doc
+from hoofprint.server.yunikorn.spelling import nanoseconds
 
 MOST_RECORDS = 10_000
 
@@ -34,8 +36,8 @@ class Detail(IntEnum):
     APP_EXPIRED = 212
     NODE_DECOMMISSION = 300
     NODE_SCHEDULABLE = 302
+    NODE_ALLOC = 303
     NODE_CAPACITY = 304
-    NODE_OCCUPIED = 305
     NODE_RESERVATION = 306
     QUEUE_CONFIG = 400
     QUEUE_DYNAMIC = 401
@@ -44,6 +46,7 @@ class Detail(IntEnum):
     ALLOC_PREEMPT = 501
     ALLOC_TIMEOUT = 502
     ALLOC_REPLACED = 503
+    ALLOC_NODEREMOVED = 504
 
 
 class _Code(NamedTuple):
@@ -63,8 +66,8 @@ _CODES: dict[type[ev.Event], _Code] = {
     ev.NodeRemoved: _Code(NODE, REMOVE, Detail.NODE_DECOMMISSION),
     ev.NodeReserved: _Code(NODE, ADD, Detail.NODE_RESERVATION),
     ev.ReservationEnded: _Code(NODE, REMOVE, Detail.NODE_RESERVATION),
-    ev.ForeignAllocated: _Code(NODE, ADD, Detail.NODE_OCCUPIED),
-    ev.ForeignReleased: _Code(NODE, REMOVE, Detail.NODE_OCCUPIED),
+    ev.ForeignAllocated: _Code(NODE, ADD, Detail.NODE_ALLOC),
+    ev.ForeignReleased: _Code(NODE, REMOVE, Detail.NODE_ALLOC),
     ev.AppSubmitted: _Code(APP, ADD, Detail.APP_NEW),
     ev.AppRejected: _Code(APP, SET, Detail.APP_REJECT),
     ev.AppRemoved: _Code(APP, REMOVE),
@@ -81,35 +84,70 @@ _RELEASES = {
 _NAMED_BY = {REQUEST: "key", APP: "app", NODE: "node", QUEUE: "queue"}
 
 
-def batch_document(store: EventStore, start: int, count: int, upto: int) -> Document:
+def batch_document(store: EventStore, start: int, count: int, upto: int) -> doc.EventBatch:
     """IDs count from 0, so that a record's is one less than its event's number."""
     first = store.row(1)
     end = min(upto, start + min(count, MOST_RECORDS))
-    records = [_record(event) for event in store.events(start, end)] if start < end else None
-    return {
-        "InstanceUUID": str(UUID(bytes=first.hash[:16] if first else bytes(16))),
-        "LowestID": 0,
-        "HighestID": max(0, upto - 1),
-        "EventRecords": records,
+    page = list(store.events(start, end)) if start < end else []
+    details = dict.fromkeys(_lost_with_node(store, page), Detail.ALLOC_NODEREMOVED)
+    details |= dict.fromkeys(_dynamic_removals(store, page), Detail.QUEUE_DYNAMIC)
+    return doc.EventBatch(
+        instance_uuid=str(UUID(bytes=first.hash[:16] if first else bytes(16))),
+        lowest_id=0,
+        highest_id=max(0, upto - 1),
+        event_records=[_record(event, details.get(event.seq)) for event in page] or None,
+    )
+
+
+def _lost_with_node(store: EventStore, page: list[ev.Event]) -> list[int]:
+    """The log tells such a release from its owner's by the cause, which may precede the page."""
+    causes = {
+        event.seq: event.cause
+        for event in page
+        if isinstance(event, ev.AllocationReleased) and event.reason == "STOPPED_BY_RM"
+        if event.cause
     }
+    if not causes:
+        return []
+    span = min(causes.values()) - 1, max(causes.values())
+    removals = {event.seq for event in store.events(*span, types=["node_removal_requested"])}
+    return [seq for seq, cause in causes.items() if cause in removals]
 
 
-def _record(event: ev.Event) -> Document:
+def _dynamic_removals(store: EventStore, page: list[ev.Event]) -> Iterator[int]:
+    """A queue is dynamic if no configuration has listed it since it was created."""
+    removals = [event.seq for event in page if isinstance(event, ev.QueueRemoved)]
+    if not removals:
+        return
+    unknown: dict[tuple[str, str], int] = {}
+    types = "queue_created", "queue_removed", "configured"
+    for event in store.events(0, removals[-1], types=types, reverse=True):
+        match event:
+            case ev.QueueRemoved() if event.seq >= removals[0]:
+                unknown[event.partition, event.queue] = event.seq
+            case ev.QueueCreated() if (event.partition, event.queue) in unknown:
+                yield unknown.pop((event.partition, event.queue))
+            case ev.Configured():
+                for name, settings in event.partitions.items():
+                    for path in settings.queues:
+                        unknown.pop((name, path), None)
+        if not unknown and event.seq < removals[0]:
+            return
+
+
+def _record(event: ev.Event, known_detail: Detail | None) -> doc.EventRecord:
     subject, change, detail = _code(event)
-    fields = {"queue": ROOT, **vars(event)}
-    amounts = {kind: {"value": n} for kind, n in (fields.get("resources") or {}).items()}
-    return {
-        **sparse(
-            type=subject,
-            objectID=subject and fields[_NAMED_BY[subject]],
-            referenceID=fields.get("app" if subject == REQUEST else "key"),
-            eventChangeType=change,
-            eventChangeDetail=detail,
-            timestampNano=nanoseconds(event.at),
-            message=describe(event),
-        ),
-        "resource": sparse(resources=amounts),
-    }
+    amounts: dict[str, int] = getattr(event, "resources", None) or {}
+    return doc.EventRecord(
+        type=subject,
+        object_id=getattr(event, _NAMED_BY[subject], ROOT) if subject else "",
+        reference_id=getattr(event, "app" if subject == REQUEST else "key", None) or "",
+        event_change_type=change,
+        event_change_detail=int(known_detail or detail),
+        timestamp_nano=nanoseconds(event.at),
+        message=describe(event),
+        resource=doc.RecordResource({kind: doc.RecordQuantity(n) for kind, n in amounts.items()}),
+    )
 
 
 def _code(event: ev.Event) -> _Code:
@@ -129,5 +167,5 @@ def _code(event: ev.Event) -> _Code:
         case ev.NodeUpdated():
             return _Code(NODE, SET, Detail.NODE_CAPACITY)
     # YuniKorn has no code for the others: they only name the narrowest thing that they concern.
-    named = (subject for subject, field in _NAMED_BY.items() if vars(event).get(field))
+    named = (subject for subject, field in _NAMED_BY.items() if getattr(event, field, None))
     return _Code(next(named, NOTHING))

@@ -4,17 +4,17 @@ from collections.abc import Callable, Container, Iterable, Mapping
 from typing import Annotated, TypeVar
 from urllib.parse import unquote
 
-from fastapi import Depends
+from fastapi import Depends, Request
 
 from hoofprint.domain.lifecycle import APP_TRANSITIONS, ENDED
 from hoofprint.domain.names import is_queue_name
 from hoofprint.projections.queues import Queue
 from hoofprint.projections.workload import App
-from hoofprint.server.dashboard_history import PartitionHistory
+from hoofprint.server.dashboard_history import DashboardHistoryCache, PartitionHistory
 from hoofprint.server.problems import Refusal
 from hoofprint.server.viewpoint import View
+from hoofprint.server.yunikorn import documents as doc
 from hoofprint.server.yunikorn.applications import application_document
-from hoofprint.server.yunikorn.spelling import Document
 
 _T = TypeVar("_T")
 
@@ -22,17 +22,25 @@ _ACTIVE = [state.lower() for state in APP_TRANSITIONS if state not in ENDED]
 _GROUPS = {"active": _ACTIVE, "completed": ["completed", "failed"], "rejected": ["rejected"]}
 
 
+def _histories(request: Request) -> DashboardHistoryCache:
+    cache: DashboardHistoryCache = request.app.state.histories
+    return cache
+
+
+Histories = Annotated[DashboardHistoryCache, Depends(_histories)]
+
+
 class _Partition:
     """The one in a request's path, at the request's point of the log."""
 
-    def __init__(self, view: View, partition: str) -> None:
+    def __init__(self, view: View, histories: Histories, partition: str) -> None:
         self.name = partition
         self.cluster = find("Partition", partition, view.state.partitions)
-        self._view = view
+        self._view, self._histories = view, histories
 
     @property
-    def annals(self) -> PartitionHistory:
-        return self._view.chronicle.partitions[self.name]
+    def history(self) -> PartitionHistory:
+        return self._histories.at(self._view.seq).partitions[self.name]
 
     def queue(self, name: str) -> Queue:
         path = unescaped("queue", name, (), lambda path: all(map(is_queue_name, path.split("."))))
@@ -41,10 +49,10 @@ class _Partition:
     def apps_in(self, queue: str) -> dict[str, App]:
         return {name: self.cluster.apps[name] for name in self.queue(queue).apps}
 
-    def document_of(self, app: App) -> Document:
-        return application_document(app, self.name, self.cluster, self.annals, self._view.now)
+    def document_of(self, app: App) -> doc.ApplicationInfo:
+        return application_document(app, self.name, self.cluster, self.history, self._view.now)
 
-    def documents_of(self, apps: Iterable[App]) -> list[Document]:
+    def documents_of(self, apps: Iterable[App]) -> list[doc.ApplicationInfo]:
         return [self.document_of(app) for app in sorted(apps, key=lambda app: app.seq)]
 
 

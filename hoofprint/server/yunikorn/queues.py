@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from hoofprint.domain.resources import headroom, tightest
 from hoofprint.domain.settings import ROOT, Limit, QueueSettings, lineage
@@ -11,109 +12,93 @@ from hoofprint.projections.state import Cluster
 from hoofprint.projections.trackers import Tracker
 from hoofprint.scheduler.limits import user_limit
 from hoofprint.scheduler.ordering import queue_priority
+from hoofprint.server.yunikorn import documents as doc
 from hoofprint.server.yunikorn.applications import highest_priority
 from hoofprint.server.yunikorn.spelling import (
     NO_PRIORITY,
-    Document,
     go_duration,
     percentages,
-    sparse,
 )
 
 
-class _Branch(NamedTuple):
-    """A queue's document, and what its parent's is summed from."""
-
-    document: Document
-    priority: int
-    running: int
-    starting: list[str]  # applications that hold a slot and do not run yet
+def queue_document(path: str, partition: str, cluster: Cluster, *, subtree: bool) -> doc.QueueInfo:
+    document = _tree(cluster.queues[path], partition, cluster)
+    return document if subtree else replace(document, children=[])
 
 
-def queue_document(path: str, partition: str, cluster: Cluster, *, subtree: bool) -> Document:
-    document = _branch(cluster.queues[path], partition, cluster).document
-    if not subtree:
-        document.pop("children", None)
-    return document
-
-
-def _branch(queue: Queue, partition: str, cluster: Cluster) -> _Branch:
+def _tree(queue: Queue, partition: str, cluster: Cluster) -> doc.QueueInfo:
+    settings, policy = queue.settings, queue.settings.policy
     children = sorted(queue.children)
-    below = [_branch(cluster.queues[path], partition, cluster) for path in children]
+    below = [_tree(cluster.queues[path], partition, cluster) for path in children]
     apps = [cluster.apps[name] for name in queue.apps]
-    running = sum(app.state == "Running" for app in apps) + sum(b.running for b in below)
+    running = sum(app.state == "Running" for app in apps) + sum(b.running_apps for b in below)
+    # These hold a slot, and do not run yet.
     starting = [app.name for app in apps if queue.apps[app.name] and app.state != "Running"]
-    starting += [name for branch in below for name in branch.starting]
+    starting += [name for child in below for name in child.allocating_accepted_apps]
     own = highest_priority(cluster.asks[key] for app in apps if app.pending for key in app.asks)
-    priority = max([own, *(branch.priority for branch in below)])
+    priority = max([own, *(child.current_priority for child in below)])
     if priority != NO_PRIORITY:
-        priority = queue_priority(queue.settings.policy, priority)
+        priority = queue_priority(policy, priority)
     levels = (cluster.queues[path] for path in lineage(queue.path))
-    document = {
-        "queuename": queue.path,
-        "partition": partition,
-        "isManaged": not queue.dynamic,
-        "currentPriority": priority,
-        **_settings(queue.settings),
-        **sparse(
-            status=queue.state,
-            parent=queue.path.rpartition(".")[0],
-            maxResource=queue.max,
-            allocatedResource=queue.allocated,
-            pendingResource=queue.pending,
-            preemptingResource=queue.preempting,
-            headroom=tightest(headroom(level.max or {}, level.allocated) for level in levels),
-            absUsedCapacity=percentages(queue.allocated, queue.max),
-            runningApps=running,
-            allocatingAcceptedApps=sorted(starting),
-            childNames=children,
-            children=[branch.document for branch in below],
-        ),
-    }
-    return _Branch(document, priority, running, starting)
+    return doc.QueueInfo(
+        queuename=queue.path,
+        partition=partition,
+        status=queue.state,
+        is_managed=not queue.dynamic,
+        is_leaf=settings.leaf,
+        current_priority=priority,
+        sorting_policy=policy.sort_policy if settings.leaf else "fair",
+        priority_sorting=policy.sort_by_priority,
+        is_priority_fence=policy.priority_fence,
+        preemption_enabled=policy.preemption != "disabled",
+        is_preemption_fence=policy.preemption == "fence",
+        preemption_delay=go_duration(policy.preemption_delay),
+        quota_preemption_delay=go_duration(policy.quota_delay or 0),
+        parent=queue.path.rpartition(".")[0],
+        guaranteed_resource=settings.guaranteed or {},
+        max_resource=queue.max or {},
+        max_running_apps=settings.max_applications,
+        priority_offset=policy.priority_offset,
+        properties=settings.properties,
+        template=_template(settings),
+        allocated_resource=queue.allocated,
+        pending_resource=queue.pending,
+        preempting_resource=queue.preempting,
+        headroom=tightest(headroom(level.max or {}, level.allocated) for level in levels),
+        abs_used_capacity=percentages(queue.allocated, queue.max),
+        running_apps=running,
+        allocating_accepted_apps=sorted(starting),
+        child_names=children,
+        children=below,
+    )
 
 
-def _settings(settings: QueueSettings) -> Document:
-    policy, template = settings.policy, settings.template
-    return {
-        "isLeaf": settings.leaf,
-        "sortingPolicy": policy.sort_policy if settings.leaf else "fair",
-        "prioritySorting": policy.sort_by_priority,
-        "isPriorityFence": policy.priority_fence,
-        "preemptionEnabled": policy.preemption != "disabled",
-        "isPreemptionFence": policy.preemption == "fence",
-        "preemptionDelay": go_duration(policy.preemption_delay),
-        "quotaPreemptionDelay": go_duration(policy.quota_delay or 0),
-        **sparse(
-            guaranteedResource=settings.guaranteed,
-            maxRunningApps=settings.max_applications,
-            priorityOffset=policy.priority_offset,
-            properties=settings.properties,
-            template=template
-            and sparse(
-                maxApplications=template.max_applications,
-                maxResource=template.max,
-                guaranteedResource=template.guaranteed,
-                properties=template.properties,
-            ),
-        ),
-    }
+def _template(settings: QueueSettings) -> doc.TemplateInfo | None:
+    if not (template := settings.template):
+        return None
+    document = doc.TemplateInfo(
+        max_applications=template.max_applications,
+        max_resource=template.max or {},
+        guaranteed_resource=template.guaranteed or {},
+        properties=template.properties,
+    )
+    return None if document == doc.TemplateInfo() else document
 
 
-def user_document(name: str, cluster: Cluster) -> Document:
+def user_document(name: str, cluster: Cluster) -> doc.UserUsageInfo:
     tracker = cluster.trackers.users[name]
     apps = (cluster.apps[app] for app in tracker[ROOT].applications)
-    return sparse(
-        userName=name,
+    return doc.UserUsageInfo(
+        user_name=name,
         groups=dict(sorted((app.name, app.group) for app in apps if app.group)),
         queues=_usage(tracker, cluster, lambda settings: user_limit(settings, name)),
     )
 
 
-def group_document(name: str, cluster: Cluster) -> Document:
+def group_document(name: str, cluster: Cluster) -> doc.GroupUsageInfo:
     tracker = cluster.trackers.groups[name]
-    return sparse(
-        groupName=name,
+    return doc.GroupUsageInfo(
+        group_name=name,
         applications=sorted(tracker[ROOT].applications),
         queues=_usage(tracker, cluster, lambda settings: settings.group_limits.get(name)),
     )
@@ -121,17 +106,17 @@ def group_document(name: str, cluster: Cluster) -> Document:
 
 def _usage(
     tracker: Tracker, cluster: Cluster, limit_in: Callable[[QueueSettings], Limit | None]
-) -> Document:
-    children: dict[str, list[Document]] = defaultdict(list)
+) -> doc.QueueUsageInfo:
+    children: dict[str, list[doc.QueueUsageInfo]] = defaultdict(list)
     for path, level in sorted(tracker.items(), reverse=True):  # each child before its parent
         limit = limit_in(cluster.queues[path].settings) or Limit()
         children[path.rpartition(".")[0]].append(
-            sparse(
-                queuePath=path,
-                resourceUsage=level.usage,
-                runningApplications=sorted(level.applications),
-                maxResources=limit.resources,
-                maxApplications=limit.applications,
+            doc.QueueUsageInfo(
+                queue_path=path,
+                resource_usage=level.usage,
+                running_applications=sorted(level.applications),
+                max_resources=limit.resources or {},
+                max_applications=limit.applications or 0,
                 children=children[path][::-1],
             )
         )

@@ -1,19 +1,10 @@
 """How YuniKorn spells values in JSON."""
 
-from typing import Any
-
 from hoofprint.domain.resources import Resources
 from hoofprint.domain.time import HOUR, MILLISECOND, MINUTE, SECOND
 
-Document = dict[str, Any]
-
 CLUSTER_ID = "hoofprint"
 NO_PRIORITY = -(2**31)  # stands for that of no ask at all
-
-
-def sparse(**fields: object) -> Document:
-    """Only the fields that are not empty, zero or false."""
-    return {name: value for name, value in fields.items() if value}
 
 
 def nanoseconds(instant: int) -> int:

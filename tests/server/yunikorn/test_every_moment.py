@@ -1,11 +1,11 @@
-"""The chronicle is folded apart from the state, so the two must agree after every event."""
+"""The history is folded apart from the state, so the two must agree after every event."""
 
 import pytest
 
 from hoofprint.engine.engine import Engine
 from hoofprint.engine.replay import replay
 from hoofprint.eventstore import memory_store
-from hoofprint.server import dashboard_history as chronicle
+from hoofprint.server import dashboard_history
 from hoofprint.server.metrics import exposition
 from hoofprint.server.yunikorn import events, nodes, partitions, queues
 from hoofprint.server.yunikorn.applications import application_document
@@ -16,9 +16,9 @@ from tests import scenarios
 def test_every_moment_can_be_shown(path):
     store = memory_store()
     Engine(store, "test").apply(scenarios.load(path)[0])
-    chronicler = chronicle.DashboardHistoryCache(store)
+    cache = dashboard_history.DashboardHistoryCache(store)
     for event, state in replay(store.events()):
-        past = chronicler.at(event.seq)
+        past = cache.at(event.seq)
         assert past.partitions.keys() == state.partitions.keys()
         clusters = state.partitions.values()
         assert past.each_minute(event.at)[-1][1:] == (
@@ -27,43 +27,43 @@ def test_every_moment_can_be_shown(path):
         )
         for name, cluster in state.partitions.items():
             check_partition(name, cluster, past.partitions[name], event.at)
-        assert partitions.health_document(state, settled=event.last)["Healthy"]
+        assert partitions.health_document(state, event.at, settled=event.last).healthy
     assert exposition(state, past)
-    assert len(events.batch_document(store, 0, state.seq, state.seq)["EventRecords"]) == state.seq
+    assert len(events.batch_document(store, 0, state.seq, state.seq).event_records) == state.seq
 
 
-def check_partition(name, cluster, annals, now):
-    assert set(annals.lives) == set(cluster.apps)
-    assert set(annals.foreign_since) == set(cluster.partition.foreign)
-    assert {*annals.placeholders, *annals.swapped_in} <= set(cluster.asks)
-    assert {*annals.types, *annals.entered} <= set(cluster.queues)
+def check_partition(name, cluster, history, now):
+    assert set(history.apps) == set(cluster.apps)
+    assert set(history.foreign_since) == set(cluster.partition.foreign)
+    assert {*history.placeholders, *history.swapped_in} <= set(cluster.asks)
+    assert {*history.types, *history.entered} <= set(cluster.queues)
     for path, queue in cluster.queues.items():
-        assert {*queue.allocated, *queue.pending} <= annals.types.get(path, set())
+        assert {*queue.allocated, *queue.pending} <= history.types.get(path, set())
     for app in cluster.apps.values():
-        document = application_document(app, name, cluster, annals, now)
-        assert document["stateLog"][-1]["applicationState"] == app.state
+        document = application_document(app, name, cluster, history, now)
+        assert document.state_log[-1].application_state == app.state
     root = queues.queue_document("root", name, cluster, subtree=True)
-    counted = root.get("runningApps", 0) + len(root.get("allocatingAcceptedApps", ()))
+    counted = root.running_apps + len(root.allocating_accepted_apps)
     assert counted == cluster.queues["root"].slots
-    assert len(nodes.node_documents(cluster.nodes, cluster, annals)) == len(cluster.nodes)
+    assert len(nodes.node_documents(cluster.nodes, cluster, history)) == len(cluster.nodes)
     for user in cluster.trackers.users:
-        assert queues.user_document(user, cluster)["queues"]["queuePath"] == "root"
+        assert queues.user_document(user, cluster).queues.queue_path == "root"
     for group in cluster.trackers.groups:
-        assert queues.group_document(group, cluster)["queues"]["queuePath"] == "root"
+        assert queues.group_document(group, cluster).queues.queue_path == "root"
 
 
 def test_checkpoints_change_only_how_much_is_read(site, monkeypatch):
-    expected = [chronicle.DashboardHistoryCache(site.store).at(seq) for seq in range(44)]
-    monkeypatch.setattr(chronicle, "_FIRST_SPACING", 2)
-    monkeypatch.setattr(chronicle, "_MOST_CHECKPOINTS", 8)
-    chronicler, spans, read = chronicle.DashboardHistoryCache(site.store), [], site.store.events
+    expected = [dashboard_history.DashboardHistoryCache(site.store).at(seq) for seq in range(44)]
+    monkeypatch.setattr(dashboard_history, "_FIRST_SPACING", 2)
+    monkeypatch.setattr(dashboard_history, "_MOST_CHECKPOINTS", 8)
+    cache, spans, read = dashboard_history.DashboardHistoryCache(site.store), [], site.store.events
 
     def counting(after, upto, **filters):
         spans.append(upto - after)
         return read(after, upto, **filters)
 
     monkeypatch.setattr(site.store, "events", counting)
-    assert chronicler.at(43) == chronicler.at(43) == expected[43]
+    assert cache.at(43) == cache.at(43) == expected[43]
     assert sum(spans) == 43
-    assert [chronicler.at(seq) for seq in reversed(range(44))] == expected[::-1]
+    assert [cache.at(seq) for seq in reversed(range(44))] == expected[::-1]
     assert max(spans) <= 8

@@ -213,7 +213,7 @@ def test_event_records(site):
     expected = {
         0: (4, "root", None, 1, 400),
         1: (3, "n1", None, 2, None),
-        3: (3, "n1", "agent", 2, 305),
+        3: (3, "n1", "agent", 2, 303),
         4: (2, "gang", None, 2, 203),
         6: (2, "gang", "p1", 2, 201),
         9: (2, "gang", "p1", 2, 200),
