@@ -1,7 +1,7 @@
 """The two ways in: a bare queues.yaml, and whichever file a user keeps it in."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -17,7 +17,7 @@ from hoofprint.domain.config.problems import (
     nearest,
 )
 from hoofprint.domain.config.tree import Mapping, Node, Relocate, documents, is_null
-from hoofprint.domain.config.wrappers import embedded_config, relocation
+from hoofprint.domain.config.wrappers import embedded_config, json_as_yaml
 from hoofprint.domain.settings import PartitionSettings
 
 _DEFAULT = """
@@ -27,6 +27,9 @@ partitions:
 """
 _BYTE_ORDER_MARK = "\ufeff"
 _KEYS_TO_SEARCH = 100  # for a mistyped `partitions`
+_NEAR_THE_TOP = frozenset({"checksum", "queues", "placementrules", "limits", "nodesortpolicy"})
+_MARKER = re.compile(r"^(?:---|\.\.\.)(?=\s|$)")
+_NO_CONTENT = re.compile(r"%|\ufeff?(?:---)?\s*(?:#|$)")
 
 
 @dataclass(frozen=True)
@@ -46,15 +49,15 @@ def load_config_file(text: str) -> LoadedConfig:
 
     Problems and warnings name the lines of `text`.
     """
-    text = text.removeprefix(_BYTE_ORDER_MARK)
+    text = json_as_yaml(text.removeprefix(_BYTE_ORDER_MARK))
     if _is_blank(text):
         return _default_with_warning(text, 1)
     findings = Findings()
     later = documents(text, findings)
     first = next(later, None)
     if first is None or (isinstance(first, Mapping) and "partitions" in first):
-        return _resolve(text, first, later, findings)
-    inner = embedded_config(chain([first], later), findings)
+        return _resolve(_first_document(text), first, later, findings)
+    inner = embedded_config(text, chain([first], later), findings)
     if inner is None:
         keys = islice(first, _KEYS_TO_SEARCH) if isinstance(first, Mapping) else ()
         if any(nearest(key, ["partitions"]) for key in keys):
@@ -63,22 +66,50 @@ def load_config_file(text: str) -> LoadedConfig:
             first.line,
             "the file has no 'partitions', nor the 'queues.yaml' of a ConfigMap or Helm values",
         )
-    if is_null(inner) or _is_blank(inner):
+    if _is_blank(inner.text):
         return _default_with_warning("", inner.line)
-    return _load(str(inner), relocation(inner, text))
+    return replace(_load(inner.text, inner.relocate), text=_first_document(inner.text))
 
 
 def bare_text(text: str) -> str | None:
-    """The queues.yaml in a file, however invalid. None if it cannot be told from the rest."""
-    with suppress(ConfigError, TooManyProblems):
+    """The queues.yaml in a file, however invalid, and nothing else: the rest may hold secrets.
+
+    None if it cannot be told from the rest.
+    """
+    text = json_as_yaml(text.removeprefix(_BYTE_ORDER_MARK))
+    with suppress(ConfigError):
         findings = Findings()
         later = documents(text, findings)
         first = next(later, None)
-        if isinstance(first, Mapping) and "partitions" in first:
-            return text
-        if first is not None and (inner := embedded_config(chain([first], later), findings)):
-            return str(inner)
-    return text if re.search("^partition", text, re.IGNORECASE | re.MULTILINE) else None
+        if first is not None and not (isinstance(first, Mapping) and "partitions" in first):
+            inner = embedded_config(text, chain([first], later), findings)
+            text = inner.text if inner else text
+    text = _first_document(text)
+    keys = set(_top_level_keys(text)) - _NEAR_THE_TOP
+    return text if len(keys) == 1 and nearest(keys.pop(), ["partitions"]) else None
+
+
+def _first_document(text: str) -> str:
+    """Without the later ones, which have no effect. A marker ends a document wherever it stands."""
+    begun, offset = False, 0
+    lines = iter(text.splitlines(keepends=True))
+    for line in lines:
+        if begun and _MARKER.match(line):
+            rest = (_MARKER.sub("", later).strip() for later in chain([line], lines))
+            return text[:offset] if any(rest) else text
+        begun = begun or not _NO_CONTENT.match(line)
+        offset += len(line)
+    return text
+
+
+def _top_level_keys(text: str) -> Iterable[str]:
+    """Of broken YAML, the start of each line that is not indented."""
+    try:
+        first = next(documents(text, Findings()), None)
+    except ConfigError:
+        lines = (line for line in text.splitlines() if not _NO_CONTENT.match(line))
+        return (re.split(r"\W", line)[0] for line in lines if not re.match(r"-?\s|-$", line))
+    return first if isinstance(first, Mapping) else ()
 
 
 def as_written(text: str) -> Document:

@@ -1,100 +1,229 @@
-"""Finds the queues.yaml inside a ConfigMap, a manifest or Helm values."""
+"""Finds the queues.yaml inside a ConfigMap, Helm values, or what deployment tools wrap them in."""
 
+import gzip
+import io
+import json
 import re
-from bisect import bisect_right
+import zlib
+from base64 import b64decode
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
-from hoofprint.domain.config.problems import Findings
+from hoofprint.domain.commands import MAX_CONFIG_LENGTH
+from hoofprint.domain.config.problems import ConfigError, Findings, quoted, shown
+from hoofprint.domain.config.relocation import relocation
 from hoofprint.domain.config.tree import (
+    CHARACTERS,
     LINE_BREAK,
     Mapping,
     Node,
-    Passage,
     Relocate,
     Scalar,
     Sequence,
+    documents,
+    is_null,
 )
 
 _KEY = "queues.yaml"
+_POLICY_GROUP = "service.policyGroup"  # YuniKorn reads the key NAME.yaml that this names
 _OLD_CHART_KEY = "configuration"
 _OVERRIDING_CONFIG_MAP = "yunikorn-configs"  # YuniKorn lays it over yunikorn-defaults
-_ESCAPE = re.compile(r"\\(?:x..|u.{4}|U.{8}|.|$)")
-_BLANK_ESCAPE = re.compile(r"\\(?:[nrt \tNLP]|x0[9aAdD]|x20|u000[9aAdD]|u0020|)")
-_BLANK = re.compile("[ \t\x85\u2028\u2029]")
+_DEEPEST_TEXT = 3
+_LARGEST_UNPACKED = 4 * MAX_CONFIG_LENGTH  # in bytes of UTF-8
+_MAY_WRAP = re.compile(r"\.yaml|policyGroup|configuration")
+_SURELY_WRAPS = re.compile(r"queues\.yaml[\"']?:")
+_PATCH_PATH = re.compile(r"/(data|binaryData)(?:/(.+))?")
+_JSON_ESCAPE = re.compile(r"(\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\.", re.IGNORECASE)
 
 
-class _Candidate(NamedTuple):
+class Embedded(NamedTuple):
+    text: str
     line: int
-    node: Node
+    relocate: Relocate
+
+
+@dataclass
+class _Source:
+    """The file, or a text within it that is YAML again."""
+
+    text: str
+    relocate: Relocate
+    depth: int = 0
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return LINE_BREAK.split(self.text)
+
+
+class _Entry(NamedTuple):
+    """A key and value that may end up in one of YuniKorn's two ConfigMaps."""
+
+    key: str
+    line: int
+    value: Node
+    source: _Source
     overrides: bool
+    packed: bool = False  # gzip, in base64
 
 
-def embedded_config(documents: Iterable[Node], findings: Findings) -> Scalar | None:
-    """The one queues.yaml that YuniKorn would take from these documents, if they hold any."""
-    found = [candidate for document in documents for candidate in _candidates(document, False)]
-    found = [candidate for candidate in found if candidate.overrides] or found
-    if not found:
+def embedded_config(text: str, parsed: Iterable[Node], findings: Findings) -> Embedded | None:
+    """The one queues.yaml that YuniKorn would take from a file's documents, if they hold any."""
+    search, source = _Search(findings), _Source(text, lambda line: line + 1)
+    for document in parsed:
+        search.visit(document, source, False)
+    group = search.value_of(_POLICY_GROUP)
+    if group is None:
+        return search.value_of(_KEY)
+    if (found := search.value_of(key := f"{group.text}.yaml")) is None:
+        message = f"'{_POLICY_GROUP}' makes YuniKorn read {quoted(key)}, which is not in the file"
+        findings.stop(group.line, message)
+    return found
+
+
+def json_as_yaml(text: str) -> str:
+    r"""JSON may write a character as a pair of `\u` escapes. YAML may not, so they are joined."""
+    if len(text) > MAX_CONFIG_LENGTH or "\\ud" not in text.lower():
+        return text
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+    return _JSON_ESCAPE.sub(
+        lambda found: json.loads(f'"{found[1]}"') if found[1] else found[0], text
+    )
+
+
+class _Search:
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
+        self._entries: list[_Entry] = []
+
+    def value_of(self, key: str) -> Embedded | None:
+        found = [entry for entry in self._entries if entry.key == key]
+        found = [entry for entry in found if entry.overrides] or found
+        if not found:
+            return None
+        first, *others = found
+        text = self._text(first)
+        for other in others:
+            if self._text(other) != text:
+                message = f"a different {shown(key)} is on line {first.line}; keep one in the file"
+                self._findings.stop(other.line, message)
+        assert isinstance(first.value, Scalar)
+        relocate = relocation(first.value, first.source.lines, first.source.relocate)
+        line = first.value.line
+        return Embedded(json_as_yaml(text), line, (lambda _: line) if first.packed else relocate)
+
+    def visit(self, node: Node, source: _Source, overrides: bool) -> None:
+        if isinstance(node, Scalar):
+            self._open(node, source, overrides)
+        elif isinstance(node, Sequence):
+            for item in node:
+                self.visit(item, source, overrides)
+        else:
+            if (name := _config_map_name(node)) is not None:
+                overrides = name == _OVERRIDING_CONFIG_MAP
+            for key, line, value, packed in _settings(node):
+                if key == _POLICY_GROUP or key.endswith(".yaml"):
+                    self._entries.append(_Entry(key, line, value, source, overrides, packed))
+                if key != _KEY and not packed:
+                    self.visit(value, source, overrides)
+
+    def _open(self, scalar: Scalar, source: _Source, overrides: bool) -> None:
+        """Deployment tools keep Helm values and patches as text."""
+        if source.depth == _DEEPEST_TEXT or ":" not in scalar or not _MAY_WRAP.search(scalar):
+            return
+        relocate = relocation(scalar, source.lines, source.relocate)
+        inner = _Source(json_as_yaml(str(scalar)), relocate, source.depth + 1)
+        try:
+            parsed = list(documents(inner.text, self._findings, relocate))
+        except ConfigError:
+            if _SURELY_WRAPS.search(scalar):
+                raise
+            return  # a script or a note
+        for document in parsed:
+            if not isinstance(document, Scalar):
+                self.visit(document, inner, overrides)
+
+    def _text(self, entry: _Entry) -> str:
+        key = shown(entry.key)
+        if not isinstance(entry.value, Scalar):
+            self._findings.stop(entry.line, f"'{key}' must hold text; write '{key}: |'")
+        if not entry.packed:
+            return "" if is_null(entry.value) else str(entry.value)
+        try:
+            with gzip.open(io.BytesIO(b64decode(entry.value))) as packed:
+                data = packed.read(_LARGEST_UNPACKED + 1)
+        except (ValueError, OSError, EOFError, zlib.error):
+            message = f"'{key}.gz' cannot be unpacked; write it with: gzip -c {key} | base64"
+            self._findings.stop(entry.line, message)
+        text = data.decode(errors="surrogateescape")  # the YAML reader reports a bad byte
+        self._findings.spend(CHARACTERS, len(text), entry.line)
+        return text
+
+
+def _config_map_name(node: Mapping) -> Node | None:
+    """Of a ConfigMap, of a patch's target, or of one that Kustomize generates."""
+    for holder in (node.get("metadata"), node.get("target"), "literals" in node and node):
+        if isinstance(holder, Mapping):
+            return holder.get("name", Scalar())
+    return None
+
+
+_Setting = tuple[str, int, Node, bool]
+"""A key, its line, its value, and whether that is packed."""
+
+
+def _settings(node: Mapping) -> Iterator[_Setting]:
+    """What a mapping sets, in any of the ways that tools spell a key and a value."""
+    if (named := _named_value(node)) is not None:
+        yield from named
+        return
+    packed = list(_packed(node.get("binaryData")))
+    yield from packed
+    replaced = {key for key, *_ in packed}  # within a ConfigMap, the packed text wins
+    for key, value in node.items():
+        line = node.lines[key]
+        if key == "data" and replaced and isinstance(value, Mapping):
+            yield from (setting for setting in _settings(value) if setting[0] not in replaced)
+        elif key == "literals" and isinstance(value, Sequence):
+            yield from (_literal(item) for item in value if isinstance(item, Scalar))
+        elif key == _OLD_CHART_KEY and isinstance(value, Scalar) and "partitions" in value:
+            yield _KEY, line, value, False  # other charts have a `configuration` too
+        elif key not in ("metadata", "binaryData", "status"):  # they can hold earlier versions
+            yield key, line, value, False
+
+
+def _named_value(node: Mapping) -> Iterable[_Setting] | None:
+    """A step of a JSON patch, or a Helm parameter as `--set` spells it."""
+    if (value := node.get("value")) is None:
         return None
-    first = found[0]
-    for other in found[1:]:
-        if other.node != first.node:
-            message = f"a different queues.yaml is on line {first.line}; keep one in the file"
-            findings.stop(other.line, message)
-    if not isinstance(first.node, Scalar):
-        findings.stop(first.line, f"'{_KEY}' must hold text; write '{_KEY}: |'")
-    return first.node
+    line, path, name = node.lines["value"], node.get("path"), node.get("name")
+    if "op" in node and isinstance(path, Scalar) and (place := _PATCH_PATH.fullmatch(path)):
+        entries = value
+        if place[2]:
+            entries = Mapping(line)
+            entries[place[2]], entries.lines[place[2]] = value, line
+        if node["op"] == "test" or not isinstance(entries, Mapping):
+            return ()
+        return _packed(entries) if place[1] == "binaryData" else _settings(entries)
+    if isinstance(name, Scalar) and "\\." in name:
+        return [(re.split(r"(?<!\\)\.", name)[-1].replace("\\.", "."), line, value, False)]
+    return None
 
 
-def _candidates(node: Node, overrides: bool) -> Iterator[_Candidate]:
-    if isinstance(node, Sequence):
-        for item in node:
-            yield from _candidates(item, overrides)
-    elif isinstance(node, Mapping):
-        if isinstance(metadata := node.get("metadata"), Mapping):
-            overrides = metadata.get("name") == _OVERRIDING_CONFIG_MAP
-        for key, value in node.items():
-            if key == _KEY or (key == _OLD_CHART_KEY and _mentions_partitions(value)):
-                yield _Candidate(node.lines[key], value, overrides)
-            else:
-                yield from _candidates(value, overrides)
+def _packed(entries: Node | None) -> Iterator[_Setting]:
+    if isinstance(entries, Mapping):
+        for key, value in entries.items():
+            if key.lower().endswith(".gz"):
+                yield key[:-3], entries.lines[key], value, True
 
 
-def _mentions_partitions(node: Node) -> bool:
-    """Other charts have a `configuration` too."""
-    return isinstance(node, Scalar) and "partitions" in node
-
-
-def relocation(inner: Scalar, file: str) -> Relocate:
-    """Maps the lines of `inner` to those of the file that holds it.
-
-    Every style of YAML text moves blanks and line breaks about, but keeps the other characters in
-    order. So a line is found by counting the characters before it that are not blank.
-    """
-    if not isinstance(inner, Passage):
-        return lambda _: inner.line
-    ends = list(accumulate(map(_ink, _source_lines(inner, file))))
-    starts = list(accumulate(map(_ink, LINE_BREAK.split(inner)), initial=0))
-    last = max(starts[-1] - 1, 0)
-    return lambda line: inner.line + bisect_right(ends, min(starts[line], last), hi=len(ends) - 1)
-
-
-def _ink(line: str) -> int:
-    return len(_BLANK.sub("", line))
-
-
-def _source_lines(inner: Passage, file: str) -> list[str]:
-    """The lines that spell `inner`, with one character that is not blank for each of its own."""
-    start, end, style = inner.event.start_mark, inner.event.end_mark, inner.event.style
-    lines = LINE_BREAK.split(file)[start.line : end.line + 1]
-    if style in "|>":
-        return ["", *lines[1:]]
-    lines[0] = lines[0][start.column :].partition(style)[2]
-    if style == "'":
-        return [line.replace("''", "'") for line in lines]
-    return [_ESCAPE.sub(_stand_in, line) for line in lines]
-
-
-def _stand_in(escape: re.Match[str]) -> str:
-    return "" if _BLANK_ESCAPE.fullmatch(escape[0]) else "?"
+def _literal(item: Scalar) -> _Setting:
+    """Kustomize's `KEY=VALUE`."""
+    key, _, text = item.partition("=")
+    value = Scalar(text)
+    value.line, value.plain = item.line, False
+    return key, item.line, value, False
