@@ -18,7 +18,7 @@ from hoofprint.domain.errors import HoofprintError
 from hoofprint.engine import command as engine
 from hoofprint.explain import command as explain
 from hoofprint.output.interrupts import reliable_interrupts
-from hoofprint.output.options import BAD_INPUT
+from hoofprint.output.options import BAD_INPUT, check_arguments
 from hoofprint.output.text import plain
 from hoofprint.report import command as report
 from hoofprint.server import command as server
@@ -43,6 +43,14 @@ _FEATURES = (
 
 
 class _Program(click.Group):
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            check_arguments(command, ctx, rest)
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> Any:
         """A reader that leaves, as `head` does, ends it quietly. Click's exit code would be 1."""
         try:

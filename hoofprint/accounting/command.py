@@ -1,8 +1,5 @@
 """`hoofprint usage` and `jobs`."""
 
-from collections.abc import Iterable
-from itertools import chain, islice
-
 import click
 
 from hoofprint.output.options import (
@@ -15,7 +12,7 @@ from hoofprint.output.options import (
 )
 
 _OUTCOMES = (
-    *("Completed", "Failed", "Rejected", "Removed"),
+    *("Completed", "Failed", "Rejected", "Removed", "Preempted"),
     *("New", "Accepted", "Running", "Resuming", "Completing", "Failing"),
 )
 
@@ -57,22 +54,23 @@ def usage(
 
     A group is the one that the limits charge, or else the first of the application's groups.
     """
-    from hoofprint.accounting.render.usage import print_usage_csv, print_usage_table, usage_document
-    from hoofprint.accounting.usage import measure_usage
+    from hoofprint.accounting.render.usage import print_usage_csv, print_usage_table
+    from hoofprint.accounting.usage import usage_answer
     from hoofprint.eventstore import open_store
     from hoofprint.output.progress import progress
-    from hoofprint.query.render import warn_of_other_partitions
+    from hoofprint.query.render import note_ending, warn_of_other_partitions
     from hoofprint.query.scope import find_scope
 
     _one_format(as_json, as_csv)
     with open_store(db) as store:
         scope = find_scope(store, start, end, partition)
         with progress("Adding up", scope.horizon) as reached:
-            measured = measure_usage(scope._replace(progress=reached), by)
+            measured = usage_answer(scope._replace(progress=reached), by)
     if as_json:
-        print_json(usage_document(measured))
+        print_json(measured)
     elif as_csv:
         print_usage_csv(measured)
+        note_ending(scope.period.ending, scope.period.end, err=True)
     else:
         print_usage_table(measured)
     if partition is None:
@@ -80,7 +78,7 @@ def usage(
 
 
 @click.command()
-@click.option("--app", help="Only the lives of this name.")
+@click.option("--app", help="Only applications of this name.")
 @click.option("--user", help="Only this user's.")
 @click.option("--group", help="Only this group's.")
 @click.option("--queue", help="Only those in this queue or below it.")
@@ -124,30 +122,29 @@ def jobs(
 
     With a period, it lists those that were alive in it, as they stood at its end.
     """
-    from hoofprint.accounting.jobs import Job, JobFilter, allocated_types, list_jobs, sort_jobs
-    from hoofprint.accounting.render.jobs import job_document, print_jobs_csv, print_jobs_table
+    from hoofprint.accounting.jobs import JobFilter, allocated_types, job_answers
+    from hoofprint.accounting.render.jobs import print_jobs_csv, print_jobs_table
     from hoofprint.eventstore import open_store
     from hoofprint.output.progress import progress
-    from hoofprint.query.render import warn_of_other_partitions
+    from hoofprint.query.render import note_ending, warn_of_other_partitions
     from hoofprint.query.scope import find_scope
 
     _one_format(as_json, as_csv)
     wanted = JobFilter(app, user, group, queue, outcomes)
     with open_store(db) as store:
         scope = find_scope(store, start, end, partition)
-        found: Iterable[Job]
         if order or not (as_json or as_csv):
             with progress("Reading", scope.period.upto) as reached:
-                found = list_jobs(scope._replace(progress=reached), wanted)
-                found = sort_jobs(found, order or "submitted", limit)
+                watched = scope._replace(progress=reached)
+                found = job_answers(watched, wanted, order or "submitted", limit)
         else:
-            found = islice(list_jobs(scope, wanted), limit)
-            found = chain(list(islice(found, 1)), found)  # refuse a wrong name before any output
+            found = job_answers(scope, wanted, limit=limit)
         if as_json:
             for job in found:
-                print_json(job_document(job))
+                print_json(job)
         elif as_csv:
             print_jobs_csv(found, allocated_types(scope))
+            note_ending(scope.period.ending, scope.period.end, err=True)
         else:
             print_jobs_table(list(found))
     if partition is None:

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass, field
 
+from hoofprint.accounting.answers import UsageAnswer, UsageTable
 from hoofprint.accounting.meter import Consumption, Holding, Meter
 from hoofprint.domain.resources import add, total_of
+from hoofprint.domain.time import to_datetime
 from hoofprint.engine.replay import state_at
+from hoofprint.output.documents import unit_seconds
 from hoofprint.projections.state import EMPTY_CLUSTER
 from hoofprint.query.scope import Scope
 
@@ -24,13 +27,34 @@ class Usage:
         return total_of(self.real.values())
 
     def charge(self, holding: Holding) -> None:
-        books = [self.placeholder if holding.placeholder else self.real]
+        tables = [self.placeholder if holding.placeholder else self.real]
         if holding.victim and not holding.placeholder:
-            books.append(self.preempted)
+            tables.append(self.preempted)
         for group, consumed in holding.consumed.items():
             name = (group or "") if self.by == "group" else getattr(holding, self.by)
-            for book in books:
-                book[name] = add(book.get(name, {}), consumed)
+            for table in tables:
+                table[name] = add(table.get(name, {}), consumed)
+
+
+def usage_answer(scope: Scope, by: str) -> UsageAnswer:
+    usage, period = measure_usage(scope, by), scope.period
+    real = _table(usage.real)
+    return UsageAnswer(
+        by=by,
+        partition=scope.partition,
+        start=to_datetime(period.start),
+        end=to_datetime(period.end),
+        rows=real.rows,
+        total=real.total,
+        preempted=_table(usage.preempted),
+        placeholder=_table(usage.placeholder),
+        ending=period.ending,
+    )
+
+
+def _table(rows: Rows) -> UsageTable:
+    by_name = {name: unit_seconds(rows[name]) for name in sorted(rows)}
+    return UsageTable(by_name, unit_seconds(total_of(rows.values())))
 
 
 def measure_usage(scope: Scope, by: str) -> Usage:

@@ -1,7 +1,9 @@
 """The options and exit codes that commands share."""
 
-import getpass
 import os
+import pwd
+import re
+from collections import Counter
 
 import click
 
@@ -10,6 +12,7 @@ from hoofprint.output.documents import to_json
 PROBLEM_FOUND, BAD_INPUT, SOME_REJECTED = 1, 2, 3
 
 MOMENT = "an event's number, an ISO time (UTC unless it says), or a span before the last event: -2h"
+_YEAR = re.compile(r"19[7-9][0-9]|20[0-9][0-9]")
 
 db_option = click.option(
     "--db",
@@ -31,8 +34,29 @@ def print_json(document: object) -> None:
 
 
 def account() -> str:
-    """Who runs the command line."""
+    """The account of this process. USER and LOGNAME are not asked: anyone can set them."""
     try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
+        return pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:  # a container's user may have no name
         return f"uid {os.getuid()}"
+
+
+def check_arguments(command: click.Command, ctx: click.Context, args: list[str]) -> None:
+    """Catch what click would misread in silence: a repeated option, and a year for a moment."""
+    lenient = click.Context(command, ctx, command.name, resilient_parsing=True)
+    values, rest, given = command.make_parser(lenient).parse_args(list(args))
+    for param, times in Counter(given).items():
+        if times > 1 and isinstance(param, click.Option) and not _may_repeat(param):
+            message = f"{param.opts[-1]} takes one value, but was given {times} times"
+            raise click.UsageError(message, lenient)
+        value = values.get(param.name or "")
+        if param.metavar in ("WHEN", "FROM", "[TO]"):
+            for year in filter(_YEAR.fullmatch, value if isinstance(value, list) else [str(value)]):
+                note = f"is read as an event's number. For the year, write {year}-01-01."
+                click.echo(f"Note: {year} {note}", err=True)
+    if isinstance(command, click.Group) and rest and rest[0] in command.commands:
+        check_arguments(command.commands[rest[0]], lenient, rest[1:])
+
+
+def _may_repeat(option: click.Option) -> bool:
+    return option.multiple or option.is_flag or option.count

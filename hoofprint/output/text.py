@@ -1,18 +1,28 @@
 """Words for a terminal. This module stays cheap to import."""
 
+import re
 from collections.abc import Sequence
 
 NAMED = 5
 
+# Control characters, line and paragraph separators, direction marks, and halves of a pair.
+_UNSAFE = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u2028\u2029\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
 
 def plain(text: str, *, keep_lines: bool = False) -> str:
-    """Users' text with control characters spelled out, so that it cannot act on a terminal."""
+    """Users' text as typed, but with control and direction characters spelled out."""
     if text.isprintable():
         return text
-    return "".join(
-        char if char.isprintable() or (keep_lines and char == "\n") else repr(char)[1:-1]
-        for char in text
+    return _UNSAFE.sub(
+        lambda found: "\n" if keep_lines and found[0] == "\n" else repr(found[0])[1:-1], text
     )
+
+
+def shortened(name: str, most: int) -> str:
+    """Its start and its end, since names often differ only in the last characters."""
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[most // 2 - most + 1 :]}"
 
 
 def count(number: int, noun: str) -> str:

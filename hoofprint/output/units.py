@@ -52,6 +52,11 @@ def in_type_order(kinds: set[str]) -> list[str]:
     return sorted(kinds, key=lambda kind: (kind != VCORE, kind != "memory", kind))
 
 
+def by_importance(kinds: set[str]) -> list[str]:
+    """For where not all fit: cores, memory, devices, and only then storage and huge pages."""
+    return sorted(in_type_order(kinds), key=lambda kind: "storage" in kind or "hugepages" in kind)
+
+
 def fixed(value: float, places: int = 2) -> str:
     """For a column. Something is never shown as nothing."""
     least = 10**-places

@@ -8,6 +8,7 @@ from hoofprint.engine.replay import state_at
 from hoofprint.eventstore import open_store
 from hoofprint.query.moments import Moment, find_moment, find_period, time_of
 from tests.accounting.accounted import ask, configure, log_of, node, submit
+from tests.running import documents, output, run
 
 
 @pytest.fixture
@@ -57,3 +58,21 @@ def test_a_named_moment_keeps_its_meaning_while_a_server_leads(led, last):
         between = find_moment(store, format_instant(last + MINUTE))
         assert time_of(store, between, state_at(store, seq)) == last + MINUTE
         assert between.sentence == ""
+
+
+def test_open_waits_and_use_count_up_to_now_and_say_so(led):
+    runs, waits = documents("jobs", "--db", led)
+    (usage,) = documents("usage", "--db", led)
+    assert min(runs["run_s"], waits["wait_s"], usage["total"]["vcore"] / 1000) >= 120
+    assert runs["ending"] == waits["ending"] == usage["ending"] == "now"
+    for command in ("jobs", "usage"):
+        assert "counted up to now" in output(command, "--db", led)
+        assert "counted up to now" in run(command, "--csv", "--db", led).stderr
+
+
+def test_without_a_server_they_say_where_the_log_ends(db, last):
+    _, waits = documents("jobs", "--db", db)
+    assert (waits["wait_s"], waits["ending"]) == (0, "log_end")
+    assert waits["counted_to"] == format_instant(last)
+    for command in ("jobs", "usage"):
+        assert "where the log ends" in output(command, "--db", db)

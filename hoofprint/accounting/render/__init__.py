@@ -1,1 +1,1 @@
-"""Usage and jobs as tables, CSV and JSON."""
+"""Usage and jobs as tables and CSV."""

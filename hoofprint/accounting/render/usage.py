@@ -1,56 +1,51 @@
-"""Usage as JSON, a table and CSV."""
+"""Usage as a table and CSV."""
 
 import click
 
-from hoofprint.accounting.usage import Rows, Usage
+from hoofprint.accounting.answers import ByType, UsageAnswer, microseconds
+from hoofprint.accounting.usage import Rows
 from hoofprint.domain.resources import total_of
-from hoofprint.domain.time import format_duration, format_instant
-from hoofprint.output.documents import Document, in_seconds, unit_seconds
+from hoofprint.domain.time import format_duration, format_instant, from_datetime
 from hoofprint.output.tables import print_csv, print_table
 from hoofprint.output.text import plain
 from hoofprint.output.units import Unit, consumption_unit, fixed, in_type_order, percent
+from hoofprint.query.render import note_ending
 
 
-def usage_document(usage: Usage) -> Document:
-    """In base units times seconds."""
-    return {
-        "by": usage.by,
-        "partition": usage.scope.partition,
-        "from": format_instant(usage.scope.period.start),
-        "to": format_instant(usage.scope.period.end),
-        **_book_document(usage.real),
-        "preempted": _book_document(usage.preempted),
-        "placeholder": _book_document(usage.placeholder),
-    }
-
-
-def _book_document(rows: Rows) -> Document:
-    return {
-        "rows": {name: unit_seconds(rows[name]) for name in sorted(rows)},
-        "total": unit_seconds(total_of(rows.values())),
-    }
-
-
-def print_usage_table(usage: Usage) -> None:
-    period = usage.scope.period
-    when = f"from {format_instant(period.start)} to {format_instant(period.end)}"
-    if not usage.real and not usage.placeholder:
+def print_usage_table(usage: UsageAnswer) -> None:
+    start, end = from_datetime(usage.start), from_datetime(usage.end)
+    when = f"from {format_instant(start)} to {format_instant(end)}"
+    if usage.rows or usage.placeholder.rows:
+        click.echo(f"Real use {when} ({format_duration(end - start)}):")
+        _print_tables(usage)
+    else:
         click.echo(f"Nothing was used {when}.")
-        return
-    click.echo(f"Real use {when} ({format_duration(period.end - period.start)}):")
-    held = total_of([usage.total, *usage.placeholder.values()])
+    note_ending(usage.ending, end)
+
+
+def _print_tables(usage: UsageAnswer) -> None:
+    real, preempted, placeholder = map(_in_microseconds, _tables(usage))
+    held = total_of([*real.values(), *placeholder.values()])
     units = {kind: consumption_unit(kind, held[kind]) for kind in in_type_order(set(held))}
-    _print_book(usage.by, usage.real, units)
+    _print_rows(usage.by, real, units)
     for title, rows in (
-        ("Of that, by allocations that were preempted:", usage.preempted),
-        ("Apart from that, held by placeholders:", usage.placeholder),
+        ("Of that, by allocations that were preempted:", preempted),
+        ("Apart from that, held by placeholders:", placeholder),
     ):
         if rows:
             click.echo(f"\n{title}")
-            _print_book(usage.by, rows, units)
+            _print_rows(usage.by, rows, units)
 
 
-def _print_book(by: str, rows: Rows, all_units: dict[str, Unit]) -> None:
+def _tables(usage: UsageAnswer) -> list[dict[str, ByType]]:
+    return [usage.rows, usage.preempted.rows, usage.placeholder.rows]
+
+
+def _in_microseconds(rows: dict[str, ByType]) -> Rows:
+    return {name: {kind: microseconds(n) for kind, n in row.items()} for name, row in rows.items()}
+
+
+def _print_rows(by: str, rows: Rows, all_units: dict[str, Unit]) -> None:
     if not rows:
         click.echo("none")
         return
@@ -72,14 +67,14 @@ def _print_book(by: str, rows: Rows, all_units: dict[str, Unit]) -> None:
     print_table(headers, lines, right=headers[1:])
 
 
-def print_usage_csv(usage: Usage) -> None:
+def print_usage_csv(usage: UsageAnswer) -> None:
     """One row for each name and type, so that the columns are the same for every log."""
-    books = (usage.real, usage.preempted, usage.placeholder)
-    pairs = sorted({(name, kind) for book in books for name in book for kind in book[name]})
+    tables = _tables(usage)
+    pairs = sorted({(name, kind) for table in tables for name in table for kind in table[name]})
     print_csv(
         [usage.by, "type", "real", "preempted", "placeholder"],
         (
-            [name, kind, *(in_seconds(book.get(name, {}).get(kind, 0)) for book in books)]
+            [name, kind, *(table.get(name, {}).get(kind, 0) for table in tables)]
             for name, kind in pairs
         ),
     )
