@@ -28,12 +28,13 @@ file_argument = click.argument("file", type=CONFIG_FILE)
 
 
 def valid_config(file: TextIO) -> "LoadedConfig":
+    from hoofprint.configuration.checking import check_config
     from hoofprint.configuration.render.check import print_findings
     from hoofprint.domain.errors import InputError
     from hoofprint.files.config_file import read_config_file
 
     checked = read_config_file(file)
-    print_findings(checked, err=True)
+    print_findings(check_config(checked), err=True)
     if checked.loaded is None:
         raise InputError(f"{checked.name} is not a valid configuration")
     return checked.loaded
@@ -56,12 +57,13 @@ def check(file: TextIO, db: str, as_json: bool) -> None:
 
     It does not touch the log.
     """
-    from hoofprint.configuration.render.check import check_document, print_check
+    from hoofprint.configuration.checking import check_config
+    from hoofprint.configuration.render.check import print_check
     from hoofprint.files.config_file import read_config_file
 
-    checked = read_config_file(file)
+    checked = check_config(read_config_file(file))
     if as_json:
-        print_json(check_document(checked))
+        print_json(checked)
     else:
         print_check(checked)
     if checked.problems:
@@ -77,24 +79,26 @@ def set_(file: TextIO, db: str, as_json: bool) -> None:
 
     A file that is rejected changes nothing, but the attempt is logged. Then it exits with 3.
     """
-    from hoofprint.configuration.render.check import check_document, print_findings
-    from hoofprint.configuration.render.revisions import print_outcome, revision_document
+    from hoofprint.configuration.checking import check_config, set_answer
+    from hoofprint.configuration.render.check import print_findings
+    from hoofprint.configuration.render.revisions import print_outcome
     from hoofprint.configuration.revisions import revisions
     from hoofprint.engine.engine import Engine
     from hoofprint.eventstore import open_store
     from hoofprint.files.config_file import read_config_file
 
-    checked = read_config_file(file)
-    command = checked.command()
+    read = read_config_file(file)
+    command, checked = read.command(), check_config(read)
     if not as_json:
         print_findings(checked, err=True)
     with open_store(db, write=True) as store:
         (outcome,) = Engine(store, account()).apply([command]).outcomes
         (revision,) = revisions(store, outcome.seq - 1, outcome.seq)
+    done = set_answer(checked, revision.answer())
     if as_json:
-        print_json(check_document(checked) | revision_document(revision))
+        print_json(done)
     else:
-        print_outcome(revision, with_reason=not checked.problems)
+        print_outcome(done)
     if not outcome.accepted:
         raise SystemExit(SOME_REJECTED)
 
@@ -134,17 +138,17 @@ def history(start: str | None, end: str | None, everything: bool, db: str, as_js
 
     The attempts that were rejected are listed too.
     """
-    from hoofprint.configuration.render.revisions import print_history, revision_document
+    from hoofprint.configuration.render.revisions import print_history
     from hoofprint.configuration.revisions import revisions
     from hoofprint.eventstore import open_store
     from hoofprint.query.moments import find_period
 
     with open_store(db) as store:
         period = find_period(store, start, end)
-        found = revisions(store, period.after, period.upto)
+        found = (revision.answer() for revision in revisions(store, period.after, period.upto))
         if as_json:
             for revision in found:
-                print_json(revision_document(revision))
+                print_json(revision)
         else:
             print_history(found, everything=everything)
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from hoofprint.configuration.answers import ConfigRevision, QueueChange
 from hoofprint.domain.events import CommandRejected, Configured
 from hoofprint.domain.settings import DEFAULT_PARTITION, Acl, Limit, QueueSettings
-from hoofprint.domain.time import SECOND
+from hoofprint.domain.time import SECOND, to_datetime
 from hoofprint.eventstore import EventStore
 from hoofprint.output.diff.lines import text_diff
 from hoofprint.output.diff.records import Change, Fields, compare_all
@@ -16,6 +17,24 @@ class Revision(NamedTuple):
     text: str
     rejection: str | None
     previous: Configured | None  # in force until then
+
+    @property
+    def is_repeat(self) -> bool:
+        """Whether it set the text that was already in force."""
+        previous = self.previous
+        return self.rejection is None and previous is not None and previous.text == self.text
+
+    def answer(self) -> ConfigRevision:
+        return ConfigRevision(
+            seq=self.event.seq,
+            at=to_datetime(self.event.at),
+            actor=self.event.actor,
+            accepted=self.rejection is None,
+            reason=self.rejection,
+            diff=self.diff(),
+            first=self.previous is None,
+            queue_changes={name: QueueChange(*it) for name, it in self.queue_changes().items()},
+        )
 
     def diff(self) -> list[str]:
         return text_diff(self.previous.text if self.previous else "", self.text)

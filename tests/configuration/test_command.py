@@ -1,8 +1,12 @@
 import json
 from textwrap import indent
 
+import msgspec
 import pytest
 
+from hoofprint.configuration.answers import ConfigCheck, ConfigRevision, ConfigSet
+from hoofprint.configuration.render.check import print_check
+from hoofprint.configuration.render.revisions import print_history
 from hoofprint.domain.commands import MAX_CONFIG_LENGTH
 from tests import eventful
 from tests.domain.config.reading import SAMPLES
@@ -152,3 +156,20 @@ def test_history_tells_who_changed_what(db):
 def test_a_rejected_text_cannot_act_on_the_terminal(db):
     apply(db, {"op": "configure", "config": "\x1b]0;title\x07"})
     assert "+\\x1b]0;title\\x07" in output("config", "history", "--db", db)
+
+
+def test_the_text_can_be_printed_from_the_json_alone(db, capsys):
+    set_(db, GOOD)
+    changed = output("config", "set", "-", "--json", "--db", db, input=GOOD.replace("4", "8"))
+    assert msgspec.json.decode(changed, type=ConfigSet).queue_changes["root.a"].after == {
+        "max": {"vcore": 8000}
+    }
+    set_(db, BAD)
+    lines = output("config", "history", "--json", "--db", db).splitlines()
+    print_history(msgspec.json.decode(line, type=ConfigRevision) for line in lines)
+    checked = run("config", "check", "-", "--json", input=BAD).stdout
+    print_check(msgspec.json.decode(checked, type=ConfigCheck))
+    expected = (
+        output("config", "history", "--db", db) + run("config", "check", "-", input=BAD).stdout
+    )
+    assert capsys.readouterr().out == expected

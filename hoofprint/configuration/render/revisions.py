@@ -5,41 +5,32 @@ from collections.abc import Iterable
 
 import click
 
-from hoofprint.configuration.revisions import Revision
-from hoofprint.domain.events import CommandRecord, Configured
-from hoofprint.domain.time import format_instant
+from hoofprint.configuration.answers import ConfigRevision, ConfigSet
+from hoofprint.domain.events import Configured
+from hoofprint.domain.time import format_instant, from_datetime
+from hoofprint.output.diff.records import Change
 from hoofprint.output.diff.render import DIFF_LINES, print_changes, print_text_diff
-from hoofprint.output.documents import Document
 from hoofprint.output.text import plain
 
 _QUEUES = 50
 
 
-def _signature(event: CommandRecord) -> str:
-    return f"by {plain(event.actor)} at {format_instant(event.at)} (event {event.seq})"
+def _signature(event: Configured | ConfigRevision) -> str:
+    at = event.at if isinstance(event.at, int) else from_datetime(event.at)
+    return f"by {plain(event.actor)} at {format_instant(at)} (event {event.seq})"
 
 
-def revision_document(revision: Revision) -> Document:
-    return {
-        "seq": revision.event.seq,
-        "at": format_instant(revision.event.at),
-        "actor": revision.event.actor,
-        "accepted": revision.rejection is None,
-        "reason": revision.rejection,
-        "diff": revision.diff(),
-    }
+def _changes(revision: ConfigRevision) -> dict[str, Change]:
+    return {name: Change(it.before, it.after) for name, it in revision.queue_changes.items()}
 
 
-def print_outcome(revision: Revision, *, with_reason: bool) -> None:
-    event = revision.event
-    if isinstance(event, Configured):
-        click.echo(f"The configuration was set {_signature(event)}.")
-        print_changes("Queues", revision.queue_changes(), _QUEUES, "`config history --all`")
+def print_outcome(done: ConfigSet) -> None:
+    if done.accepted:
+        click.echo(f"The configuration was set {_signature(done)}.")
+        print_changes("Queues", _changes(done), _QUEUES, "`config history --all`")
     else:
-        reason = f": {plain(event.reason)}" if with_reason else ""
-        click.echo(
-            f"Rejected{reason}. Nothing changed; the attempt is event {event.seq}.", err=True
-        )
+        reason = f": {plain(done.reason or '')}" if done.valid else ""  # else it was printed
+        click.echo(f"Rejected{reason}. Nothing changed; the attempt is event {done.seq}.", err=True)
 
 
 def print_configuration(event: Configured) -> None:
@@ -52,18 +43,18 @@ def print_configuration(event: Configured) -> None:
         click.echo(event.text.encode(), nl=False)
 
 
-def print_history(revisions: Iterable[Revision], *, everything: bool = False) -> None:
+def print_history(revisions: Iterable[ConfigRevision], *, everything: bool = False) -> None:
     gap = ""
     for revision in revisions:
-        verdict = "Set" if revision.rejection is None else "REJECTED, tried"
-        click.secho(f"{gap}{verdict} {_signature(revision.event)}", bold=True)
-        for line in (revision.rejection or "").splitlines():
+        verdict = "Set" if revision.accepted else "REJECTED, tried"
+        click.secho(f"{gap}{verdict} {_signature(revision)}", bold=True)
+        for line in (revision.reason or "").splitlines():
             click.echo(f"! {plain(line)}")
-        if lines := revision.diff():
+        if lines := revision.diff:
             print_text_diff(lines, None if everything else DIFF_LINES)
         else:
-            click.echo("The text is the same." if revision.previous else "The text is empty.")
-        print_changes("Queues", revision.queue_changes(), None if everything else _QUEUES)
+            click.echo("The text is empty." if revision.first else "The text is the same.")
+        print_changes("Queues", _changes(revision), None if everything else _QUEUES)
         gap = "\n"
     if not gap:
         click.echo("No configuration was set or tried.")

@@ -1,0 +1,16 @@
+"""Checking a configuration file, whether or not it is then set."""
+
+from msgspec.structs import asdict
+
+from hoofprint.configuration.answers import ConfigCheck, ConfigRevision, ConfigSet
+from hoofprint.files.config_file import ConfigFile
+
+
+def check_config(file: ConfigFile) -> ConfigCheck:
+    partitions = file.loaded.partitions if file.loaded else {}
+    queues = {name: list(partition.queues) for name, partition in partitions.items()}
+    return ConfigCheck(not file.problems, file.problems, file.warnings, queues, file.name)
+
+
+def set_answer(check: ConfigCheck, revision: ConfigRevision) -> ConfigSet:
+    return ConfigSet(**asdict(check), **asdict(revision))
