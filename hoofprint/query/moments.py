@@ -97,7 +97,7 @@ def find_period(store: EventStore, start: str | None, end: str | None) -> Period
         if start is None:
             first = Moment(0, begin)
     else:
-        after = first.seq - 1 if _SEQ.fullmatch(start.strip()) else store.seq_at(first.at - 1)
+        after = first.seq - 1 if event_number(start) else store.seq_at(first.at - 1)
         begin = first.at
     if end is not None and (first.at, first.seq) > (last.at, last.seq):
         raise InputError(
@@ -108,6 +108,27 @@ def find_period(store: EventStore, start: str | None, end: str | None) -> Period
     return Period(min(after, last.seq), last.seq, min(begin, present.at), last.at, last.ending)
 
 
+def event_number(text: str | None) -> int | None:
+    """The number, if that is how the text names a moment."""
+    return int(text) if text and _SEQ.fullmatch(text.strip()) else None
+
+
+def check_spelling(text: str | None) -> None:
+    """Refuse a text that names no moment in any log."""
+    if text is not None and event_number(text) is None:
+        _instant(text.strip(), 0)
+
+
+def starts_after(store: EventStore, start: str | None, seq: int) -> bool:
+    """Whether a period from `start` begins only after this event."""
+    if start is None:
+        return False
+    if (number := event_number(start)) is not None:
+        return number > seq
+    row = store.row(seq)
+    return row is None or _instant(start.strip(), store.head().at) > row.at
+
+
 def time_of(store: EventStore, moment: Moment, state: State) -> int:
     """The time at a moment with this state. It may lie between events, but not past the present."""
     if moment.at <= state.at or moment.ending != "named":
@@ -116,13 +137,12 @@ def time_of(store: EventStore, moment: Moment, state: State) -> int:
 
 
 def _read_moment(store: EventStore, text: str, present: Moment) -> Moment:
-    text = text.strip()
-    if _SEQ.fullmatch(text):
-        if int(text) > present.seq:
-            raise InputError(f"there is no event {text}: the log ends at {present.seq}")
-        row = store.row(int(text))
-        return Moment(int(text), row.at if row else 0)
-    instant = _instant(text, store.head().at)
+    if (seq := event_number(text)) is not None:
+        if seq > present.seq:
+            raise InputError(f"there is no event {seq}: the log ends at {present.seq}")
+        row = store.row(seq)
+        return Moment(seq, row.at if row else 0)
+    instant = _instant(text.strip(), store.head().at)
     return Moment(min(present.seq, store.seq_at(instant)), instant)
 
 

@@ -1,4 +1,4 @@
-"""The part of a log that an account covers: one partition, in one period."""
+"""The part of a log that an answer covers: one partition, in one period."""
 
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple

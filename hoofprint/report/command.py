@@ -37,25 +37,24 @@ def report(
     It shows each queue's usage against its guarantee and maximum, waits, top users, preemptions
     and configuration changes. If the audit fails, the page says so and the exit code is 1.
     """
-    from hoofprint.audit.render import audit_document, audit_lines
     from hoofprint.eventstore import open_store
     from hoofprint.output.progress import progress
-    from hoofprint.output.text import plain
     from hoofprint.query.render import warn_of_other_partitions
-    from hoofprint.report.gathering import gather_report
+    from hoofprint.report.gathering import NoFigures, ReportWritten, gather_report
     from hoofprint.report.render.file import report_file
+    from hoofprint.report.render.outcome import print_written
     from hoofprint.report.render.page import render_report
 
     with open_store(db) as store, report_file(output, db) as draft:
         gathered = gather_report(store, start, end, partition, progress)
         draft.write(render_report(gathered))
+    reason = gathered.reason if isinstance(gathered, NoFigures) else None
+    written = ReportWritten(str(output), gathered.audit, reason)
     if as_json:
-        print_json({"file": str(output), "audit": audit_document(gathered.audit)})
+        print_json(written)
     else:
-        *claims, verdict = audit_lines(gathered.audit)
-        lines = [verdict] if gathered.audit.passed else [*claims, verdict]
-        click.echo("\n".join([*lines, plain(f"Wrote {output}.")]))
-    if partition is None:
+        print_written(written)
+    if partition is None and not isinstance(gathered, NoFigures):
         warn_of_other_partitions(gathered.scope)
     if not gathered.audit.passed:
         raise SystemExit(PROBLEM_FOUND)

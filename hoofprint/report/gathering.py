@@ -9,9 +9,12 @@ from hoofprint.accounting.usage import Usage, measure_usage
 from hoofprint.audit.auditing import audit
 from hoofprint.audit.verdicts import Audit
 from hoofprint.configuration.revisions import Revision, revisions
+from hoofprint.domain.errors import InputError
 from hoofprint.domain.events import PreemptionKind, VictimMarked
 from hoofprint.eventstore import EventStore
-from hoofprint.query.moments import find_period
+from hoofprint.output.answers import Answer
+from hoofprint.output.units import clock
+from hoofprint.query.moments import check_spelling, event_number, starts_after
 from hoofprint.query.scope import Scope, find_scope
 from hoofprint.report.timeline import Steps, Timeline, follow_queues
 from hoofprint.report.waits import Waits, measure_waits
@@ -41,6 +44,7 @@ class Changes(NamedTuple):
     instants: list[int]  # of those accepted: one for each step of the timeline
     latest: list[Revision]  # newest first
     earlier: int
+    repeats: int  # how often the text in force was sent again, which is no change
 
 
 class Report(NamedTuple):
@@ -53,15 +57,30 @@ class Report(NamedTuple):
     changes: Changes
 
 
+class NoFigures(NamedTuple):
+    """A report that has only the audit's verdict."""
+
+    audit: Audit
+    location: str  # of the log
+    reason: str
+
+
+class ReportWritten(Answer, frozen=True):
+    file: str
+    audit: Audit
+    not_reported: str | None  # why the page has no figures
+
+
 def gather_report(
     store: EventStore, start: str | None, end: str | None, partition: str | None, progress: Progress
-) -> Report:
-    find_period(store, start, end)  # refuse a mistyped time before the long work
+) -> Report | NoFigures:
+    for text in (start, end):
+        check_spelling(text)  # before the long work
     with progress("Auditing", store.head().seq) as reached:
         found = audit(store, progress=reached)
-    bad = [verdict.seq for verdict in (found.intact, found.consistent) if verdict.seq is not None]
-    trusted = max(0, min(bad) - 1 if bad else found.head.seq)
-    scope = find_scope(store, start, end, partition, horizon=trusted)
+    scope = _trusted_scope(store, found, start, end, partition)
+    if isinstance(scope, str):
+        return NoFigures(found, store.location, scope)
     with progress("Following queues", scope.period.upto) as reached:
         timeline = follow_queues(scope._replace(progress=reached))
     with progress("Adding up", scope.horizon) as reached:
@@ -70,6 +89,34 @@ def gather_report(
         waits = measure_waits(scope._replace(progress=reached))
     changes = _changes(scope, timeline.steps)
     return Report(found, scope, timeline, usage, waits, _preemptions(scope), changes)
+
+
+def last_trusted(found: Audit) -> int:
+    bad = [claim.seq for claim in (found.intact, found.consistent) if claim.seq is not None]
+    return max(0, min(bad) - 1 if bad else found.seq)
+
+
+def _trusted_scope(
+    store: EventStore, found: Audit, start: str | None, end: str | None, partition: str | None
+) -> Scope | str:
+    """Or else why there is none. No error may hide a failed audit."""
+    trusted = last_trusted(found)
+    if found.passed:
+        scope = find_scope(store, start, end, partition, horizon=trusted)
+        if (last := store.row(trusted)) and starts_after(store, start, trusted):
+            return f"it starts after the log's end, at {clock(last.at)} UTC"
+    elif not trusted:
+        return "the log's first event fails the audit"
+    elif starts_after(store, start, trusted):
+        return f"it starts after event {trusted}, the last that can be trusted"
+    else:
+        if (event_number(end) or 0) > trusted:
+            end = None
+        try:
+            scope = find_scope(store, start, end, partition, horizon=trusted)
+        except InputError as error:
+            return f"in the events that can be trusted, {error}"
+    return "it ends before the log's first event" if trusted and not scope.period.upto else scope
 
 
 def _preemptions(scope: Scope) -> Preemptions:
@@ -83,10 +130,13 @@ def _preemptions(scope: Scope) -> Preemptions:
 
 
 def _changes(scope: Scope, steps: Steps) -> Changes:
-    accepted = rejected = number = 0
+    accepted = rejected = repeats = number = 0
     instants: dict[int, int] = {}
     latest: deque[Revision] = deque(maxlen=_LATEST)
     for revision in revisions(scope.store, scope.period.after, scope.period.upto):
+        if revision.is_repeat:
+            repeats += 1
+            continue
         number += 1
         latest.appendleft(revision)
         if revision.rejection is not None:
@@ -94,4 +144,6 @@ def _changes(scope: Scope, steps: Steps) -> Changes:
         elif revision.previous:
             accepted += 1
             instants[steps.containing(revision.event.at)] = revision.event.at
-    return Changes(accepted, rejected, list(instants.values()), list(latest), number - len(latest))
+    return Changes(
+        accepted, rejected, list(instants.values()), list(latest), number - len(latest), repeats
+    )

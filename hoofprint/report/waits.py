@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hoofprint.accounting.jobs import Job, JobFilter, list_jobs
+from hoofprint.accounting.jobs import Job, JobFilter, list_jobs, shown_outcome
 from hoofprint.query.scope import Scope
 
 _LONGEST = 8
@@ -28,7 +28,7 @@ def measure_waits(scope: Scope) -> Waits:
     longest: list[tuple[int, int, Job]] = []
     waiting = 0
     for job in list_jobs(scope, JobFilter()):
-        outcomes[job.outcome] += 1
+        outcomes[shown_outcome(job)] += 1
         if job.started is not None and job.started >= scope.period.start:
             by_queue[str(job.queue)].append(job.wait)
         elif job.started is None and job.outcome in ("Accepted", "Resuming"):

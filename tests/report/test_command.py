@@ -1,6 +1,7 @@
 import os
 import re
 from contextlib import nullcontext
+from html import unescape
 
 import pytest
 
@@ -126,6 +127,65 @@ def test_a_log_that_fails_its_audit_gets_a_report_of_the_part_before(tmp_path, s
     assert text.startswith("AUDIT FAILED")
     assert f"Intact: NO , event {bad}" in text
     assert ("No event can be trusted" if bad == 1 else "Real use 160 core-seconds") in text
+
+
+EDITED = "UPDATE events SET payload = replace(payload, '4000', '1000') WHERE seq = 15"
+
+
+@pytest.mark.parametrize(
+    ("statement", "options", "words"),
+    [
+        (EDITED, "--partition east", "cannot be reported: in the events that can be trusted"),
+        (EDITED, "--from 20", "cannot be reported: it starts after event 14"),
+        (EDITED, "--from 1970-01-01T00:01", "cannot be reported: it starts after event 14"),
+        ("DELETE FROM events WHERE seq = 15", "--from 3 --to 15", "Real use 160 core-seconds"),
+    ],
+)
+def test_no_option_hides_a_failed_audit(tmp_path, statement, options, words):
+    db = log_of(tmp_path, *PREEMPTION, configure(100, TWO_PARTITIONS))
+    page = tmp_path / "report.html"
+    page.write_text("passed")
+    tamper(db, statement)
+    assert run("report", *options.split(), "-o", page, "--db", db).exit_code == 1
+    text = text_of(page.read_text())
+    assert text.startswith("AUDIT FAILED")
+    assert words in text
+    assert "Nothing was used" not in text
+
+
+@pytest.mark.parametrize(
+    ("option", "time", "reason"),
+    [
+        ("--from", "1971-01-01", "it starts after the log's end, at 1970-01-01 00:00:09 UTC"),
+        ("--to", "1970-01-01", "it ends before the log's first event"),
+    ],
+)
+def test_a_period_outside_the_log_cannot_be_reported(tmp_path, option, time, reason):
+    db, page = log_of(tmp_path, configure(5), tick(9)), tmp_path / "report.html"
+    (written,) = documents("report", option, time, "-o", page, "--db", db)
+    assert written["not_reported"] == reason
+    assert f"cannot be reported: {reason}" in unescape(text_of(page.read_text()))
+    assert "Nothing was" not in page.read_text()
+
+
+def test_sending_the_same_configuration_again_is_no_change():
+    text = text_of(rendered(store_of(*CLUSTER, configure(10), configure(20))))
+    assert "Config changes 0" in text
+    assert "sent again, unchanged, 2 times" in text
+
+
+def test_top_users_puts_devices_before_storage_and_names_what_it_leaves_out():
+    all_types = {"resources": {"vcore": 1, "memory": 1, "ephemeral-storage": 1, "gpu": 1}}
+    work = node(0) | all_types, submit(0, "a"), ask(0, "a", "k", 1) | all_types
+    users = text_of(rendered(store_of(configure(0), *work, tick(9)))).partition("Top users")[2]
+    assert "gpu-seconds" in users
+    assert "Not shown: ephemeral-storage;" in users
+
+
+def test_long_names_leave_room_for_the_reason_of_a_preemption():
+    history = [c | {"key": c["key"] + " x" * 150} if c.get("key") else c for c in PREEMPTION]
+    text = text_of(rendered(store_of(*history)))
+    assert re.search(r"by urgent[ x]+…[ x]+ of web: root.prod .* is guaranteed vcore=4", text)
 
 
 def test_the_same_log_gives_the_same_file_and_replaces_the_last(tmp_path, monkeypatch):

@@ -1,3 +1,4 @@
+import re
 from contextlib import contextmanager
 
 import pytest
@@ -8,6 +9,7 @@ from tests.accounting.accounted import (
     ask,
     configure,
     log_of,
+    node,
     submit,
     tamper,
     tick,
@@ -15,6 +17,7 @@ from tests.accounting.accounted import (
 from tests.running import run
 
 MARKUP = '"></svg></pre><img src=x onerror=alert(1)><script>alert(2)</script>{{7*7}}'
+LONG_TYPE = "accelerators.example.org/" + "wide-" * 12 + "v2"
 BOX = "element => element.getBoundingClientRect().toJSON()"
 
 
@@ -34,6 +37,23 @@ def awkward(tmp_path_factory):
         submit(100, "right\u202eto\x1b[2Jleft"),
         ask(100, "right\u202eto\x1b[2Jleft", "b", 99),
         tick(200),
+    )
+    return report_of(db)
+
+
+@pytest.fixture(scope="module")
+def crowded(tmp_path_factory):
+    """Long names, long waits and many types."""
+    kinds = {"memory": "1Gi", "ephemeral-storage": "1Gi", "nvidia.com/gpu": 1, LONG_TYPE: 1}
+    wide = {"resources": {"vcore": 1, **kinds}}
+    days = 52 * 86400 + 6 * 3600
+    db = log_of(
+        tmp_path_factory.mktemp("crowded"),
+        *PREEMPTION,
+        submit(100, "nightly-" + "training-" * 9, "firstname.lastname@research.example.org"),
+        ask(100, "nightly-" + "training-" * 9, "a", 1) | wide,
+        node(100 + days, name="n2") | wide,
+        tick(100 + 2 * days),
     )
     return report_of(db)
 
@@ -70,7 +90,7 @@ def test_a_chart_draws_the_load_and_the_guarantee_where_its_axes_say(browser, or
         plot = page.get_by_role("img", name="vcore held by root.prod")
         plot.scroll_into_view_if_needed()
         zero, *_, four = (line.evaluate(BOX) for line in plot.locator(".grid").all())
-        assert plot.locator(":scope > text").all_text_contents() == ["cores", *"01234"]
+        assert plot.locator(":scope > text").all_text_contents() == [*"01234"]
         assert "time (UTC)" in plot.text_content()
 
         def seconds(box):
@@ -96,7 +116,7 @@ def test_names_stay_text(browser, awkward):
         assert page.get_by_role("cell", name=r"right\u202eto\x1b[2Jleft").is_visible()
         assert page.get_by_role("heading", name=f"Changed by {MARKUP}").is_visible()
         assert page.locator("ins").first.inner_text() == f"+# {MARKUP}"
-        assert MARKUP in page.locator(".unit").all_text_contents()
+        assert page.get_by_title(MARKUP).first.inner_text().startswith(MARKUP[:20])
 
 
 def test_a_phone_needs_no_sideways_scrolling_and_labels_keep_their_size(browser, awkward):
@@ -104,6 +124,29 @@ def test_a_phone_needs_no_sideways_scrolling_and_labels_keep_their_size(browser,
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         labels = [text.evaluate(BOX) for text in page.locator(".plot > svg > text").all()]
         assert min(label["height"] for label in labels) >= 10
+
+
+@pytest.mark.parametrize("width", [375, 1280])
+def test_no_figure_or_label_is_cut_or_out_of_view(browser, crowded, width):
+    spills = """parts => parts.filter(part => part.scrollWidth > part.clientWidth + 1)
+        .map(part => part.innerText)"""
+    with opened(browser, crowded, width=width) as page:
+        assert page.get_by_role("cell", name="52d6h").first.is_visible()
+        assert page.locator("html, .scroll, td, dd, .unit").evaluate_all(spills) == []
+        label = page.get_by_title(LONG_TYPE).first.inner_text()
+        assert len(label) == 40 and label.endswith("wide-v2")
+
+
+def test_peaks_stand_out_from_a_dark_card(browser, ordinary):
+    def luminance(colour):
+        red, green, blue = ((int(n) / 255) ** 2.2 for n in re.findall(r"\d+", colour))
+        return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05
+
+    with opened(browser, ordinary, color_scheme="dark") as page:
+        card = page.locator(".cluster").evaluate("card => getComputedStyle(card).backgroundColor")
+        for layer in (".peak", ".mean"):
+            fill = page.locator(layer).first.evaluate("path => getComputedStyle(path).fill")
+            assert luminance(fill) / luminance(card) >= 3
 
 
 def test_it_is_dark_on_a_dark_screen_but_never_on_paper(browser, ordinary):

@@ -8,13 +8,15 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from hoofprint.domain.settings import ROOT
-from hoofprint.output.units import Unit, brief, fitting_unit, in_type_order, percent, rough_duration
+from hoofprint.output.text import shortened
+from hoofprint.output.units import Unit, brief, by_importance, fitting_unit, percent, rough_duration
 from hoofprint.report.render.axes import Tick, amount_axis
 from hoofprint.report.timeline import QueueHistory, Steps, Timeline
 
 HEIGHT = 200  # of a path's canvas; its width is the number of steps
 MOST_CHARTS = 400
 MOST_TYPES = 6
+LONGEST_NAME = 40  # of a resource type, or of a name within a sentence
 _FARTHEST_BOUND = 10  # times the peak: a higher one would flatten the load
 
 
@@ -33,17 +35,17 @@ class Card(NamedTuple):
     victims: list[float]  # percentages of the period
 
 
-class Deck(NamedTuple):
+class QueueCharts(NamedTuple):
     cluster: Card | None
     cards: list[Card]  # the busiest first
     idle: list[str]
     queues_left_out: int
-    types_left_out: int
+    types_left_out: list[str]
 
 
-def draw_queues(timeline: Timeline) -> Deck:
+def draw_queues(timeline: Timeline) -> QueueCharts:
     steps, root = timeline.steps, timeline.queues.get(ROOT, QueueHistory())
-    kinds = in_type_order(set(root.loads))[:MOST_TYPES]
+    kinds = by_importance(set(root.loads))[:MOST_TYPES]
     totals = {kind: root.loads[kind].used or 1 for kind in kinds}
     queues = {path: history for path, history in timeline.queues.items() if path != ROOT}
 
@@ -55,12 +57,12 @@ def draw_queues(timeline: Timeline) -> Deck:
     busy = [path for path, history in queues.items() if history.loads.keys() & kinds]
     drawn = sorted(busy, key=interest, reverse=True)[: MOST_CHARTS // max(len(kinds), 1)]
     drawn.sort(key=lambda path: -interest(path)[1])
-    return Deck(
+    return QueueCharts(
         _card(ROOT, root, kinds, steps) if kinds else None,
         [_card(path, queues[path], kinds, steps) for path in drawn],
         [path for path, history in queues.items() if not history.loads],
         len(busy) - len(drawn),
-        len(root.loads) - len(kinds),
+        by_importance(set(root.loads))[MOST_TYPES:],
     )
 
 
@@ -104,7 +106,7 @@ def _chart(path: str, history: QueueHistory, kind: str, steps: Steps) -> Chart:
         figures["asks waited"] = f"{percent(load.waited, span)} of the time"
     if load.starved:
         figures["waited below the guarantee"] = rough_duration(load.starved)
-    label = f"memory ({unit.name})" if kind == "memory" else unit.name
+    label = f"memory ({unit.name})" if kind == "memory" else shortened(unit.name, LONGEST_NAME)
     return Chart(kind, label, axis.ticks, paths, _strip(load.waiting, steps), figures)
 
 

@@ -8,10 +8,10 @@ from markupsafe import Markup
 from hoofprint.audit.render import claims
 from hoofprint.output.text import count, plain
 from hoofprint.output.units import clock, rough_duration
-from hoofprint.report.gathering import Report
+from hoofprint.report.gathering import NoFigures, Report, last_trusted
 from hoofprint.report.render import summary, tables
 from hoofprint.report.render.axes import TimeAxis, time_axis
-from hoofprint.report.render.charts import HEIGHT, Deck, draw_queues, positions
+from hoofprint.report.render.charts import HEIGHT, QueueCharts, draw_queues, positions
 
 _LONGEST_TEXT = 600
 
@@ -19,14 +19,14 @@ _LONGEST_TEXT = 600
 class Page(NamedTuple):
     """What all charts share."""
 
-    deck: Deck
+    queues: QueueCharts
     time: TimeAxis
     changes: list[float]
     width: float
     height: int = HEIGHT
 
 
-def render_report(report: Report) -> str:
+def render_report(report: Report | NoFigures) -> str:
     environment = Environment(
         loader=PackageLoader("hoofprint.report.render", ""),
         autoescape=True,
@@ -35,17 +35,22 @@ def render_report(report: Report) -> str:
         trim_blocks=True,
     )
     environment.filters |= {"clock": clock, "count": count, "duration": rough_duration}
-    steps, location = report.timeline.steps, report.scope.store.location
-    deck = draw_queues(report.timeline)
+    location = report.location if isinstance(report, NoFigures) else report.scope.store.location
+    environment.globals |= {
+        "report": report,
+        "log": location.partition("?")[0].rpartition("/")[2],
+        "claims": list(claims(report.audit)),
+        "trusted": last_trusted(report.audit),
+    }
+    if isinstance(report, NoFigures):
+        return environment.get_template("frame.html.jinja").render()
+    steps = report.timeline.steps
     return environment.get_template("page.html.jinja").render(
-        report=report,
-        log=location.partition("?")[0].rpartition("/")[2],
-        claims=list(claims(report.audit)),
         tiles=summary.tiles(report),
         notes=list(summary.notes(report)),
         tables=tables,
         page=Page(
-            deck,
+            draw_queues(report.timeline),
             time_axis(steps.start, steps.end),
             positions(steps, report.changes.instants),
             round(steps.extent, 3),

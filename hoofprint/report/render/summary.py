@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from hoofprint.accounting.percentiles import percentile
 from hoofprint.domain.quantities import VCORE, format_resources
-from hoofprint.output.text import count
-from hoofprint.output.units import brief, consumption_unit, in_type_order, percent, rough_duration
+from hoofprint.output.text import count, shortened
+from hoofprint.output.units import brief, by_importance, consumption_unit, percent, rough_duration
 from hoofprint.report.gathering import Report
+from hoofprint.report.render.charts import LONGEST_NAME
 
-_MOST_STARVED = 3
+_MOST_QUEUES = 3
 
 
 class Tile(NamedTuple):
@@ -39,12 +40,16 @@ def _use(report: Report) -> list[Tile]:
     total = report.usage.total
     if not total:
         return [Tile("Real use", "none", ""), Tile("Utilisation", "-", "")]
-    kind = in_type_order(set(total))[0]
+    kind = by_importance(set(total))[0]
     unit = consumption_unit(kind, total[kind])
     utilisation = percent(total[kind], report.timeline.capacity[kind])
     return [
-        Tile("Real use", brief(total[kind] / unit.size), unit.name),
-        Tile("Utilisation", utilisation, f"of the nodes' {'cores' if kind == VCORE else kind}"),
+        Tile("Real use", brief(total[kind] / unit.size), shortened(unit.name, LONGEST_NAME)),
+        Tile(
+            "Utilisation",
+            utilisation,
+            f"of the nodes' {'cores' if kind == VCORE else shortened(kind, LONGEST_NAME)}",
+        ),
     ]
 
 
@@ -54,16 +59,17 @@ def notes(report: Report) -> Iterator[str]:
         for path, history in report.timeline.queues.items()
         if (longest := max((load.starved for load in history.loads.values()), default=0))
     ]
-    for time, path in sorted(starved, reverse=True)[:_MOST_STARVED]:
+    for time, path in sorted(starved, reverse=True)[:_MOST_QUEUES]:
         yield f"Asks in {path} waited for {rough_duration(time)} while it was below its guarantee."
-    if starved[_MOST_STARVED:]:
-        yield f"So did those in {count(len(starved) - _MOST_STARVED, 'more queue')}."
+    if starved[_MOST_QUEUES:]:
+        yield f"So did those in {count(len(starved) - _MOST_QUEUES, 'more queue')}."
     if pending := report.timeline.pending:
         yield f"At the end, asks for {format_resources(pending)} were still waiting."
     waits, rejected = report.waits, report.waits.outcomes["Rejected"]
     for number, fate in (
         (waits.waiting, "had yet to start at the end"),
         (waits.outcomes["Failed"], "failed"),
+        (waits.outcomes["Preempted"], "did not run again after being preempted"),
         (rejected, "was rejected" if rejected == 1 else "were rejected"),
     ):
         if number:

@@ -5,21 +5,25 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from markupsafe import Markup, escape
+
+from hoofprint.accounting.jobs import shown_outcome
 from hoofprint.accounting.percentiles import percentile
 from hoofprint.accounting.usage import Rows
-from hoofprint.domain.events import PreemptionKind
+from hoofprint.domain.events import PreemptionKind, VictimMarked
 from hoofprint.domain.time import DAY, HOUR, MINUTE, SECOND
 from hoofprint.output.narration import describe
-from hoofprint.output.text import count
+from hoofprint.output.text import count, plain, shortened, some
 from hoofprint.output.units import (
+    by_importance,
     clock,
     consumption_unit,
     fixed,
-    in_type_order,
     percent,
     rough_duration,
 )
 from hoofprint.report.gathering import Report
+from hoofprint.report.render.charts import LONGEST_NAME
 
 _MOST_ROWS = 10
 _MOST_TYPES = 3
@@ -38,6 +42,7 @@ class Table(NamedTuple):
     columns: Sequence[Column]
     rows: Sequence[Sequence[object]]
     note: str = ""
+    stacks: bool = True  # on a narrow screen, where its columns would not fit
 
 
 def wait_spread(report: Report) -> Table:
@@ -58,6 +63,7 @@ def wait_spread(report: Report) -> Table:
             for name, size, shorter in zip(names, sizes, edges, strict=False)
             if shorter < len(waits)
         ],
+        stacks=False,
     )
 
 
@@ -91,7 +97,7 @@ def longest_waits(report: Report) -> Table:
         [
             [
                 *(job.app, rough_duration(job.wait), job.user, job.queue, clock(job.submitted)),
-                "still waiting" if job.started is None else job.outcome,
+                "still waiting" if job.started is None else shown_outcome(job),
             ]
             for job in report.waits.longest
         ],
@@ -100,35 +106,39 @@ def longest_waits(report: Report) -> Table:
 
 def top_users(report: Report) -> Table:
     usage, total = report.usage, report.usage.total
-    units = {k: consumption_unit(k, total[k]) for k in in_type_order(set(total))[:_MOST_TYPES]}
+    kinds = by_importance(set(total))
+    units = {kind: consumption_unit(kind, total[kind]) for kind in kinds[:_MOST_TYPES]}
+    names = {kind: shortened(unit.name, LONGEST_NAME) for kind, unit in units.items()}
     first, *others = units
     ranked = sorted(usage.real, key=lambda user: (-usage.real[user].get(first, 0), user))
-    shown: list[tuple[str, Rows, str]] = [(units[kind].name, usage.real, kind) for kind in others]
-    for name, book in (("Preempted", usage.preempted), ("Placeholders", usage.placeholder)):
-        if book:
-            shown.append((name, book, first))
+    shown: list[tuple[str, Rows, str]] = [(names[kind], usage.real, kind) for kind in others]
+    for name, rows in (("Preempted", usage.preempted), ("Placeholders", usage.placeholder)):
+        if rows:
+            shown.append((name, rows, first))
 
-    def amount(book: Rows, user: str, kind: str) -> str:
-        consumed = book.get(user, {}).get(kind)
+    def amount(rows: Rows, user: str, kind: str) -> str:
+        consumed = rows.get(user, {}).get(kind)
         return fixed(consumed / units[kind].size) if consumed else "-"
 
     def row(user: str) -> list[str]:
         used, most = (usage.real[name].get(first, 0) for name in (user, ranked[0]))
-        figures = (amount(book, user, kind) for _, book, kind in shown)
+        figures = (amount(rows, user, kind) for _, rows, kind in shown)
         share = percent(used, total[first])
         return [user, _bar(used, most), amount(usage.real, user, first), share, *figures]
 
     rest = sum(usage.real[user].get(first, 0) for user in ranked[_MOST_ROWS:])
     notes = [_rest(len(ranked), "more user", f"with {percent(rest, total[first])} of the use")]
+    if left_out := kinds[_MOST_TYPES:]:
+        notes.append(f"Not shown: {type_names(left_out)}; hoofprint usage lists every type.")
     if usage.preempted:
-        notes.append(f"Preempted {units[first].name} are a part of the real use.")
+        notes.append(f"Preempted {names[first]} are a part of the real use.")
     if usage.placeholder:
-        notes.append(f"Placeholders' {units[first].name} are apart from the real use.")
+        notes.append(f"Placeholders' {names[first]} are apart from the real use.")
     return Table(
         "Real use",
         [
             *(("User", "text"), ("", "bar")),
-            *_figures(units[first].name, "Share", *(name for name, *_ in shown)),
+            *_figures(names[first], "Share", *(name for name, *_ in shown)),
         ],
         [row(user) for user in ranked[:_MOST_ROWS]],
         " ".join(filter(None, notes)),
@@ -161,9 +171,25 @@ def latest_victims(report: Report) -> Table:
     return Table(
         "The latest victims",
         [("Time (UTC)", "time"), ("Event", "figure"), ("What happened", "sentence")],
-        [[clock(event.at), event.seq, describe(event)] for event in latest],
+        [[clock(event.at), event.seq, _reason(event)] for event in latest],
         f"Not shown: {count(earlier, 'earlier one')}." if earlier else "",
     )
+
+
+def type_names(kinds: list[str]) -> str:
+    return some([shortened(kind, LONGEST_NAME) for kind in kinds])
+
+
+def _reason(victim: VictimMarked) -> Markup:
+    """Its names are shortened, and the sentence is never cut: the reason comes last."""
+    claimant, text = victim.claimant, describe(victim)
+    names = {victim.key, victim.app, victim.node, claimant.queue, *claimant.allocated}
+    names.update(claimant.guaranteed or (), claimant.max or ())
+    if victim.preemptor:
+        names.update((victim.preemptor.key, victim.preemptor.app))
+    for name in sorted(map(plain, names), key=lambda name: (-len(name), name)):
+        text = text.replace(name, shortened(name, LONGEST_NAME))
+    return escape(plain(text))
 
 
 def _figures(*names: str) -> list[Column]:
