@@ -24,7 +24,8 @@ class Database(ABC):
     engine: Engine
     driver_error: type[Exception]
     begin: str
-    list_tables: str
+    list_tables: Executable
+    prefix = ""  # before a table's name in plain SQL
     clock: ColumnElement[int]  # microseconds, the same for all who share the log
     seq: ColumnElement[int]
     payload: ColumnElement[bytes]
@@ -75,6 +76,10 @@ class Database(ABC):
     @abstractmethod
     def contains(self, text: str) -> ColumnElement[bool]:
         """Whether the payload holds exactly this text."""
+
+    @abstractmethod
+    def storage_fault(self) -> str | None:
+        """Why two queries might see different rows, if they might."""
 
     @abstractmethod
     def insert(self, connection: Connection, rows: Sequence[Values]) -> None:

@@ -21,11 +21,11 @@ class Lease:
         mine = leader.c.holder == database.name
         self._renew = update(leader).where(mine).values(renewed=database.clock)
         self._release = update(leader).where(mine).values(holder=_NOBODY)
-        self.standing = False  # for election: it then appends only while it leads
+        self.is_candidate = False  # for the lease; a candidate appends only while it leads
         self.leading = False  # as far as it last knew
 
     def try_lead(self) -> bool:
-        self.standing = True
+        self.is_candidate = True
         # A standby only looks, so that it never holds a lock which the leader needs.
         worth_trying = self.leading or self._database.read(self._open_lease) is not None
         self.leading = worth_trying and self._campaign()
@@ -43,9 +43,9 @@ class Lease:
         return won
 
     def resign(self) -> None:
-        if not self.standing:
+        if not self.is_candidate:
             return
-        self.standing = self.leading = False
+        self.is_candidate = self.leading = False
         self._database.show_life(False)
         with self._database.campaigning() as connection:
             connection.execute(self._release)
@@ -64,14 +64,14 @@ class Lease:
 
     def enter(self, connection: Connection) -> None:
         """Lock the log for this transaction, or refuse."""
-        if self.standing:
+        if self.is_candidate:
             self.renew(connection)
         elif not self._claim(connection, lead=False):
             reason = "a server is writing this log; send commands to it"
             raise NotLeader(reason, self._database.location)
 
     def renew(self, connection: Connection) -> None:
-        if self.standing and not connection.execute(self._renew).rowcount:
+        if self.is_candidate and not connection.execute(self._renew).rowcount:
             raise self.lost()
 
     def lost(self) -> NotLeader:

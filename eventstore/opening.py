@@ -31,11 +31,11 @@ def open_database(location: str | Path, *, write: bool, create: bool) -> Databas
             database.check_length()
         if revision is None and not create:
             raise StoreError(f"{_NO_LOG}: the database is empty", database.location)
-        if revision != migrations.REVISIONS[-1]:
-            if not write:
-                reason = "this log is from an older hoofprint; any command that writes upgrades it"
-                raise StoreError(reason, database.location)
+        if write and revision != migrations.REVISIONS[-1]:
             migrate(database)
+        elif revision and not migrations.is_readable(revision):
+            reason = "this log is from an older hoofprint; any command that writes upgrades it"
+            raise StoreError(reason, database.location)
         if write and isinstance(database, SQLiteFile):
             database.use_wal()
         on_failure.pop_all()
@@ -50,7 +50,7 @@ def migrate(database: Database) -> None:
 
 def _revision(database: Database, connection: Connection) -> str | None:
     """The log's schema revision; None for an empty database."""
-    tables = set(connection.exec_driver_sql(database.list_tables).scalars())
+    tables = set(connection.scalars(database.list_tables))
     if not tables:
         return None
     # Other programs have an `alembic_version` and an `events` too.

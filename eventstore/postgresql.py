@@ -1,7 +1,9 @@
 """The log in a PostgreSQL database. Importing this module imports psycopg."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from typing import Any
 
 import psycopg
@@ -9,15 +11,18 @@ from psycopg import errors
 from psycopg.abc import Buffer
 from psycopg.adapt import Loader
 from psycopg.conninfo import conninfo_to_dict
+from psycopg.sql import Identifier
 from sqlalchemy import (
     BigInteger,
     ColumnElement,
     Connection,
     Text,
+    bindparam,
     cast,
     create_engine,
     func,
     literal_column,
+    select,
     text,
 )
 
@@ -26,14 +31,16 @@ from hoofprint.eventstore.chain import Row, Values
 from hoofprint.eventstore.database import Database
 from hoofprint.eventstore.errors import DamagedLog, LockedLog, StoreError
 from hoofprint.eventstore.location import MALFORMED_URL, Server
+from hoofprint.eventstore.postgresql_checks import storage_faults
 from hoofprint.eventstore.tables import events
 
 CONNECT_WAIT_S = 5
 ANSWER_WAIT_S = 30.0
 
-_COPY = f"COPY events ({', '.join(Row._fields)}) FROM STDIN (FORMAT BINARY)"
+_COPY = f"COPY {{prefix}}events ({', '.join(Row._fields)}) FROM STDIN (FORMAT BINARY)"
 _COPY_TYPES = ["int8", "int8", "text", "text", "bytea", "bytea"]  # UTF-8 is text's binary form
 
+_LIST_TABLES = text("SELECT tablename FROM pg_tables WHERE schemaname = :schema")
 _LIVES = text("SELECT EXISTS (SELECT FROM pg_stat_activity WHERE application_name = :holder)")
 _EXPEL = text("""
     SELECT pg_terminate_backend(pid, 500) FROM pg_stat_activity
@@ -45,9 +52,12 @@ _EXPEL = text("""
 class _ImpatientConnection(psycopg.Connection[Any]):
     """A frozen server enforces no timeout, and its kernel still answers TCP keepalives."""
 
+    patient = False
+    first_schema: str | None = None  # of the search path that the URL or the server gave
+
     def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
         try:
-            return super().wait(gen, interval, timeout or ANSWER_WAIT_S)
+            return super().wait(gen, interval, timeout or (None if self.patient else ANSWER_WAIT_S))
         except psycopg.OperationalError as error:
             if error.sqlstate is None:  # not an answer, so the connection's state is unknown
                 self.pgconn.finish()
@@ -62,7 +72,6 @@ class _ForgivingText(Loader):
 class PostgreSQL(Database):
     driver_error = psycopg.Error
     begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
-    list_tables = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
     clock = literal_column("(extract(epoch FROM clock_timestamp()) * 1e6)::bigint", BigInteger)
     # These casts cost nothing unless someone has altered a column's type.
     seq = cast(events.c.seq, BigInteger)
@@ -90,19 +99,47 @@ class PostgreSQL(Database):
             max_overflow=-1,
             use_native_hstore=False,
         )
+        # Tables are named with their schema, since sessions search only PostgreSQL's own.
+        with self.connect() as connection:
+            self._schema = _driver(connection).first_schema
+            self._quoted_schema = Identifier(self._schema or "").as_string(_driver(connection))
+        self.prefix = f"{self._quoted_schema}."
+        self.engine.update_execution_options(schema_translate_map={None: self._schema})
+        self.list_tables = _LIST_TABLES.bindparams(bindparam("schema", self._schema, Text))
+
+    def _connect(self) -> _ImpatientConnection:
+        """Of several hosts, libpq would take the first that answers, even a standby."""
+        connect = partial(_ImpatientConnection.connect, autocommit=True, **self._parameters)
+        hosts = self._parameters.get("host") or self._parameters.get("hostaddr")
+        chosen = "target_session_attrs" in self._parameters or "PGTARGETSESSIONATTRS" in os.environ
+        if chosen or "," not in (hosts or os.environ.get("PGHOST", "")):
+            return connect()
+        if self._write:
+            return connect(target_session_attrs="read-write")
+        try:
+            return connect(target_session_attrs="primary")  # a standby may lag
+        except psycopg.OperationalError:
+            return connect()
 
     def _open_connection(self) -> psycopg.Connection[Any]:
         try:
-            connection = _ImpatientConnection.connect(autocommit=True, **self._parameters)
+            connection = self._connect()
         except psycopg.Error as error:
             raise StoreError(f"cannot connect: {_first_line(error)}", self.location) from None
+        # The database's owner could shadow a function or an operator, fill an index with other
+        # values than the table's, or declare a false constraint. These settings ignore all three.
+        path = connection.execute("SELECT pg_catalog.current_schema()::pg_catalog.text").fetchall()
         connection.execute(f"""
+            SET search_path = pg_catalog;
+            SET enable_indexonlyscan = off;
+            SET constraint_exclusion = off;
             SET lock_timeout = {database.LOCK_WAIT_S * 1000:.0f};
             SET idle_in_transaction_session_timeout = '5min';
             SET jit = off;
             SELECT set_config('synchronous_commit', 'on', false)
             WHERE current_setting('synchronous_commit') = 'off'
         """)
+        connection.first_schema = path[0][0]
         if connection.info.parameter_status("server_encoding") == "SQL_ASCII":
             # Such a database can hold invalid UTF-8, and would refuse to send it to an audit.
             connection.execute("SET client_encoding = SQL_ASCII")
@@ -125,7 +162,7 @@ class PostgreSQL(Database):
                 detail = "the server's disk is full"
             case errors.ReadOnlySqlTransaction():
                 detail = "the database is read-only"
-            case errors.UniqueViolation(diag=diag) if diag.constraint_name == "events_command_id":
+            case errors.IntegrityError(diag=diag) if diag.constraint_name == "events_command_id":
                 detail = "the command_id is already in the log"
             case errors.AdminShutdown() | psycopg.OperationalError(sqlstate=None):
                 detail = f"lost the connection to the server: {detail}"
@@ -134,10 +171,15 @@ class PostgreSQL(Database):
     def contains(self, text: str) -> ColumnElement[bool]:
         return func.strpos(cast(events.c.payload, Text), text) > 0
 
+    def storage_fault(self) -> str | None:
+        with self.transaction() as connection:
+            return next(storage_faults(connection, self._schema), None)
+
     def insert(self, connection: Connection, rows: Sequence[Values]) -> None:
-        driver: Any = connection.connection.driver_connection
+        driver = _driver(connection)
+        statement = _COPY.format(prefix=self.prefix)
         try:
-            with driver.cursor() as cursor, cursor.copy(_COPY) as copy:
+            with driver.cursor() as cursor, cursor.copy(statement) as copy:
                 copy.set_types(_COPY_TYPES)
                 for row in rows:
                     copy.write_row(row)
@@ -150,7 +192,14 @@ class PostgreSQL(Database):
     def migrating(self) -> Iterator[Connection]:
         with self.transaction() as connection:
             connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('hoofprint'))")
-            yield connection
+            path = self._quoted_schema if self._schema else ""
+            connection.execute(select(func.set_config("search_path", path, True)))
+            driver = _driver(connection)
+            driver.patient = True  # indexing a long log takes as long as it takes
+            try:
+                yield connection
+            finally:
+                driver.patient = False
 
     def campaigning(self) -> AbstractContextManager[Connection]:
         # No transaction: a server frozen here must hold no lock.
@@ -164,6 +213,12 @@ class PostgreSQL(Database):
 
     def show_life(self, leading: bool) -> None:
         """The pool's open connections carry this store's name."""
+
+
+def _driver(connection: Connection) -> _ImpatientConnection:
+    driver = connection.connection.driver_connection
+    assert isinstance(driver, _ImpatientConnection)
+    return driver
 
 
 def _first_line(error: Exception) -> str:

@@ -3,14 +3,25 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, bindparam, case, func, select, true
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Select,
+    bindparam,
+    case,
+    cast,
+    func,
+    select,
+    true,
+)
 
 from hoofprint.domain.codec import UnreadableEvent, decode
 from hoofprint.domain.events import Event
 from hoofprint.eventstore.chain import EMPTY, Head, Row, head_of, is_text
 from hoofprint.eventstore.database import Database
 from hoofprint.eventstore.errors import DamagedLog
-from hoofprint.eventstore.tables import MAX_INTEGER, clamp, events
+from hoofprint.eventstore.tables import MAX_INTEGER, clamp, commands, events
 
 _PAGE = 2000
 _IDS_PER_QUERY = 900
@@ -63,15 +74,15 @@ class LogReader:
         wanted = list(filter(is_text, ids))
         found: dict[str, int] = {}
         for start in range(0, len(wanted), _IDS_PER_QUERY):
-            known = events.c.command_id.in_(wanted[start : start + _IDS_PER_QUERY])
+            known = commands.c.command_id.in_(wanted[start : start + _IDS_PER_QUERY])
             found.update(
-                self._database.fetch(select(events.c.command_id, events.c.seq).where(known))
+                self._database.fetch(select(commands.c.command_id, commands.c.seq).where(known))
             )
         return found
 
     def first_repeated_command(self) -> int | None:
         """The first event whose id an earlier one has, which takes dropping the unique index."""
-        seq, command_id = self._database.seq, events.c.command_id
+        seq, command_id = cast(commands.c.seq, BigInteger), commands.c.command_id
         repeated = select(command_id).where(command_id.is_not(None)).group_by(command_id)
         nth = func.row_number().over(partition_by=command_id, order_by=seq).label("nth")
         uses = select(seq.label("seq"), nth).where(
@@ -82,6 +93,13 @@ class LogReader:
             select(func.min(found.c.seq)).where(found.c.nth > 1)
         )[0][0]
         return first
+
+    def storage_fault(self) -> str | None:
+        """Why a query might see other rows than `rows` gives, if it might. It reads all of them."""
+        try:
+            return self._database.storage_fault()
+        except DamagedLog as error:
+            return error.reason
 
     def rows(
         self,
@@ -140,7 +158,9 @@ class LogReader:
     ) -> list[ColumnElement[bool]]:
         filters: list[ColumnElement[bool]] = []
         if types is not None:
-            filters.append(events.c.type.in_(list(filter(is_text, types))))
+            # Inside a CASE, no index of `type` can decide which rows are seen.
+            wanted = events.c.type.in_(list(filter(is_text, types)))
+            filters.append(case((wanted, true()), else_=~true()))
         if containing:
             # A CASE, since SQLite refuses a long chain of ORs.
             tests = [(self._database.contains(s), true()) for s in filter(is_text, containing)]

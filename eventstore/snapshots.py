@@ -1,4 +1,8 @@
-"""Snapshots: opaque bytes that spare a replay. They are a cache, so a bad one is skipped."""
+"""Snapshots: opaque bytes that spare a replay. They are a cache, so a bad one is skipped.
+
+A reader must find no snapshot that the audit did not. So both run the same statements, and no index
+takes part in them but the one that finds an event by its number.
+"""
 
 from collections.abc import Iterator
 from hashlib import sha256
@@ -9,17 +13,18 @@ from sqlalchemy import Connection, select, text
 from hoofprint.eventstore.chain import Head
 from hoofprint.eventstore.database import Database
 from hoofprint.eventstore.errors import DamagedLog
-from hoofprint.eventstore.tables import MAX_INTEGER, clamp, events, snapshots
+from hoofprint.eventstore.tables import MAX_INTEGER, events, snapshots
 
-_SAVE = text("""
-    INSERT INTO snapshots (version, seq, event_hash, checksum, data)
+_SAVE = """
+    INSERT INTO {prefix}snapshots (version, seq, event_hash, checksum, data)
     VALUES (:version, :seq, :event_hash, :checksum, :data)
     ON CONFLICT (version, seq) DO UPDATE
     SET event_hash = excluded.event_hash, checksum = excluded.checksum, data = excluded.data
-""")
-_CURRENT = snapshots.join(
-    events, (events.c.seq == snapshots.c.seq) & (events.c.hash == snapshots.c.event_hash)
-)
+"""
+# No index matches a sum.
+_stored_version, _stored_seq = snapshots.c.version + 0, snapshots.c.seq + 0
+_EVENT_HASH = select(events.c.hash).where(events.c.seq == _stored_seq).limit(1).scalar_subquery()
+_IS_CURRENT = snapshots.c.event_hash == _EVENT_HASH
 
 
 class Snapshot(NamedTuple):
@@ -27,10 +32,11 @@ class Snapshot(NamedTuple):
     data: bytes
 
 
-def save(connection: Connection, head: Head, version: int, data: bytes) -> None:
+def save(database: Database, connection: Connection, head: Head, version: int, data: bytes) -> None:
     place = {"version": version, "seq": head.seq, "event_hash": head.hash}
     checksum = _checksum(version, head.hash, data)
-    connection.execute(_SAVE, {**place, "checksum": checksum, "data": data})
+    statement = text(_SAVE.format(prefix=database.prefix.replace(":", r"\:")))
+    connection.execute(statement, {**place, "checksum": checksum, "data": data})
 
 
 def versions(database: Database) -> list[int]:
@@ -38,19 +44,21 @@ def versions(database: Database) -> list[int]:
 
 
 def seqs(database: Database, version: int, upto: int = MAX_INTEGER) -> list[int]:
-    query = select(events.c.seq).select_from(_CURRENT).where(snapshots.c.version == version)
     try:
-        return sorted(seq for (seq,) in database.fetch(query.where(snapshots.c.seq <= clamp(upto))))
+        found = database.fetch(
+            select(snapshots.c.seq).where(_stored_version == version, _IS_CURRENT)
+        )
     except DamagedLog:
         return []
+    return sorted(seq for (seq,) in found if type(seq) is int and seq <= upto)
 
 
 def newest_first(database: Database, version: int, upto: int | None) -> Iterator[Snapshot]:
-    query = select(events.c.hash, snapshots.c.checksum, snapshots.c.data).select_from(_CURRENT)
-    query = query.where(snapshots.c.version == version)
+    query = select(snapshots.c.event_hash, snapshots.c.checksum, snapshots.c.data)
+    query = query.where(_stored_version == version, _IS_CURRENT)
     for seq in reversed(seqs(database, version, MAX_INTEGER if upto is None else upto)):
         try:
-            found = database.fetch(query.where(snapshots.c.seq == seq))
+            found = database.fetch(query.where(_stored_seq == seq))
         except DamagedLog:
             continue
         match found:

@@ -18,6 +18,7 @@ from sqlalchemy import (
     create_engine,
     func,
     literal_column,
+    text,
 )
 from sqlalchemy.event import listen
 from sqlalchemy.pool import NullPool, QueuePool
@@ -27,6 +28,7 @@ from hoofprint.eventstore.chain import Row, Values
 from hoofprint.eventstore.database import Database, T
 from hoofprint.eventstore.errors import DamagedLog, LockedLog, StoreError
 from hoofprint.eventstore.files import file_errors, sidecar, try_lock
+from hoofprint.eventstore.sqlite_checks import storage_faults
 from hoofprint.eventstore.tables import events
 
 _WIDTH = len(Row._fields)
@@ -46,7 +48,11 @@ _WRITER_SETTINGS = """
 def _engine(uri: str, settings: str = "", *, pooled: bool = True) -> Engine:
     def connect() -> Any:
         connection = sqlite3.connect(
-            uri, database.LOCK_WAIT_S, isolation_level=None, check_same_thread=False, uri=True
+            uri,
+            timeout=database.LOCK_WAIT_S,
+            isolation_level=None,
+            check_same_thread=False,
+            uri=True,
         )
         connection.text_factory = lambda text: text.decode(errors="replace")
         try:
@@ -63,7 +69,7 @@ def _engine(uri: str, settings: str = "", *, pooled: bool = True) -> Engine:
 class SQLite(Database):
     driver_error = sqlite3.Error
     begin = "BEGIN IMMEDIATE"
-    list_tables = "SELECT name FROM sqlite_master WHERE type = 'table'"
+    list_tables = text("SELECT name FROM sqlite_master WHERE type = 'table'")
     clock = literal_column("CAST((julianday('now') - 2440587.5) * 86400e6 AS INTEGER)", BigInteger)
     seq = events.c.seq
     payload = literal_column("CAST(payload AS BLOB)")
@@ -91,7 +97,11 @@ class SQLite(Database):
         return StoreError(reason, self.location)
 
     def contains(self, text: str) -> ColumnElement[bool]:
-        return func.instr(events.c.payload, text) > 0
+        # In the bytes that are hashed, whatever the file's encoding.
+        return func.instr(self.payload, text.encode()) > 0
+
+    def storage_fault(self) -> str | None:
+        return self.read(lambda connection: next(storage_faults(connection), None))
 
     def insert(self, connection: Connection, rows: Sequence[Values]) -> None:
         values: list[Any] = list(chain.from_iterable(rows))

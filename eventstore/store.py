@@ -61,7 +61,7 @@ class EventStore(LogReader):
 
     def save_snapshot(self, head: Head, version: int, data: bytes) -> None:
         with self._transaction() as connection:
-            snapshots.save(connection, head, version, data)
+            snapshots.save(self._database, connection, head, version, data)
 
     def snapshots(self, version: int, upto: int | None = None) -> Iterator[Snapshot]:
         """Newest first, each loaded when it is reached. Stale and damaged ones are skipped."""

@@ -3,29 +3,51 @@
 No column converts its values on the way out, so a tampered one reaches the reader as it is.
 """
 
-from sqlalchemy import BigInteger, column, table
+from typing import Any
+
+from sqlalchemy import BigInteger, Column, MetaData, Table
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
 
 MAX_INTEGER = 2**63 - 1
 
-events = table(
+
+class _UnindexedTable(Table):
+    """SQLite reads the table itself, whatever indexes someone has added."""
+
+    inherit_cache = True
+
+
+@compiles(_UnindexedTable, "sqlite")
+def _not_indexed(table: Table, compiler: SQLCompiler, **options: Any) -> str:
+    name: str = compiler.visit_table(table, **options)  # type: ignore[no-untyped-call]
+    return f"{name} NOT INDEXED" if options.get("asfrom") else name
+
+
+events = _UnindexedTable(
     "events",
-    column("seq", BigInteger),
-    column("at", BigInteger),
-    column("type"),
-    column("command_id"),
-    column("payload"),
-    column("hash"),
+    MetaData(),
+    Column("seq", BigInteger),
+    Column("at", BigInteger),
+    Column("type"),
+    Column("command_id"),
+    Column("payload"),
+    Column("hash"),
 )
-snapshots = table(
+commands = Table("events", MetaData(), Column("seq", BigInteger), Column("command_id"))
+"""The events again, for the queries that need the index of command ids."""
+
+snapshots = _UnindexedTable(
     "snapshots",
-    column("version", BigInteger),
-    column("seq", BigInteger),
-    column("event_hash"),
-    column("checksum"),
-    column("data"),
+    MetaData(),
+    Column("version", BigInteger),
+    Column("seq", BigInteger),
+    Column("event_hash"),
+    Column("checksum"),
+    Column("data"),
 )
-leader = table("leader", column("id"), column("holder"), column("renewed", BigInteger))
-alembic_version = table("alembic_version", column("version_num"))
+leader = Table("leader", MetaData(), Column("id"), Column("holder"), Column("renewed", BigInteger))
+alembic_version = Table("alembic_version", MetaData(), Column("version_num"))
 
 
 def clamp(number: int) -> int:

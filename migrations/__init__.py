@@ -8,8 +8,15 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
-REVISIONS: tuple[str, ...] = ("0001",)
+REVISIONS: tuple[str, ...] = ("0001", "0002")
 """Oldest first. Listed here so that opening a log that is up to date needs no Alembic."""
+
+_READS_LIKE = {"0001": "0002"}  # the newest revision that answers the same queries
+
+
+def is_readable(revision: str) -> bool:
+    """Whether a log of this revision can be read without an upgrade."""
+    return _READS_LIKE.get(revision, revision) == REVISIONS[-1]
 
 
 def load_alembic() -> None:

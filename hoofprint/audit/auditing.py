@@ -1,7 +1,8 @@
 """One pass over the log, on which each claim is judged by itself."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator
+
+import msgspec
 
 from hoofprint.audit.checkpoints import Checkpoint
 from hoofprint.audit.consistency import Consistency
@@ -56,6 +57,8 @@ def audit(
         for claim in replays:
             claim.fail(gap.verdict)
     integrity.finish()
+    if integrity.verdict.holds and (fault := store.storage_fault()):
+        integrity.fail(Verdict(1, f"answers may read other events than the audit did: {fault}"))
     for claim in replays:
         claim.finish()
     return Audit(
@@ -112,12 +115,17 @@ def _decode(row: Row) -> Event:
         event = decode(read_envelope(row.payload).type, row.payload)
     if event.seq != row.seq:
         raise UnreadableEvent(f"it holds the payload of event {event.seq}")
-    if encode(event) != row.payload:
-        json.loads(row.payload, object_pairs_hook=_refuse_repeats)
+    # An older event lacks the fields that were added since, so its own bytes are the measure.
+    if encode(event) != row.payload and _respelled(row.payload) != row.payload:
+        raise UnreadableEvent(
+            "it is not spelled as hoofprint writes JSON, so a search could miss it: "
+            "it has a needless escape or space, or gives a field twice"
+        )
     return event
 
 
-def _refuse_repeats(fields: list[tuple[str, object]]) -> None:
-    """SQLite shows an auditor the first of two values, and the replay takes the last."""
-    if len(dict(fields)) < len(fields):
-        raise UnreadableEvent("it gives a field twice")
+def _respelled(payload: bytes) -> bytes | None:
+    try:
+        return msgspec.json.encode(msgspec.json.decode(payload))
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return None

@@ -1,9 +1,9 @@
-"""Consistent: every event is legal, the books balance, and the snapshots equal the replay."""
+"""Consistent: every event is legal, totals match a recount, and snapshots equal the replay."""
 
 from collections.abc import Callable
 from contextlib import suppress
 
-from hoofprint.audit.snapshots import differing_projections, snapshot_at
+from hoofprint.audit.snapshots import differing_projections, is_same_state, snapshot_at
 from hoofprint.audit.verdicts import HOLDS, Verdict
 from hoofprint.domain.events import Event
 from hoofprint.engine.replay import replay, size_of
@@ -52,7 +52,7 @@ class Consistency:
             self._compare_snapshot(state)
 
     def fail(self, verdict: Verdict) -> None:
-        """An earlier event may have unbalanced the books since the last recount."""
+        """An earlier event may have made a total wrong since the last recount."""
         self.finish()
         if self.verdict is HOLDS:
             self.verdict = verdict
@@ -87,9 +87,11 @@ class Consistency:
 
     def _compare_snapshot(self, state: State) -> None:
         stored = snapshot_at(self._store, state.seq)
-        if stored == state:
+        if stored is None:
+            return
+        if is_same_state(stored, state):
             self.snapshots += 1
-        elif stored is not None:
+        else:
             where = ", ".join(differing_projections(stored, state)) or "time or configuration"
             problem = f"its snapshot differs from the replay in {where}; `rebuild` remakes it"
             self.fail(Verdict(state.seq, problem))

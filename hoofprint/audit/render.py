@@ -24,7 +24,9 @@ def claims(audit: Audit) -> Iterator[Claim]:
     snapshots = audit.consistent.snapshots
     checked = f"; {count(snapshots, 'snapshot')} checked" if snapshots else ""
     yield _claim(
-        "Consistent", audit.consistent, f"every event is legal and the books balance{checked}"
+        "Consistent",
+        audit.consistent,
+        f"every event is legal and the totals match a recount{checked}",
     )
     if audit.redecidable is None:
         yield Claim("Re-decidable", "not checked", "add --redecide")

@@ -1,5 +1,7 @@
 """A stored snapshot against the replay."""
 
+import msgspec
+
 from hoofprint.eventstore import EventStore
 from hoofprint.projections.snapshot import SNAPSHOT_VERSION, load_state
 from hoofprint.projections.state import State
@@ -25,6 +27,20 @@ def views_of(state: State, projection: str) -> dict[str, object]:
     """One projection, for each partition."""
     field = PROJECTIONS[projection]
     return {name: getattr(cluster, field) for name, cluster in state.partitions.items()}
+
+
+def is_same_state(one: State, other: State) -> bool:
+    """`==` ignores the order of a dict, but of two group limits the first one applies."""
+    return one == other and _ordered_parts(one) == _ordered_parts(other)
+
+
+def _ordered_parts(state: State) -> bytes:
+    return msgspec.json.encode(
+        [
+            (name, c.partition.settings, [c.queues[path].settings for path in sorted(c.queues)])
+            for name, c in state.partitions.items()
+        ]
+    )
 
 
 def differing_projections(one: State, other: State) -> list[str]:

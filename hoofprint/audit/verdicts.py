@@ -1,7 +1,6 @@
 """What an audit finds."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from hoofprint.audit.checkpoints import Checkpoint
 from hoofprint.output.answers import Answer
@@ -20,15 +19,6 @@ class Verdict:
 
 
 HOLDS = Verdict()
-
-
-class Unchecked(NamedTuple):
-    """The batches that one older version of the rules decided."""
-
-    rules: int
-    batches: int
-    first: int
-    last: int
 
 
 class Finding(Answer, frozen=True):

@@ -12,7 +12,7 @@ from hoofprint.eventstore import open_store
 from hoofprint.eventstore.chain import head_of
 from hoofprint.projections.snapshot import SNAPSHOT_VERSION, dump_state
 from tests.audit.forging import COMMANDS, EVENTS, changing, forge, unguard, write_log
-from tests.eventstore.logs import sql, tamper
+from tests.eventstore.logs import is_postgres, sql, tamper
 from tests.running import apply, documents, output, run
 
 CLAIMS = ("intact", "consistent", "redecidable")
@@ -213,7 +213,8 @@ def test_a_field_given_twice_under_good_hashes(db):
 
 
 def test_a_command_that_was_applied_twice(either_db):
-    sql(either_db, "DROP INDEX events_command_id")
+    drop = "ALTER TABLE events DROP CONSTRAINT" if is_postgres(either_db) else "DROP INDEX"
+    sql(either_db, f"{drop} events_command_id")
     forge(either_db, changing(20, id="add-one"))
     assert first_bad(either_db) == (None, 20, None)
 

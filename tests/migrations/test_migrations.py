@@ -2,8 +2,11 @@ import shutil
 import signal
 from contextlib import ExitStack
 from importlib.resources import files
+from random import Random
+from unittest.mock import patch
 
 import pytest
+from alembic import command
 from alembic.script import ScriptDirectory
 
 from hoofprint import migrations
@@ -104,3 +107,25 @@ def test_a_writer_upgrades_an_older_log_whole_or_not_at_all(location, tmp_path, 
     with open_store(location) as reader:
         assert reader.head() == head
     assert sql(location, "SELECT * FROM added") == []
+
+
+def test_a_log_of_the_first_revision_is_read_as_it_is_and_upgraded_by_a_writer(location):
+    upgrade = command.upgrade
+    stopping_early = patch.object(command, "upgrade", lambda config, _: upgrade(config, "0001"))
+    with stopping_early, open_store(location, write=True) as store:
+        head = grow(store, 1, id="short")
+    with open_store(location) as reader:
+        assert (reader.head(), reader.find_commands(["short"])) == (head, {"short": 1})
+        assert reader.storage_fault() is None
+    assert sql(location, "SELECT * FROM alembic_version") == [("0001",)]
+
+    # 4,000 bytes that do not compress, which is more than a B-tree entry of PostgreSQL holds.
+    long_id = "".join(map(chr, Random(1).sample(range(0x20000, 0x2A000), 1000)))
+    with open_store(location, write=True) as store:
+        grow(store, 1, id=long_id)
+        assert store.find_commands(["short", long_id, long_id[:-1]]) == {"short": 1, long_id: 2}
+        for used in ("short", long_id):
+            with pytest.raises(StoreError, match="already in the log"):
+                grow(store, 1, id=used)
+        assert store.storage_fault() is None
+    assert sql(location, "SELECT * FROM alembic_version") == [(migrations.REVISIONS[-1],)]
