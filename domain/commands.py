@@ -2,6 +2,8 @@
 
 A command that does not fit these models is malformed and never reaches the log. One that fits but
 makes no sense in the current state is rejected by the scheduler, and that is an event.
+
+The descriptions are what /docs shows. A test holds docs/commands.md to them.
 """
 
 from collections.abc import Callable
@@ -86,29 +88,60 @@ Selector = Annotated[
 ]
 Priority = Annotated[int, Field(strict=True, ge=-(2**31), lt=2**31)]
 
+_UNITS = '`vcore` is in cores, such as 2 or `"500m"`, and `memory` in bytes, such as `"32Gi"`.'
+
 
 class _Input(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 class _Command(_Input):
-    at: Instant | None = None
-    partition: Name = DEFAULT_PARTITION
-    id: Name | None = None
-    actor: Name | None = None
+    at: Instant | None = Field(
+        default=None,
+        description="When it happens: seconds since 1970, or an ISO 8601 time, which is UTC "
+        "unless it names a zone. A server keeps the time itself, and refuses this "
+        "field.",
+    )
+    partition: Name = Field(
+        default=DEFAULT_PARTITION,
+        description="The partition that it applies to. `configure` and `tick` apply to all.",
+    )
+    id: Name | None = Field(
+        default=None,
+        description="A name that the sender makes up for this command, so that sending it again "
+        "does no harm.",
+    )
+    actor: Name | None = Field(
+        default=None,
+        description="Who asks, for the log. By default it is the account that runs hoofprint. A "
+        "server's token overrides it.",
+    )
 
 
 class Configure(_Command):
+    """Replaces the configuration. Only `tick` is accepted before the first one."""
+
     op: Literal["configure"] = "configure"
-    config: Annotated[str, StringConstraints(max_length=MAX_CONFIG_LENGTH, pattern=_NO_NUL)]
+    config: Annotated[str, StringConstraints(max_length=MAX_CONFIG_LENGTH, pattern=_NO_NUL)] = (
+        Field(
+            description="The text of a `queues.yaml`, or of a ConfigMap or Helm values file that "
+            "holds one."
+        )
+    )
 
 
 class AddNode(_Command):
+    """Adds a node."""
+
     op: Literal["add_node"] = "add_node"
-    node: Name
-    resources: Quantities
-    attributes: Labels | None = None
-    schedulable: bool = True
+    node: Name = Field(description="The node's name.")
+    resources: Quantities = Field(description=f"Its capacity. {_UNITS}")
+    attributes: Labels | None = Field(
+        default=None, description="Names with text values, for an ask's `node_selector` to match."
+    )
+    schedulable: bool = Field(
+        default=True, description="If false, the node is cordoned: it gets no new work."
+    )
 
     @property
     def traits(self) -> NodeTraits:
@@ -116,52 +149,110 @@ class AddNode(_Command):
 
 
 class UpdateNode(_Command):
+    """Resizes, cordons or uncordons a node. No allocation ends."""
+
     op: Literal["update_node"] = "update_node"
-    node: Name
-    resources: Quantities | None = None
-    schedulable: bool | None = None
+    node: Name = Field(description="The node's name.")
+    resources: Quantities | None = Field(
+        default=None, description=f"Replaces its whole capacity. {_UNITS}"
+    )
+    schedulable: bool | None = Field(
+        default=None, description="False cordons it, and true opens it again."
+    )
 
 
 class RemoveNode(_Command):
+    """Removes a node. Its allocations end, and do not become pending again."""
+
     op: Literal["remove_node"] = "remove_node"
-    node: Name
+    node: Name = Field(description="The node's name.")
 
 
 class GangRequest(_Input):
-    resources: Quantities
-    style: Annotated[GangStyle, _spelled(str.capitalize)] = "Soft"
-    timeout: Seconds | None = None
+    """A gang first gathers room for all its tasks, with placeholder asks."""
+
+    resources: Quantities = Field(description=f"The total of its placeholders. {_UNITS}")
+    style: Annotated[GangStyle, _spelled(str.capitalize)] = Field(
+        default="Soft",
+        description="When the timeout runs out, a `Soft` gang goes on without placeholders, and a"
+        " `Hard` one fails.",
+    )
+    timeout: Seconds | None = Field(
+        default=None, description="The seconds that it has to gather its room. By default, 900."
+    )
 
 
 class AddApp(_Command):
+    """Submits an application. The placement rules choose its queue, or reject it."""
+
     op: Literal["add_app"] = "add_app"
-    app: Name
-    user: Name
-    groups: Annotated[tuple[Name, ...], _Bounded] | None = None
-    queue: Text | None = None
-    tags: Labels | None = None
-    gang: GangRequest | None = None
+    app: Name = Field(description="The application's name.")
+    user: Name = Field(description="Who owns it. Access lists and limits apply to this name.")
+    groups: Annotated[tuple[Name, ...], _Bounded] | None = Field(
+        default=None,
+        description="The user's groups. By default, the user's name is its only group.",
+    )
+    queue: Text | None = Field(
+        default=None, description="The queue that it asks for, such as `root.batch`."
+    )
+    tags: Labels | None = Field(
+        default=None, description="Names with text values, for the placement rules to read."
+    )
+    gang: GangRequest | None = Field(default=None, description="Makes it a gang.")
 
 
 class RemoveApp(_Command):
+    """Ends an application's asks, and removes it."""
+
     op: Literal["remove_app"] = "remove_app"
-    app: Name
+    app: Name = Field(description="The application's name.")
 
 
 class AddAsk(_Command):
+    """Asks for room on one node. If the application has this key already, that ask is resized."""
+
     op: Literal["ask"] = "ask"
-    app: Name
-    key: Name
-    resources: Quantities
-    priority: Priority = 0
-    task_group: Text | None = None
-    placeholder: bool = False
-    required_node: Name | None = None
-    node_selector: Selector | None = None
-    allow_preempt_self: bool = True
-    allow_preempt_other: bool = True
-    originator: bool = False
-    node: Name | None = None
+    app: Name = Field(description="The application that asks.")
+    key: Name = Field(
+        description="The ask's name. It is unique in the partition, and free again once the ask "
+        "has ended."
+    )
+    resources: Quantities = Field(description=f"How much it needs. {_UNITS}")
+    priority: Priority = Field(
+        default=0, description="Higher goes first. It is a signed 32-bit number."
+    )
+    task_group: Text | None = Field(
+        default=None,
+        description="In a gang, a real ask replaces a placeholder of the same task group.",
+    )
+    placeholder: bool = Field(
+        default=False,
+        description="If true, it only holds room for a gang, and needs a `task_group`.",
+    )
+    required_node: Name | None = Field(
+        default=None, description="The only node that it may run on."
+    )
+    node_selector: Selector | None = Field(
+        default=None,
+        description="For each node attribute, the value that it must have, or a list to choose "
+        "from.",
+    )
+    allow_preempt_self: bool = Field(
+        default=True, description="If false, it is among the last to be preempted."
+    )
+    allow_preempt_other: bool = Field(
+        default=True,
+        description="If false, it does not preempt others to reach its queue's guarantee.",
+    )
+    originator: bool = Field(
+        default=False,
+        description="If true, it drives its application, so ordinary asks are preempted before it.",
+    )
+    node: Name | None = Field(
+        default=None,
+        description="The node that it runs on already, as after a restart. Room and limits are "
+        "not checked.",
+    )
 
     @property
     def constraints(self) -> Constraints:
@@ -173,27 +264,51 @@ class AddAsk(_Command):
 
 
 class AddForeign(_Command):
+    """Reports work that another scheduler put on a node. A known key is resized."""
+
     op: Literal["foreign"] = "foreign"
-    key: Name
-    node: Name
-    resources: Quantities
-    priority: Priority = 0
-    static: bool = False
+    key: Name = Field(description="Its name, which no ask of the partition may have.")
+    node: Name = Field(description="The node that it runs on.")
+    resources: Quantities = Field(description=f"How much it takes. {_UNITS}")
+    priority: Priority = Field(default=0, description="Its priority. This is only recorded.")
+    static: bool = Field(
+        default=False, description="Whether it is a static pod. This is only recorded."
+    )
 
 
 class Release(_Command):
+    """Ends an ask, whether it is pending or allocated."""
+
     op: Literal["release"] = "release"
-    app: Name | None = None
-    key: Name | None = None
-    reason: Annotated[ReleaseReason, _spelled(str.upper)] = "STOPPED_BY_RM"
+    app: Name | None = Field(
+        default=None, description="The ask's application. Leave it out to end a foreign allocation."
+    )
+    key: Name | None = Field(
+        default=None, description="The ask's key. Leave it out to end all the application's asks."
+    )
+    reason: Annotated[ReleaseReason, _spelled(str.upper)] = Field(
+        default="STOPPED_BY_RM",
+        description="`STOPPED_BY_RM` if its owner ends it. `TIMEOUT`, `PREEMPTED_BY_SCHEDULER` or"
+        " `PLACEHOLDER_REPLACED` confirms a stop that the scheduler demanded.",
+    )
 
 
 class Confirm(_Command):
+    """Says that a stop which the scheduler demanded has happened.
+
+    Until then, the room stays taken.
+    """
+
     op: Literal["confirm"] = "confirm"
-    key: Name | None = None
+    key: Name | None = Field(
+        default=None,
+        description="The ask that has stopped. Leave it out to confirm all, oldest first.",
+    )
 
 
 class Tick(_Command):
+    """Moves time on, so that the timers which are due fire."""
+
     op: Literal["tick"] = "tick"
 
 

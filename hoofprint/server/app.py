@@ -1,26 +1,22 @@
 """All the routes, behind one guard."""
 
-from collections.abc import Callable
 from functools import cache, partial
 from importlib.metadata import version
-from typing import Any
 
 from fastapi import FastAPI
 from fastapi.concurrency import run_in_threadpool
 from fastapi.middleware.gzip import GZipMiddleware
 from fastapi_offline import FastAPIOffline
-from pydantic import TypeAdapter
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from hoofprint.domain.commands import Command
 from hoofprint.engine.writer import Writer
 from hoofprint.eventstore import EventStore
-from hoofprint.server import effects, health, reads, routing, schemas, yunikorn
+from hoofprint.server import effects, health, openapi, reads, yunikorn
 from hoofprint.server import writes as commands
 from hoofprint.server.capacity import Capacity
 from hoofprint.server.connections import connection_limit
 from hoofprint.server.dashboard_history import DashboardHistoryCache
-from hoofprint.server.guard import Guard, is_open
+from hoofprint.server.guard import Guard
 from hoofprint.server.problems import YUNIKORN_PATHS, handle_problems
 from hoofprint.server.readers import Readers
 from hoofprint.server.tokens import Tokens
@@ -35,16 +31,18 @@ def make_app(
     app = FastAPIOffline(
         title="hoofprint",
         version=version("hoofprint"),
+        description=openapi.INTRODUCTION,
+        docs_url=None,
         redoc_url=None,
-        static_url="/docs/files",
-        swagger_ui_parameters={"supportedSubmitMethods": ["get"]},  # a web page may only read
+        static_url=openapi.FILES_PATH,
     )
+    app.include_router(openapi.router)
     app.include_router(commands.router(writer))
     app.include_router(effects.router(feed))
     app.include_router(health.router(writer))
     app.include_router(reads.router)  # these two only to be described: `readers` answers them
     app.include_router(yunikorn.router)
-    app.openapi = cache(partial(_describe, app.openapi, tokens))  # type: ignore[method-assign]
+    app.openapi = cache(partial(openapi.describe, app.openapi, tokens))  # type: ignore[method-assign]
     handle_problems(app)
 
     async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
@@ -65,25 +63,3 @@ def reading_app(store: EventStore) -> FastAPI:
     app.include_router(yunikorn.router)
     handle_problems(app)
     return app
-
-
-def _describe(generate: Callable[[], dict[str, Any]], tokens: Tokens | None) -> dict[str, Any]:
-    """Adds what FastAPI cannot see: the body that `commands` reads itself, and the guard."""
-    spec = generate()
-    spec["components"]["schemas"] |= routing.SCHEMAS
-    spec["components"]["schemas"] |= getattr(schemas, "components", dict)()
-    body = TypeAdapter(list[Command]).json_schema(ref_template="#/components/schemas/{model}")
-    for name, schema in body.pop("$defs").items():
-        if "op" in schema["properties"]:
-            del schema["properties"]["at"]
-            schema["required"] = ["op", *schema.get("required", [])]
-        assert spec["components"]["schemas"].setdefault(name, schema) is schema, name
-    content = {"application/json": {"schema": body | {"maxItems": commands.MAX_COMMANDS}}}
-    operation = spec["paths"][commands.COMMANDS_PATH]["post"]
-    operation["requestBody"] = {"required": True, "content": content}
-    if tokens:
-        spec["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
-        spec["security"] = [{"token": []}]
-        for path in filter(is_open, spec["paths"]):
-            spec["paths"][path]["get"]["security"] = []
-    return spec

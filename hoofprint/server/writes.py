@@ -42,6 +42,9 @@ def router(writer: Writer) -> APIRouter:
         """Apply commands, in order and in one commit. The answer comes after that commit.
 
         After a 503 or no answer, send them again with the same `id`s.
+
+        A web page may only read, so this page cannot try it. Save the example as
+        `commands.json`, and run `curl localhost:9080/v1/commands --json @commands.json`.
         """
         holder: Holder | None = request.auth
         if holder and not holder.may_write:

@@ -55,3 +55,22 @@ def test_the_docs_need_no_other_host_and_cannot_send_either(server, page):
     page.get_by_text("Send Commands").wait_for()
     assert [url for url in requests if not url.startswith((server.url, "data:"))] == []
     assert page.evaluate(FETCH, ["/v1/commands", TICK]) == 403
+
+
+def test_the_docs_show_how_to_write_a_command_on_a_desk_and_on_a_phone(server, page):
+    def right_edge(element):
+        return element.evaluate("element => element.getBoundingClientRect().right")
+
+    page.goto(f"{server.url}/docs")
+    commands, effects = (page.locator(".opblock").nth(n) for n in (0, 1))
+    effects.get_by_text("Stream Effects").click()
+    effects.get_by_text("This page cannot try it").wait_for()
+    assert not effects.get_by_text("Try it out").is_visible()
+    commands.get_by_text("Send Commands").click()
+    commands.get_by_text('"1500m"').wait_for()
+    commands.get_by_text("Schema", exact=True).nth(1).click()  # the first is in a sentence
+    commands.get_by_text("Expand all").first.click()
+    sentence = commands.locator("p", has_text="How much it needs. vcore is in cores")
+    for width in (1280, 375):
+        page.set_viewport_size({"width": width, "height": 900})
+        assert right_edge(sentence) <= right_edge(commands) <= width

@@ -91,7 +91,11 @@ def config(view: View, request: Request) -> Response:
     responses=returns(doc.ConfigVerdict),
 )
 async def validate_conf(request: Request) -> Response:
-    """Checks a queues.yaml, and changes nothing."""
+    """Checks a queues.yaml, and changes nothing.
+
+    A web page may only send GET, so this page cannot try it. Use
+    `curl --data-binary @queues.yaml localhost:9080/ws/v1/validate-conf`.
+    """
     if len(body := await request.body()) > MAX_CONFIG_LENGTH:
         raise Refusal("too_large", f"the file is larger than {MAX_CONFIG_LENGTH >> 20} MiB")
     return answer(configuration.verdict(body))

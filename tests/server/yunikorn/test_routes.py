@@ -136,7 +136,8 @@ def test_the_history_of_a_live_log_reaches_the_present(site):
         assert history(site, "apps", "totalApplications")[-2:] == [(ns(240), "1"), (ns(250), "1")]
 
 
-def test_history_covers_one_day(site):
+def test_history_covers_one_day():
+    site = Site([*COMMANDS, at(90_000, "tick")])
     day = history(site, "apps", "totalApplications", at="2001-09-10T01:47:00Z")
     assert (len(day), day[:2]) == (1440, [(ns(60), "2"), (ns(120), "1")])
 
