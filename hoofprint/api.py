@@ -12,7 +12,8 @@ from hoofprint.domain.errors import InputError
 from hoofprint.domain.events import Event as Event
 from hoofprint.domain.time import SECOND, parse_instant
 from hoofprint.engine import engine
-from hoofprint.engine.replay import replay, state_at
+from hoofprint.engine.replay import StateCache, replay
+from hoofprint.engine.time_jumps import find_time_jump
 from hoofprint.eventstore import EventStore, StoreError, memory_store, open_store
 from hoofprint.projections.invariants import check_state
 from hoofprint.projections.state import INITIAL
@@ -36,7 +37,7 @@ class Log:
 
     def __init__(self, store: EventStore, writer: engine.Engine | None, now: Callable[[], int]):
         self._store, self._writer, self._now = store, writer, now
-        self._known = INITIAL
+        self._states = StateCache(store)
 
     def __enter__(self) -> Self:
         return self
@@ -47,11 +48,24 @@ class Log:
     def close(self) -> None:
         self._store.close()
 
-    def apply(self, commands: Mapping[str, Any] | Iterable[Mapping[str, Any]]) -> Result:
-        """Decide one command or many, and commit. If one is malformed, none is applied."""
+    def apply(
+        self,
+        commands: Mapping[str, Any] | Iterable[Mapping[str, Any]],
+        *,
+        allow_time_jump: bool = False,
+    ) -> Result:
+        """Decide one command or many, and commit. If one is malformed, none is applied.
+
+        A stored log refuses an `at` over a year past both its time and the clock, unless allowed.
+        """
         several = [commands] if isinstance(commands, Mapping) else commands
         parsed = [_parse(number, command) for number, command in enumerate(several, 1)]
-        return _result(self._engine().apply(parsed))
+        writer = self._engine()
+        if not allow_time_jump and self._store.location != ":memory:":
+            reached = max(writer.state.at, self._now(), engine.wall_clock())
+            if jump := find_time_jump((command.at for command in parsed), reached):
+                raise InputError(f"command {jump[0] + 1}: {jump[1]}; see `allow_time_jump`")
+        return _result(writer.apply(parsed))
 
     def advance(self) -> Result:
         """Fire the deadlines that are due by the clock. If none matters, nothing is appended."""
@@ -66,18 +80,22 @@ class Log:
         """The state after an event's number, or at a time. By default, the latest."""
         seq = find_moment(self._store, None if at is None else str(at)).seq
         if self._writer and self._writer.state.seq == seq:
-            return self._writer.state
-        self._known = state_at(self._store, seq, self._known)
-        return self._known
+            self._states.offer(*self._writer.committed)
+        return self._states.at(seq)
 
-    def events(self, after: int = 0, upto: int | None = None) -> Iterator[Event]:
-        """Streams the events with `after < seq <= upto`."""
-        return self._store.events(after, upto)
+    def events(
+        self, after: int | str | datetime = 0, upto: int | str | datetime | None = None
+    ) -> Iterator[Event]:
+        """Streams the events with `after < seq <= upto`. A time stands for its last event."""
+        return self._store.events(self._seq(after), None if upto is None else self._seq(upto))
+
+    def _seq(self, moment: int | str | datetime) -> int:
+        return moment if isinstance(moment, int) else find_moment(self._store, str(moment)).seq
 
     def _engine(self) -> engine.Engine:
         if self._writer is None:
             raise StoreError("open the log with write=True to schedule", self._store.location)
-        if self._store.head().seq != self._writer.state.seq:
+        if not self._writer.is_current():
             self._writer.catch_up()
         return self._writer
 

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from hoofprint.domain import events as ev
 from hoofprint.domain.lifecycle import RETIRED, ReleaseReason
 from hoofprint.domain.resources import Resources, add, fits
+from hoofprint.domain.settings import lineage
 from hoofprint.projections.reducer import Reducer
 from hoofprint.projections.workload import App, Ask, Reservation, Series, Timer, Workload
 
@@ -12,15 +13,27 @@ reducer = Reducer(Workload())
 
 
 def _with_app(view: Workload, app: App) -> Workload:
-    return Workload(view.apps.set(app.name, app), view.asks, view.unconfirmed)
+    return Workload(view.apps.set(app.name, app), view.asks, view.unconfirmed, view.held)
 
 
 def _with_ask(view: Workload, ask: Ask) -> Workload:
-    return Workload(view.apps, view.asks.set(ask.key, ask), view.unconfirmed)
+    return Workload(view.apps, view.asks.set(ask.key, ask), view.unconfirmed, view.held)
 
 
 def _with_both(view: Workload, app: App, ask: Ask) -> Workload:
-    return Workload(view.apps.set(app.name, app), view.asks.set(ask.key, ask), view.unconfirmed)
+    return Workload(
+        view.apps.set(app.name, app), view.asks.set(ask.key, ask), view.unconfirmed, view.held
+    )
+
+
+def _with_claim(view: Workload, ask: Ask, leaf: str) -> Workload:
+    """As `_with_ask`, for a change that may start, end or resize a hold on quota."""
+    held = view.held
+    for each, times in (view.asks[ask.key], -1), (ask, 1):
+        for path in lineage(leaf) if each.holds_quota else ():
+            total = add(held.get(path, {}), each.resources, times)
+            held = held.set(path, total) if total else held.delete(path)
+    return Workload(view.apps, view.asks.set(ask.key, ask), view.unconfirmed, held)
 
 
 def _charge(
@@ -161,7 +174,8 @@ def _resized(view: Workload, event: ev.AskResized) -> Workload:
         allocated=event.state == "allocated",
         pending=event.state == "pending",
     )
-    return _with_both(view, app, replace(view.asks[event.key], resources=event.resources))
+    resized = replace(view.asks[event.key], resources=event.resources)
+    return _with_claim(_with_app(view, app), resized, event.queue)
 
 
 def _start(view: Workload, app: App, event: ev.AskAllocated | ev.SwapCompleted) -> Workload:
@@ -188,7 +202,7 @@ def _end(view: Workload, app: App, key: str) -> Workload:
     placeholders = _count_placeholder(app, view.asks[key], -1)
     app = replace(app, asks=app.asks.delete(key), placeholders=placeholders)
     unconfirmed = view.unconfirmed.delete(key) if key in view.unconfirmed else view.unconfirmed
-    return Workload(view.apps.set(app.name, app), view.asks.delete(key), unconfirmed)
+    return Workload(view.apps.set(app.name, app), view.asks.delete(key), unconfirmed, view.held)
 
 
 @reducer.on(ev.AskWithdrawn)
@@ -205,7 +219,7 @@ def _released(view: Workload, event: ev.AllocationReleased) -> Workload:
 
 def _await_release(view: Workload, ask: Ask, reason: ReleaseReason, seq: int) -> Workload:
     asks = view.asks.set(ask.key, replace(ask, releasing=reason))
-    return Workload(view.apps, asks, view.unconfirmed.set(ask.key, seq))
+    return Workload(view.apps, asks, view.unconfirmed.set(ask.key, seq), view.held)
 
 
 @reducer.on(ev.ReleaseDemanded)
@@ -219,7 +233,8 @@ def _victim_marked(view: Workload, event: ev.VictimMarked) -> Workload:
     if event.preemptor:
         preemptor = view.asks[event.preemptor.key]
         victims = (*preemptor.victims, victim.key)
-        view = _with_ask(view, replace(preemptor, victims=victims, attempts=None))
+        preemptor = replace(preemptor, victims=victims, attempts=None)
+        view = _with_claim(view, preemptor, event.preemptor.queue)
         victim = replace(victim, preempted_by=preemptor.key)
     return _await_release(view, victim, "PREEMPTED_BY_SCHEDULER", event.seq)
 
@@ -250,12 +265,12 @@ def _swap_undone(view: Workload, event: ev.SwapUndone) -> Workload:
 @reducer.on(ev.NodeReserved)
 def _reserved(view: Workload, event: ev.NodeReserved) -> Workload:
     reservation = Reservation(event.seq, event.at, event.node)
-    return _with_ask(view, replace(view.asks[event.key], reservation=reservation))
+    return _with_claim(view, replace(view.asks[event.key], reservation=reservation), event.queue)
 
 
 @reducer.on(ev.ReservationEnded)
 def _unreserved(view: Workload, event: ev.ReservationEnded) -> Workload:
-    return _with_ask(view, replace(view.asks[event.key], reservation=None))
+    return _with_claim(view, replace(view.asks[event.key], reservation=None), event.queue)
 
 
 @reducer.on(ev.AttemptsStarted)

@@ -58,6 +58,11 @@ class Ask(Record, frozen=True):
         return self.constraints.required_node
 
     @property
+    def holds_quota(self) -> bool:
+        """It has preempted, and waits on its reserved node for the room."""
+        return bool(self.victims) and self.reservation is not None
+
+    @property
     def victim(self) -> bool:
         return self.releasing == "PREEMPTED_BY_SCHEDULER"
 
@@ -104,3 +109,4 @@ class Workload(Record, frozen=True):
     apps: Map[str, App] = EMPTY
     asks: Map[str, Ask] = EMPTY
     unconfirmed: Map[str, int] = EMPTY  # releases that were asked for, and the `seq` of each demand
+    held: Map[str, Resources] = EMPTY  # by queue, at every level: the asks that `holds_quota`

@@ -144,7 +144,7 @@ def test_the_public_api_is_as_promised():
         ),
         hoofprint.fold: "(events, state=EMPTY)",
         hoofprint.check_invariants: "(state)",
-        log.apply: "(self, commands)",
+        log.apply: "(self, commands, *, allow_time_jump=False)",
         log.advance: "(self)",
         log.next_deadline: "(self)",
         log.state: "(self, at=None)",
@@ -184,3 +184,20 @@ def test_the_documented_fields_of_a_state_are_there():
     assert [
         name for record, names in promised for name in names.split() if not hasattr(record, name)
     ] == []
+
+
+def test_events_takes_times_as_well_as_numbers():
+    with hoofprint.open_log() as log:
+        log.apply([{"op": "tick", "at": f"2026-12-{day}"} for day in (21, 22, 23)])
+        assert [event.seq for event in log.events(after="2026-12-22")] == [3]
+        assert [event.seq for event in log.events(1, datetime(2026, 12, 22, 12))] == [2]
+        with pytest.raises(hoofprint.HoofprintError, match="not an event's number"):
+            log.events(after="Tuesday")
+
+
+def test_a_stored_log_refuses_a_mistyped_year(tmp_path):
+    with hoofprint.open_log(tmp_path / "log.db", write=True) as log:
+        with pytest.raises(hoofprint.HoofprintError, match="command 2: 2620"):
+            log.apply([{"op": "tick"}, {"op": "tick", "at": "2620-01-01"}])
+        assert log.state().seq == 0
+        assert log.apply({"op": "tick", "at": "2620-01-01"}, allow_time_jump=True).events

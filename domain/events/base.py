@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Literal
 from hoofprint.domain.events.fact import Fact
 from hoofprint.domain.resources import Resources
 
-RULES_VERSION = 1
-"""Raise this when the same commands could lead to other events."""
+RULES_VERSION = 2
+"""Raise this when the same commands could lead to other events. docs/scheduling.md lists them."""
 
 
 class Event(Fact, frozen=True, kw_only=True):

@@ -1,7 +1,6 @@
 """Re-decidable: the recorded inputs produce exactly the recorded decisions."""
 
 from itertools import zip_longest
-from typing import Any
 
 from hoofprint.audit.verdicts import HOLDS, Verdict
 from hoofprint.domain.errors import InputError
@@ -18,7 +17,6 @@ class Redecision:
     def __init__(self) -> None:
         self.verdict = HOLDS
         self.batches = 0
-        self.unchecked: dict[int, Any] = {}
         self._scheduler = Scheduler(INITIAL, rules=1)
         self._batch: list[Event] = []
 

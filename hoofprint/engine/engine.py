@@ -10,10 +10,11 @@ from typing import NamedTuple
 from hoofprint.domain.commands import Command
 from hoofprint.domain.events import Event
 from hoofprint.engine.receipts import Receipt, Receipts
-from hoofprint.engine.replay import snapshot_is_due, state_at
-from hoofprint.eventstore import EventStore, LogMoved, StoreError
+from hoofprint.engine.replay import StateCache, snapshot_is_due
+from hoofprint.engine.unwrapping import unwrapped
+from hoofprint.eventstore import EventStore, Head, LogMoved, StoreError
 from hoofprint.projections.snapshot import SNAPSHOT_VERSION, dump_state
-from hoofprint.projections.state import INITIAL, State
+from hoofprint.projections.state import State
 from hoofprint.scheduler.effects import EFFECT_TYPES, Effect, effects_of
 from hoofprint.scheduler.intake import Outcome
 from hoofprint.scheduler.scheduler import Scheduler
@@ -53,6 +54,7 @@ class Result:
 class Engine:
     """Writes one log. Use it from one thread; `state` may be read from any."""
 
+    committed: tuple[State, Head]
     _scheduler: Scheduler
     _staged: list[Event]
     _receipts: Receipts
@@ -61,16 +63,24 @@ class Engine:
         self, store: EventStore, actor: str, clock: Callable[[], int] = wall_clock
     ) -> None:
         self.store = store
-        self.state = INITIAL  # as committed
+        self._states = StateCache(store)
         self._actor = actor
         self._clock = clock
         self.catch_up()
 
+    @property
+    def state(self) -> State:
+        """As committed."""
+        return self.committed[0]
+
+    def is_current(self) -> bool:
+        """False if another writer has appended, or the log was rewound."""
+        return self.store.head() == self.committed[1]
+
     def catch_up(self) -> None:
         """Forget what is not committed, and read what other writers have appended."""
         head = self.store.head()
-        self.state = state_at(self.store, head.seq, self.state)
-        self._head = head
+        self.committed = self._states.at(head.seq), head
         self._last_snapshot = max(self.store.snapshot_seqs(SNAPSHOT_VERSION), default=0)
         self._forget_staged()
 
@@ -111,7 +121,8 @@ class Engine:
         Read it to its end: stopping early, like any failure, drops what is not committed.
         """
         with self._all_or_nothing():
-            for now, group in groupby(self._receipts.issue(commands), key=self._timekeeper()):
+            issued = self._receipts.issue(map(unwrapped, commands))
+            for now, group in groupby(issued, key=self._timekeeper()):
                 receipts = list(group)
                 events: list[Event] = []
                 if fresh := [receipt for receipt in receipts if receipt.first is None]:
@@ -133,13 +144,14 @@ class Engine:
         if not self._staged:
             return
         with self._all_or_nothing():
-            self._head = self.store.append(self._staged, self._head)
-        self.state, self._staged = self._scheduler.state, []
+            head = self.store.append(self._staged, self.committed[1])
+        self.committed, self._staged = (self._scheduler.state, head), []
+        self._states.offer(*self.committed)
         self._receipts.committed()
         if snapshot_is_due(self.state, self._last_snapshot):
             self._last_snapshot = self.state.seq
             with suppress(StoreError):  # only a cache; the next append reports what is wrong
-                self.store.save_snapshot(self._head, SNAPSHOT_VERSION, dump_state(self.state))
+                self.store.save_snapshot(head, SNAPSHOT_VERSION, dump_state(self.state))
 
     def _hold(self, events: list[Event]) -> None:
         self._staged += events

@@ -2,26 +2,41 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby, islice
+from typing import NamedTuple
 
 from hoofprint.domain.commands import Command
+from hoofprint.domain.events import AppSubmitted, CommandRecord
 from hoofprint.eventstore import EventStore
-from hoofprint.scheduler.intake import Outcome, refusal
+from hoofprint.scheduler.intake import Conflicting, Outcome, refusal
+from hoofprint.scheduler.recorded_commands import is_record_of, is_same_command
 
 _IDS_PER_LOOKUP = 1000
+_EVENTS_PER_READ = 2000
+_VERDICTS = "app_placed", "app_rejected"
+
+
+class Stored(NamedTuple):
+    record: CommandRecord
+    outcome: Outcome
 
 
 @dataclass(slots=True)
 class Receipt:
     command: Command
-    first: "Receipt | None" = None  # the earlier one with the same `id`
+    first: "Receipt | Stored | None" = None  # the earlier one with the same `id`
     outcome: Outcome | None = None
 
     def read(self) -> Outcome:
-        if self.first:
-            return self.first.read()._replace(repeated=True)
-        assert self.outcome
-        return self.outcome
+        if (first := self.first) is None:
+            assert self.outcome
+            return self.outcome
+        assert first.outcome
+        if isinstance(first, Stored):
+            same = is_record_of(first.record, self.command)
+        else:
+            same = is_same_command(first.command, self.command)
+        return (Outcome if same else Conflicting)(first.outcome.seq, first.outcome.rejection, True)
 
 
 class Receipts:
@@ -32,7 +47,7 @@ class Receipts:
     def issue(self, commands: Iterable[Command]) -> Iterator[Receipt]:
         remaining = iter(commands)
         while chunk := list(islice(remaining, _IDS_PER_LOOKUP)):
-            known = self._known({c.id: c for c in chunk if c.id is not None})
+            known = self._known({c.id for c in chunk if c.id is not None})
             for command in chunk:
                 if command.id is None:
                     yield Receipt(command)
@@ -46,20 +61,24 @@ class Receipts:
         """Every command that has been decided is in the store now."""
         self._uncommitted = {id_: r for id_, r in self._uncommitted.items() if r.outcome is None}
 
-    def _known(self, commands: dict[str, Command]) -> dict[str, Receipt]:
-        known = {id_: self._uncommitted[id_] for id_ in commands if id_ in self._uncommitted}
-        if commands and (records := self._store.find_commands(commands.keys())):
-            refusals = self._refusals(min(records.values()), max(records.values()))
-            for id_, seq in records.items():
-                known[id_] = Receipt(commands[id_], outcome=Outcome(seq, refusals.get(seq)))
+    def _known(self, ids: set[str]) -> dict[str, Receipt | Stored]:
+        known: dict[str, Receipt | Stored] = {
+            i: self._uncommitted[i] for i in ids & self._uncommitted.keys()
+        }
+        seqs = sorted(self._store.find_commands(ids).values()) if ids else []
+        for _, near in groupby(seqs, key=lambda seq: seq // _EVENTS_PER_READ):
+            known.update(self._stored(set(near)))
         return known
 
-    def _refusals(self, first: int, last: int) -> dict[int, str | None]:
-        """By the `seq` of the record. An application's verdict comes a little after its record."""
-        refusals = {}
-        verdicts = "command_rejected", "app_rejected", "app_placed"
-        for event in self._store.events(first - 1, types=verdicts):
-            refusals[event.cause or event.seq] = refusal(event)
-            if event.seq >= last:
-                break
-        return refusals
+    def _stored(self, seqs: set[int]) -> Iterator[tuple[str, Stored]]:
+        """An application's verdict comes a little after its record."""
+        record, last = None, max(seqs)
+        for event in self._store.events(min(seqs) - 1):
+            if event.seq in seqs and isinstance(event, CommandRecord):
+                record = event
+            undecided = isinstance(record, AppSubmitted) and event.type not in _VERDICTS
+            if record and record.id is not None and not undecided:
+                yield record.id, Stored(record, Outcome(record.seq, refusal(event)))
+                record = None
+            if record is None and event.seq >= last:
+                return

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from hoofprint.domain.errors import HoofprintError
 from hoofprint.domain.events import Event
-from hoofprint.eventstore import EventStore
+from hoofprint.eventstore import GENESIS, EventStore, Head
 from hoofprint.projections.snapshot import SNAPSHOT_VERSION, load_state
 from hoofprint.projections.state import INITIAL, State, evolve
 
@@ -30,13 +30,46 @@ def replay(events: Iterable[Event], state: State = INITIAL) -> Iterator[tuple[Ev
 
 
 def state_at(store: EventStore, seq: int, known: State = INITIAL) -> State:
-    """The state after event `seq`. A `known` state of this log is used if it is near."""
+    """The state after event `seq`. A `known` state of this log is used if it is near.
+
+    It is taken on trust, so keep one that outlives a question in a `StateCache`.
+    """
     state = known if known.seq <= seq else INITIAL
     if seq - state.seq > _FEWEST_BETWEEN_SNAPSHOTS // 2:
         state = nearest_snapshot(store, seq, state)
     for _, later in replay(store.events(state.seq, seq), state):
         state = later
     return state
+
+
+class StateCache:
+    """The state that was asked for last, which spares the next replay.
+
+    A log that fails over to a lagging copy is rewound, and may then grow again. So the state is
+    reused only while the log still has its hash.
+    """
+
+    def __init__(self, store: EventStore) -> None:
+        self._store = store
+        self._kept = INITIAL, GENESIS
+
+    def offer(self, state: State, head: Head) -> None:
+        self._kept = state, head.hash
+
+    def at(self, seq: int) -> State:
+        known, known_hash = self._kept
+        if known.seq > seq or self._hash_at(known.seq) != known_hash:
+            known = INITIAL
+        if known.seq == seq:
+            return known
+        new_hash = self._hash_at(seq)  # read first, so that a rewind meanwhile is seen next time
+        state = state_at(self._store, seq, known)
+        self._kept = state, new_hash
+        return state
+
+    def _hash_at(self, seq: int) -> bytes:
+        row = self._store.row(seq) if seq else None
+        return row.hash if row else GENESIS
 
 
 def nearest_snapshot(store: EventStore, seq: int, fallback: State = INITIAL) -> State:

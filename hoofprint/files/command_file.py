@@ -23,6 +23,7 @@ class CommandFile:
         lines = JsonLines(source, MAX_LINE_BYTES)
         self.name = lines.name
         self.lines = array("Q")  # the line number of each command
+        self.times = array("q")  # the `at` of each, or 0
         self._first: list[Command] = []
         self._rest = TemporaryFile()  # noqa: SIM115 - closed by __exit__
         try:
@@ -50,6 +51,7 @@ class CommandFile:
             for line in lines:
                 command = _parse(line)
                 self.lines.append(lines.number)
+                self.times.append(command.at or 0)
                 if lines.bytes_read <= _BYTES_IN_MEMORY:
                     self._first.append(command)
                 else:

@@ -35,6 +35,15 @@ class Outcome(NamedTuple):
     def accepted(self) -> bool:
         return self.rejection is None
 
+    @property
+    def conflict(self) -> bool:
+        """Its `id` belongs to another command, so this one was not applied."""
+        return isinstance(self, Conflicting)
+
+
+class Conflicting(Outcome):
+    """A subclass rather than a field, because callers unpack an `Outcome` into three."""
+
 
 def take(batch: Batch, command: cmd.Command) -> Outcome:
     seq = batch.seq + 1

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 from typing import Literal, NamedTuple
 
-from hoofprint.domain.resources import Resources, within
+from hoofprint.domain.resources import Resources, add, subtract, within
 from hoofprint.domain.settings import ROOT, WILDCARD, Limit, QueueSettings, lineage
 from hoofprint.projections.queues import Queues
 from hoofprint.projections.reducer import EMPTY
@@ -122,8 +122,31 @@ def slot_blocker(cluster: Cluster, app: App) -> Blocker | None:
     return next(slot_blockers(cluster, app), None) if app.state == "Accepted" else None
 
 
-def headroom_blocker(cluster: Cluster, app: App, ask: Ask) -> Blocker | None:
-    return next(headroom_blockers(cluster, app, ask.resources), None)
+def settled_usage(cluster: Cluster, path: str) -> Resources:
+    """As if every marked victim had left, and every ask that waits for one were running."""
+    queue = cluster.queues[path]
+    return add(subtract(queue.allocated, queue.preempting), cluster.workload.held.get(path, {}))
+
+
+def held_quota_blockers(cluster: Cluster, app: App, ask: Ask, rules: int) -> Iterator[Blocker]:
+    """Each maximum that the ask fits now, but only by taking what was freed for a preemptor."""
+    if rules >= 2 and not ask.victims:
+        for path in lineage(app.queue)[:-1]:
+            queue = cluster.queues[path]
+            if (
+                queue.max
+                and path in cluster.workload.held
+                and within(ask.resources, queue.max, queue.allocated)
+                and not within(ask.resources, queue.max, settled_usage(cluster, path))
+            ):
+                yield Blocker("queue_max", path)
+
+
+def headroom_blocker(cluster: Cluster, app: App, ask: Ask, rules: int) -> Blocker | None:
+    blocker = next(headroom_blockers(cluster, app, ask.resources), None)
+    if blocker is None and cluster.workload.held:
+        return next(held_quota_blockers(cluster, app, ask, rules), None)
+    return blocker
 
 
 def waits_for_placeholder(app: App, ask: Ask) -> bool:

@@ -22,7 +22,7 @@ def try_ask(txn: PartitionTransaction, app: App, ask: Ask, nodes: NodeSearch) ->
     """Make a decision for the ask and return None, or else return what is in its way."""
     if waits_for_placeholder(app, ask):
         return Blocker("waiting_for_placeholder")
-    if blocker := headroom_blocker(txn.cluster, app, ask):
+    if blocker := headroom_blocker(txn.cluster, app, ask, txn.rules):
         return None if blocker.code in QUEUE_CODES and try_preemption(txn, app, ask) else blocker
     if ask.required_node is not None:
         return reservations.claim_required_node(txn, ask, ask.required_node)

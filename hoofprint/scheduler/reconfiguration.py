@@ -10,8 +10,16 @@ from hoofprint.scheduler.preemption.attempts import resume_attempts
 from hoofprint.scheduler.preemption.quota_timers import review_after_configure
 from hoofprint.scheduler.transaction import Batch, PartitionTransaction, Rejection
 
+WITHHELD = "withheld: sha256 "
+"""Starts what stands in the log for a text that holds no queues.yaml."""
+
 
 def configure(batch: Batch, command: cmd.Configure) -> None:
+    if batch.rules >= 2 and command.config.startswith(WITHHELD):
+        raise Rejection(
+            "the text is not a queues.yaml, and none was found in it, so only its digest is "
+            "kept; `hoofprint config check` says what is wrong"
+        )
     try:
         partitions = load_config(command.config).partitions
     except ConfigError as error:

@@ -65,3 +65,28 @@ def _sources(kind: type[msgspec.Struct], model: type[BaseModel]) -> list[tuple[s
     held = kind.__struct_fields__
     names = ((n, _STORED_AS[n] if _STORED_AS.get(n) in held else n) for n in model.model_fields)
     return [(name, source) for name, source in names if source in held]
+
+
+def is_record_of(record: ev.CommandRecord, command: cmd.Command) -> bool:
+    """Whether the command asks for what the record holds, `at` and `actor` aside."""
+    first = recover_command(record)
+    if isinstance(record, ev.AskResized) and command.op == "ask":  # it reads no other field
+        fields = "partition", "app", "key", "resources", "node"
+        return all(getattr(first, name) == getattr(command, name) for name in fields)
+    return is_same_command(first, command)
+
+
+def is_same_command(one: cmd.Command, other: cmd.Command) -> bool:
+    return one == other or _meaning(one) == _meaning(other)
+
+
+def _meaning(command: cmd.Command) -> dict[str, object]:
+    """Without what a record leaves out or spells its own way."""
+    fields = vars(command) | {"at": None, "actor": None}
+    for name in fields.keys() & {"attributes", "groups", "tags", "task_group"}:
+        fields[name] = fields[name] or None
+    if command.op == "ask":
+        fields["node_selector"] = command.constraints.node_selector
+    elif command.op in ("configure", "tick"):
+        fields["partition"] = None
+    return fields

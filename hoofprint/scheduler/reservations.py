@@ -51,7 +51,7 @@ def time_out(txn: PartitionTransaction, ask: Ask) -> None:
     if (
         is_overdue(ask, txn.now)
         and not slot_blocker(cluster, app)
-        and headroom_blocker(cluster, app, ask)
+        and headroom_blocker(cluster, app, ask, txn.rules)
     ):
         txn.cause = ask.reservation.seq
         end_reservation(txn, ask, "timed_out")
@@ -85,7 +85,7 @@ def retry_other_nodes(txn: PartitionTransaction, ask: Ask, nodes: NodeSearch) ->
 
 def _held_back(txn: PartitionTransaction, ask: Ask) -> Blocker | None:
     app = txn.cluster.workload.apps[ask.app]
-    return slot_blocker(txn.cluster, app) or headroom_blocker(txn.cluster, app, ask)
+    return slot_blocker(txn.cluster, app) or headroom_blocker(txn.cluster, app, ask, txn.rules)
 
 
 def review_reservations(txn: PartitionTransaction, name: str) -> None:

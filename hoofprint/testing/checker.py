@@ -14,7 +14,7 @@ from hoofprint.projections.state import INITIAL, REDUCERS, State, fold
 from hoofprint.scheduler.recorded_commands import recover_command
 from hoofprint.scheduler.scheduler import Scheduler
 from hoofprint.testing.parts import Command
-from hoofprint.testing.properties import leftovers, lost_asks, missed_chances, unjust_victim
+from hoofprint.testing.properties import leftovers, missed_chances
 from hoofprint.testing.script import ACTOR, timed
 
 _WAKE_UPS_BEFORE_REST = 10_000  # far more than the timers of one history can need
@@ -81,7 +81,6 @@ class Checker:
         _require("events read back as written", _differences(events, stored))
         self._replay(stored)
         _require("the invariants hold", check_state(state))
-        _require("no waiting ask is lost", lost_asks(stored))
         _require("replay equals the live state", _unequal(self._inspector.state, state))
         _require("each projection rebuilds alone", self._rebuild(stored, state))
         _require("the earlier state is untouched", _touched(self._earlier, self._snapshot))
@@ -91,16 +90,14 @@ class Checker:
             "after a restart, the recovered commands are decided the same",
             _differences(events, _decide_again(restored, stored)),
         )
-        missed = (ask for cluster in state.partitions.values() for ask in missed_chances(cluster))
+        clusters = state.partitions.values()
+        missed = (ask for cluster in clusters for ask in missed_chances(cluster, state.rules))
         _require("at rest, no ask outside a backoff can be placed", missed)
         self._earlier, self._snapshot = state, dump_state(state)
         self._check(state)
 
     def _replay(self, events: list[ev.Event]) -> None:
         for event in events:
-            if isinstance(event, ev.VictimMarked):
-                cluster = self._inspector.state.partitions[event.partition]
-                _require("each victim passed its tests", unjust_victim(cluster, event))
             if problem := self._inspector.inspect(event):
                 _require("every event is legal", [f"event {event.seq} ({event.type}): {problem}"])
             if not event.last:

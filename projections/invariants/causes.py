@@ -40,6 +40,13 @@ def _ends(event: ev.AllocationReleased, command: ev.Event | None) -> bool:
     return removed and event.reason == "STOPPED_BY_RM"
 
 
+def _withdraws(event: ev.AskWithdrawn, command: ev.Event | None) -> bool:
+    if type(command) is ev.ReleaseReceived:
+        return command.app == event.app and command.key in (None, event.key)
+    timed_out = type(command) is ev.PlaceholderTimerFired and command.app == event.app
+    return timed_out or _removes_app(event, command)
+
+
 def _ends_foreign(event: ev.ForeignReleased, command: ev.Event | None) -> bool:
     if type(command) is ev.ReleaseReceived:
         return command.app is None and command.key == event.key
@@ -65,9 +72,10 @@ CAUSES: dict[type[ev.Event], Callable[[Any, ev.Event | None], bool]] = {
     ev.AppRejected: _admits,
     ev.AskAllocated: _reports,
     ev.AllocationReleased: _ends,
+    ev.AskWithdrawn: _withdraws,
     ev.ForeignReleased: _ends_foreign,
     ev.AppRemoved: _removes_app,
     ev.NodeRemoved: _removes_node,
     ev.PartitionRemoved: _leaves_out,
 }
-"""Whether the latest command of its batch calls for such an event."""
+"""Whether the latest command, or placeholder timer, of its batch calls for such an event."""

@@ -62,6 +62,8 @@ class Inspector:
             return "no command calls for it"
         if kind in self._awaited:
             self._awaited = ()
+        elif type(event) is ev.PlaceholderTimerFired:
+            self._command = event
         elif type(event) is ev.SwapCompleted:
             return _not_after_its_release(event, previous)
         elif type(event) is ev.VictimMarked:

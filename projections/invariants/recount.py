@@ -74,6 +74,13 @@ def _applications(cluster: Cluster) -> Iterator[str]:
         yield f"ask {min(ask.key for ask in asks)}: there is no application {name}"
     releasing = {ask.key for ask in cluster.asks.values() if ask.releasing}
     yield from _compare("releases", cluster.workload, unconfirmed=releasing)
+    held: dict[str, Resources] = {}
+    for ask in cluster.asks.values():
+        if ask.victims and ask.reservation and ask.app in cluster.apps:
+            for path in lineage(cluster.apps[ask.app].queue):
+                held[path] = _sum([held.get(path, {}), ask.resources])
+    if dict(cluster.workload.held) != held:
+        yield f"held quota is {dict(cluster.workload.held)}, but a recount gives {held}"
 
 
 def _is_blank(app: App) -> bool:

@@ -192,7 +192,7 @@ def test_legal_events_that_the_rules_do_not_give(db, edit, seq):
         (changing(16, at=2**62), 16, "no date"),
         (changing(8, type="node_melted"), 8, "unknown type"),
         (changing(8, resources={"vcore": "2"}), 8, "not a valid ask_allocated"),
-        (changing(8, rules=2), 8, "rules version"),
+        (changing(8, rules=1), 8, "rules version"),
     ],
 )
 def test_illegal_events_under_good_hashes(db, edit, seq, words):
@@ -230,13 +230,7 @@ def labelled(*spans):
     return relabel
 
 
-@pytest.fixture
-def upgraded(monkeypatch):
-    """The auditor's hoofprint has version 2 of the rules."""
-    monkeypatch.setattr("hoofprint.audit.redecision.RULES_VERSION", 2)
-
-
-def test_each_batch_is_decided_again_under_the_version_that_it_names(db, upgraded):
+def test_each_batch_is_decided_again_under_the_version_that_it_names(db):
     forge(db, labelled((1, 15, 1), (16, 25, 2)))
     found = audited(db)
     assert found["passed"] and found["redecidable"]["batches"] == 6
@@ -249,12 +243,12 @@ def test_each_batch_is_decided_again_under_the_version_that_it_names(db, upgrade
     [
         ([(1, 25, 3)], 1, "does not know"),
         ([(20, 25, 3)], 20, "does not know"),
-        ([(1, 19, 2)], 20, "had reached version 2"),
+        ([(20, 25, 1)], 20, "had reached version 2"),
         ([(1, 25, 0)], 1, "had reached version 1"),
-        ([(24, 25, 2)], 24, "its batch began under version 1"),
+        ([(24, 25, 1)], 24, "its batch began under version 2"),
     ],
 )
-def test_a_false_version_of_the_rules_excuses_no_batch(db, upgraded, spans, seq, words):
+def test_a_false_version_of_the_rules_excuses_no_batch(db, spans, seq, words):
     forge(db, labelled(*spans))
     found = audited(db)
     assert not found["passed"] and found["redecidable"]["seq"] == seq

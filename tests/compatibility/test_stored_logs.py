@@ -50,7 +50,9 @@ def test_its_states_are_the_same(stored):
 
 def test_it_can_be_continued(stored):
     log, _ = stored
-    output("apply", "-", "--db", log, input='{"op": "tick", "at": "2100-01-01"}')
+    output(
+        "apply", "-", "--allow-time-jump", "--db", log, input='{"op": "tick", "at": "2100-01-01"}'
+    )
     output("audit", "--redecide", "--db", log)
 
 

@@ -105,8 +105,22 @@ def test_an_id_is_applied_once_and_keeps_its_outcome(db):
     assert [result.exit_code for result in results] == [3, 3]
     rejected = [{"line": 3, "seq": 3, "reason": "node n exists already"}]
     assert [json.loads(result.stdout) for result in results] == [
-        {"commands": 4, "repeated": 1, "events": 3, "seq": 3, "rejected": rejected},
-        {"commands": 4, "repeated": 4, "events": 0, "seq": 3, "rejected": rejected},
+        {
+            "commands": 4,
+            "repeated": 1,
+            "events": 3,
+            "seq": 3,
+            "rejected": rejected,
+            "conflicts": [],
+        },
+        {
+            "commands": 4,
+            "repeated": 4,
+            "events": 0,
+            "seq": 3,
+            "rejected": rejected,
+            "conflicts": [],
+        },
     ]
 
 

@@ -108,7 +108,7 @@ class Backlog:
 
     def add_pending(self, ask: Ask, now: int, attempt_due: bool) -> None:
         waiting, rank = self.apps[ask.app], ask_rank(ask)
-        profile = AskProfile(shape_of(ask), may_reserve(ask, now), attempt_due)
+        profile = AskProfile(shape_of(ask), may_reserve(ask, now), attempt_due, bool(ask.victims))
         alike = profile, None if ask.placeholder else ask.task_group
         if (run := waiting.runs.get(alike)) is None:
             run = waiting.runs[alike] = _Run(*alike)
@@ -184,7 +184,7 @@ class Backlog:
         ):
             if applies:
                 entry = ReservationEntry(app.seq, attempt == OTHER_NODES, age, attempt, key)
-                demand = attempt, shape_of(ask)
+                demand = attempt, shape_of(ask), bool(ask.victims)
                 self.reservations.put((key, attempt), entry, leaf, position.limit_key, demand)
 
 

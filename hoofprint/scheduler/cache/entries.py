@@ -45,3 +45,4 @@ class AskProfile(Struct, frozen=True, gc=False):
     shape: Shape
     may_reserve: bool
     attempt_due: bool
+    has_preempted: bool

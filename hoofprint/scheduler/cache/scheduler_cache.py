@@ -124,6 +124,8 @@ class SchedulerCache:
         if kind in _FREES_LIMITS:
             self._wake_keys.update((WakeKey("user", event.user), WakeKey("group", event.group)))
             self._wake_keys.update([WakeKey("queue", path) for path in lineage(event.queue)])
+        elif kind is ev.VictimMarked or kind is ev.ReservationEnded:  # held quota may be free now
+            self._wake_keys.update([WakeKey("queue", path) for path in lineage(event.queue)[:-1]])
         elif kind in _RESIZES_CLUSTER:
             self._wake_keys.add(HEADROOM)
             self.backlog.order.rescale()

@@ -114,13 +114,17 @@ def resume_attempts(txn: PartitionTransaction, before: Cluster, leaf: str) -> No
     keys = (key for name in before.queues[leaf].apps for key in before.apps[name].asks)
     for ask in oldest_first(before, keys):
         since = earliest_attempt(ask, delay)
-        if since <= txn.now and ask.attempts is None and _reaches_preemption(before, ask):
+        if (
+            since <= txn.now
+            and ask.attempts is None
+            and _reaches_preemption(before, ask, txn.rules)
+        ):
             txn.emit(ev.AttemptsStarted(**txn.about_ask(ask), since=since, period=ATTEMPT_PERIOD))
 
 
-def _reaches_preemption(cluster: Cluster, ask: Ask) -> bool:
+def _reaches_preemption(cluster: Cluster, ask: Ask, rules: int) -> bool:
     app = cluster.apps[ask.app]
     if ask.state != "pending" or not may_preempt(ask) or waits_for_placeholder(app, ask):
         return False
-    blocker = slot_blocker(cluster, app) or headroom_blocker(cluster, app, ask)
+    blocker = slot_blocker(cluster, app) or headroom_blocker(cluster, app, ask, rules)
     return not app.backoff and (blocker is None or blocker.code in QUEUE_CODES)

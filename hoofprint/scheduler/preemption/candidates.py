@@ -10,6 +10,7 @@ from hoofprint.projections.nodes import Node
 from hoofprint.projections.queues import Queue, Queues
 from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import Ask
+from hoofprint.scheduler.limits import settled_usage
 from hoofprint.scheduler.preemption.victims import (
     may_be_victim,
     possible_victims,
@@ -39,10 +40,7 @@ class Usage:
 
     @classmethod
     def settled(cls, cluster: Cluster) -> "Usage":
-        asks, apps = cluster.asks, cluster.apps
-        nodes = cluster.nodes.values() if cluster.partition.reservations else ()
-        claims = [ask for node in nodes for key in node.reservations if (ask := asks[key]).victims]
-        return cls(cluster.queues, {}).plus_all((apps[ask.app].queue, ask) for ask in claims)
+        return cls(cluster.queues, {p: settled_usage(cluster, p) for p in cluster.workload.held})
 
     def __getitem__(self, path: str) -> Resources:
         changed = self._changed.get(path)

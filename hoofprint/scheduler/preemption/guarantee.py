@@ -70,7 +70,7 @@ class _Planner:
         if not self.guarantors:
             return "no_guarantee"
         own_budget = self.guarantors[0].path == self.leaf
-        # Most attempts fail here, before the claims on all nodes are added up.
+        # Most attempts fail here, before the held quota is added.
         if own_budget and not self._affords(self.ask, Usage(self.cluster.queues, {})):
             return "over_guarantee"
         usage = Usage.settled(self.cluster)

@@ -6,6 +6,7 @@ from hoofprint.projections.invariants.legality.bounds import (
     require_headroom,
     require_room,
     require_suitable,
+    require_unheld_quota,
 )
 from hoofprint.projections.invariants.legality.rules import (
     Illegal,
@@ -19,6 +20,7 @@ from hoofprint.projections.invariants.legality.rules import (
     require_future,
     require_positive,
 )
+from hoofprint.projections.invariants.legality.victims import require_fair_victim
 from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import Ask
 
@@ -69,6 +71,8 @@ def _allocated(cluster: Cluster, event: ev.AskAllocated) -> None:
         require_suitable(node, ask)
         require_room(node, ask)
         require_headroom(cluster, app, group, ask.resources)
+        if event.rules >= 2 and cluster.workload.held and not ask.victims:
+            require_unheld_quota(cluster, app, ask.resources)
 
 
 def _held(cluster: Cluster, event: ev.AskEvent, node: str) -> Ask:
@@ -125,6 +129,8 @@ def _check_preemptor(cluster: Cluster, event: ev.VictimMarked, said: ev.Preempto
             raise Illegal(f"the victim has a higher priority than {ask.key}")
     elif event.queue == app.queue or not ask.allow_preempt_other:
         raise Illegal(f"ask {ask.key} may not preempt, or not in its own queue")
+    else:
+        require_fair_victim(cluster, ask, cluster.asks[event.key])
 
 
 @rules.on(ev.NodeReserved)

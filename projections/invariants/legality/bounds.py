@@ -61,6 +61,19 @@ def require_headroom(cluster: Cluster, app: App, group: str | None, amount: Reso
             _require_allowance("group", cluster.trackers.groups, group, path, limit, app, amount)
 
 
+def settled_amount(cluster: Cluster, path: str, kind: str) -> int:
+    """The queue's usage once its victims have left and its preemptors run."""
+    queue, held = cluster.queues[path], cluster.workload.held.get(path, {})
+    return queue.allocated.get(kind, 0) - queue.preempting.get(kind, 0) + held.get(kind, 0)
+
+
+def require_unheld_quota(cluster: Cluster, app: App, amount: Resources) -> None:
+    for path in lineage(app.queue)[:-1]:
+        used = {kind: settled_amount(cluster, path, kind) for kind in amount}
+        if excess := _excess(amount, used, cluster.queues[path].max or {}):
+            raise Illegal(f"it takes quota of {path} that is held for a preemptor: {excess}")
+
+
 def _require_allowance(
     noun: str,
     owners: Owners,
