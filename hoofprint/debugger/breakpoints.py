@@ -10,7 +10,7 @@ from hoofprint.domain.errors import InputError
 from hoofprint.query.moments import batch_end_before
 from hoofprint.query.search import NOUNS, EventFilter, check_names, find_events
 from hoofprint.timetravel.conditions import Expression, check_mentions, parse_expression
-from hoofprint.timetravel.when import find_shifts
+from hoofprint.timetravel.when import find_changes
 
 _FIRST_WINDOW = 2000
 _WIDEST_WINDOW = 64_000
@@ -63,7 +63,9 @@ def next_hits(cursor: Cursor, breakpoints: Sequence[Breakpoint], progress: Progr
             for event in islice(find_events(store, point.wanted, seq, upto), 1):
                 upto = event.seq
                 hits.append(Hit(upto, point))
-    hits += next(_shifts(cursor, breakpoints, seq, upto, lambda done: progress(done - seq)), [])
+    hits += next(
+        _expression_hits(cursor, breakpoints, seq, upto, lambda done: progress(done - seq)), []
+    )
     return _at(min, hits)
 
 
@@ -81,7 +83,9 @@ def previous_hits(
     width = _FIRST_WINDOW
     while upto > after:
         start = max(after, upto - width)
-        if last := deque(_shifts(cursor, breakpoints, start, upto, lambda _: None), maxlen=1):
+        if last := deque(
+            _expression_hits(cursor, breakpoints, start, upto, lambda _: None), maxlen=1
+        ):
             return _at(max, hits + last[0])
         progress(seq - start)
         upto, width = start, min(2 * width, _WIDEST_WINDOW)
@@ -93,15 +97,15 @@ def _at(nearest: Callable[[Iterable[int]], int], hits: list[Hit]) -> list[Hit]:
     return [hit for hit in hits if hit.seq == seq]
 
 
-def _shifts(
+def _expression_hits(
     cursor: Cursor, breakpoints: Sequence[Breakpoint], after: int, upto: int, progress: Progress
 ) -> Iterator[list[Hit]]:
     """The hits of conditions and values, an event at a time."""
     expressions = [point for point in breakpoints if isinstance(point, Expression)]
     if not expressions:
         return
-    start = cursor.tape.state(batch_end_before(cursor.store, after))
-    for batch in find_shifts(cursor.store, expressions, cursor.partition, start, upto, progress):
+    start = cursor.states.state(batch_end_before(cursor.store, after))
+    for batch in find_changes(cursor.store, expressions, cursor.partition, start, upto, progress):
         hits = (
             Hit(event.seq, expression)
             for event, expression, value in batch

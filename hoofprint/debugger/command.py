@@ -29,7 +29,7 @@ def debug(file: Path | None, at: str | None, partition: str | None, db: str, as_
     commands as for apply, it debugs a log made from that in memory instead.
     """
     from hoofprint.debugger.cursor import Cursor
-    from hoofprint.debugger.prompt import converse
+    from hoofprint.debugger.prompt import run_prompt
     from hoofprint.debugger.session import Session
     from hoofprint.engine.engine import Engine
     from hoofprint.eventstore import memory_store, open_store
@@ -46,7 +46,7 @@ def debug(file: Path | None, at: str | None, partition: str | None, db: str, as_
             rejected = sum(not outcome.accepted for outcome in outcomes)
             summary = f"{count(len(outcomes), 'command')} in memory, {rejected:,} rejected"
             click.echo(plain(f"{file}: applied {summary}."), err=True)
-        converse(Session(Cursor(store, at, partition), as_json=as_json))
+        run_prompt(Session(Cursor(store, at, partition), as_json=as_json))
 
 
 COMMANDS = [debug]

@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from hoofprint.debugger.state_cache import StateCache
+from hoofprint.debugger.recent_states import RecentStates
 from hoofprint.domain.errors import InputError
 from hoofprint.domain.events import Event
 from hoofprint.domain.time import to_datetime
@@ -19,10 +19,10 @@ _TIME_OF_DAY = re.compile(r"\d\d?:\d\d.*", re.ASCII)
 class Cursor:
     def __init__(self, store: EventStore, at: str | None, partition: str | None) -> None:
         self.store = store
-        self.tape = StateCache(store)
+        self.states = RecentStates(store)
         self.moment = self.previous = self._settle(find_moment(store, at))
         if partition is None:
-            known = self.state if self.state.partitions else self.tape.state(store.head().seq)
+            known = self.state if self.state.partitions else self.states.state(store.head().seq)
             partition = find_partition(known, None)[0]
         elif partition not in self.state.partitions:
             check_partition(store, partition)
@@ -30,7 +30,7 @@ class Cursor:
 
     @property
     def state(self) -> State:
-        return self.tape.state(self.moment.seq)
+        return self.states.state(self.moment.seq)
 
     @property
     def cluster(self) -> Cluster:
@@ -77,7 +77,7 @@ class Cursor:
         self.go_to_event(next(islice(ends, wanted - 1, None), edge) if wanted else seq)
 
     def _settle(self, moment: Moment) -> Moment:
-        state = self.tape.state(moment.seq)
+        state = self.states.state(moment.seq)
         return Moment(state.seq, time_of(self.store, moment, state) if state.seq else 0)
 
     def _now(self) -> int:

@@ -8,6 +8,7 @@ from functools import partial
 
 import click
 
+from hoofprint.debugger.answers import Mistake
 from hoofprint.debugger.session import Session
 from hoofprint.debugger.verbs import completions, split_line
 from hoofprint.domain.errors import HoofprintError, InputError
@@ -19,7 +20,7 @@ _COMPLETIONS_SHOWN = 500
 _LAST_WORD = re.compile(r"(.*[\s()<>=]|)(.*)", re.DOTALL)
 
 
-def converse(session: Session) -> None:
+def run_prompt(session: Session) -> None:
     if sys.stdin is None:
         raise InputError("standard input is closed, so no command can be read")
     interactive = sys.stdin.isatty() and sys.stdout.isatty()
@@ -47,7 +48,7 @@ def converse(session: Session) -> None:
 
 def _complain(session: Session, message: str) -> None:
     if session.as_json:
-        print_json({"error": message})
+        print_json(Mistake(message))
     else:
         click.echo(f"Error: {plain(message, keep_lines=True)}", err=True)
 

@@ -1,23 +1,21 @@
 """Where the debugger's cursor stands, and the values that it watches."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 
+from hoofprint.debugger.answers import Position, Value, Watch
 from hoofprint.debugger.breakpoints import Breakpoint
 from hoofprint.debugger.cursor import Cursor
 from hoofprint.domain.quantities import format_amount
-from hoofprint.domain.time import format_instant
-from hoofprint.output.documents import Document
-from hoofprint.output.events import event_document, sentence
+from hoofprint.domain.time import to_datetime
+from hoofprint.output.events import ShownEvent, sentence
 from hoofprint.output.text import plain
 from hoofprint.output.units import clock
 from hoofprint.timetravel.conditions import Expression
 from hoofprint.timetravel.conditions.fields import Reading
 
 
-def value_document(expression: Expression, value: Reading) -> Document:
-    """Amounts are in base units, and null where they are unlimited."""
-    return {"expression": expression.text, "value": None if value == math.inf else value}
+def describe_value(expression: Expression, value: Reading) -> Value:
+    return Value(expression.text, None if isinstance(value, float) else value)
 
 
 def value_text(expression: Expression, value: Reading) -> str:
@@ -28,20 +26,18 @@ def value_text(expression: Expression, value: Reading) -> str:
     return plain(value) if isinstance(value, str) else format_amount(expression.kind, value)
 
 
-def position_document(
+def describe_position(
     cursor: Cursor, watches: Mapping[int, Expression], stops: Sequence[int]
-) -> Document:
+) -> Position:
     event, cluster = cursor.event, cursor.cluster
-    return {
-        "seq": cursor.moment.seq,
-        "at": format_instant(cursor.moment.at),
-        "event": event and event_document(event),
-        "breakpoints": list(stops),
-        "watches": [
-            {"number": number, **value_document(watch, watch.read(cluster))}
-            for number, watch in watches.items()
-        ],
-    }
+    values = {n: describe_value(watch, watch.read(cluster)) for n, watch in watches.items()}
+    return Position(
+        cursor.moment.seq,
+        to_datetime(cursor.moment.at),
+        ShownEvent(event) if event else None,
+        list(stops),
+        [Watch(number, each.expression, each.value) for number, each in values.items()],
+    )
 
 
 def position_lines(

@@ -8,10 +8,11 @@ import click
 
 from hoofprint.debugger import breakpoints as stops
 from hoofprint.debugger import render as view
+from hoofprint.debugger.answers import NewBreakpoint, Points
 from hoofprint.debugger.cursor import Cursor
 from hoofprint.domain.errors import InputError
 from hoofprint.explain.explanation import explain
-from hoofprint.explain.render import explanation_document, explanation_text
+from hoofprint.explain.render import explanation_text
 from hoofprint.output.events import EventPrinter
 from hoofprint.output.options import print_json
 from hoofprint.output.progress import progress
@@ -21,12 +22,13 @@ from hoofprint.query.scope import find_scope
 from hoofprint.query.search import NOUNS, find_events
 from hoofprint.timetravel.conditions import Expression, parse_condition
 from hoofprint.timetravel.conditions.fields import Reading
-from hoofprint.timetravel.render.diff import diff_document, print_diff
+from hoofprint.timetravel.diff import compare_states
+from hoofprint.timetravel.render.diff import print_diff
 from hoofprint.timetravel.render.state import VIEWS, print_state
 from hoofprint.timetravel.render.story import print_story, print_story_json
-from hoofprint.timetravel.render.when import print_spells
-from hoofprint.timetravel.state import state_document
-from hoofprint.timetravel.story import Story, find_subjects
+from hoofprint.timetravel.render.when import search_and_print
+from hoofprint.timetravel.state import describe_cluster
+from hoofprint.timetravel.story import StoryReader, find_subjects
 
 _LOG_LINES = 10
 
@@ -40,9 +42,9 @@ class Session:
         self._numbers = counter(1)
         self._seen: dict[int, Reading] = {}
 
-    def say(self, document: object, *lines: str) -> None:
+    def say(self, answer: object, *lines: str) -> None:
         if self.as_json:
-            print_json(document)
+            print_json(answer)
         else:
             click.echo("\n".join(lines))
 
@@ -50,7 +52,7 @@ class Session:
         _words(text, 0)
         cursor = self.cursor
         self.say(
-            view.position_document(cursor, self.watches, hits),
+            view.describe_position(cursor, self.watches, hits),
             *filter(None, [note]),
             *(view.breakpoint_text(number, self.breakpoints[number]) for number in hits),
             *view.position_lines(cursor, self.watches, self._seen),
@@ -83,7 +85,7 @@ class Session:
     def evaluate(self, text: str) -> None:
         expression = stops.read_expression(self.cursor, text)
         value = expression.read(self.cursor.cluster)
-        self.say(view.value_document(expression, value), view.value_text(expression, value))
+        self.say(view.describe_value(expression, value), view.value_text(expression, value))
 
     def watch(self, text: str) -> None:
         expression = stops.read_expression(self.cursor, text)
@@ -99,17 +101,17 @@ class Session:
         else:
             point = stops.read_expression(self.cursor, text)
         self.breakpoints[number := next(self._numbers)] = point
-        self.say({"number": number, "breakpoint": point.text}, view.breakpoint_text(number, point))
+        self.say(NewBreakpoint(number, point.text), view.breakpoint_text(number, point))
 
     def show_points(self, text: str = "") -> None:
         _words(text, 0)
         lines = [view.breakpoint_text(*item) for item in self.breakpoints.items()]
         lines += [plain(f"Watch {number}: {watch.text}") for number, watch in self.watches.items()]
-        document = {
-            "breakpoints": {number: point.text for number, point in self.breakpoints.items()},
-            "watches": {number: watch.text for number, watch in self.watches.items()},
-        }
-        self.say(document, *(lines or ["No breakpoints or watches."]))
+        points = Points(
+            {number: point.text for number, point in self.breakpoints.items()},
+            {number: watch.text for number, watch in self.watches.items()},
+        )
+        self.say(points, *(lines or ["No breakpoints or watches."]))
 
     def delete(self, text: str) -> None:
         numbers = {str(number): number for number in (*self.breakpoints, *self.watches)}
@@ -128,7 +130,7 @@ class Session:
             raise UnknownName("view", words[0], VIEWS)
         state, partition, cluster = cursor.state, cursor.partition, cursor.cluster
         if self.as_json:
-            print_json(state_document(state, partition, cluster, *words))
+            print_json(describe_cluster(state, partition, cluster, *words))
         else:
             print_state(state, cursor.moment.at, partition, cluster, *words, everything=everything)
 
@@ -136,7 +138,7 @@ class Session:
         cursor = self.cursor
         (name,) = _words(_required(text, "the name of an ask or application"), 1)
         found = explain(cursor.store, name, cursor.moment, cursor.partition, cursor.state)
-        self.say(explanation_document(found), explanation_text(found))
+        self.say(found, explanation_text(found))
 
     def story(self, text: str) -> None:
         store, partition = self.cursor.store, self.cursor.partition
@@ -145,26 +147,27 @@ class Session:
         if len(words) != (2 if kind else 1):
             raise InputError(f"expected a name, which one of {', '.join(NOUNS)} may precede")
         subject, *_ = find_subjects(store, words[-1], kind=kind, partition=partition)
-        told = Story(store, subject, 0, self.cursor.moment.seq)
+        story = StoryReader(store, subject, 0, self.cursor.moment.seq)
         if self.as_json:
-            print_story_json(told)
+            print_story_json(story)
         else:
-            print_story(told, everything=everything)
+            print_story(story, everything=everything)
 
     def diff(self, text: str) -> None:
         cursor = self.cursor
         words, everything = _with_all(text, 2)
         moments = [cursor.locate(word) for word in words] or [cursor.previous]
-        before, after = (cursor.tape.state(m.seq) for m in [*moments, cursor.moment][:2])
+        before, after = (cursor.states.state(m.seq) for m in [*moments, cursor.moment][:2])
+        diff = compare_states(before, after, cursor.partition)
         if self.as_json:
-            print_json(diff_document(before, after, cursor.partition))
+            print_json(diff)
         else:
-            print_diff(before, after, cursor.partition, everything=everything)
+            print_diff(diff, everything=everything)
 
     def when(self, text: str) -> None:
         condition = parse_condition(text)
         scope = find_scope(self.cursor.store, partition=self.cursor.partition)
-        print_spells(condition, scope, as_json=self.as_json)
+        search_and_print(condition, scope, as_json=self.as_json)
 
     def log(self, text: str) -> None:
         words, seq = _words(text), self.cursor.moment.seq

@@ -10,7 +10,7 @@ from hoofprint.domain import events as ev
 from hoofprint.domain.lifecycle import ENDED
 from hoofprint.explain.asks import Wait, explain_wait
 from hoofprint.explain.history import History
-from hoofprint.explain.reasons import Bound, find_reasons, is_hopeless
+from hoofprint.explain.reasons import Bound, can_never_run, find_reasons
 from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import App, Ask
 from hoofprint.scheduler.filters import shape_of
@@ -30,7 +30,7 @@ class Start(NamedTuple):
 
 
 @dataclass(frozen=True)
-class AppAccount:
+class AppLifecycle:
     name: str
     user: str
     queue: str
@@ -47,40 +47,40 @@ class AppAccount:
     evicted: Sequence[ev.VictimMarked] = ()  # its asks' victims
 
 
-def live_app(trail: History, app: App) -> AppAccount:
+def live_app(history: History, app: App) -> AppLifecycle:
     """One that is in the state, where it stays for three days after its end."""
-    cluster = trail.cluster
+    cluster = history.cluster
     asks = oldest_first(cluster, app.asks)
     end = app.state_timer.seq if app.state_timer and not app.live else None
-    row = trail.store.row(end) if end else None
+    row = history.store.row(end) if end else None
     preempted, evicted = (
-        _preemptions(trail, app.name, app.seq, end) if cluster.partition.preemptions else ([], [])
+        _preemptions(history, app.name, app.seq, end) if cluster.partition.preemptions else ([], [])
     )
-    return AppAccount(
+    return AppLifecycle(
         app.name,
         app.user,
         app.queue,
         app.at,
         app.state,
         record=app,
-        start=_start(trail, app.name, app.seq, end) if app.peak else None,
+        start=_start(history, app.name, app.seq, end) if app.peak else None,
         ended=row.at if row else None,
         ended_as=None if app.live else app.state,
         rejection=app.rejection,
         asks=Counter(ask.state for ask in asks),
-        groups=_group(cluster, [ask for ask in asks if ask.state != "allocated"], trail.now),
+        groups=_group(cluster, [ask for ask in asks if ask.state != "allocated"], history.now),
         preempted=preempted,
         evicted=evicted,
     )
 
 
-def ended_app(trail: History, submitted: ev.AppSubmitted) -> AppAccount:
+def ended_app(history: History, submitted: ev.AppSubmitted) -> AppLifecycle:
     """One that has left the state. In mid-batch, it may also be one that has yet to enter it."""
     name, queue, rejection = submitted.app, "", None
     state, ended_as = "New", None
     end: ev.Event | None = None
     kinds = ev.AppPlaced, ev.AppRejected, ev.AppStateChanged, ev.AppRemoved
-    for event in trail.events(name, *kinds, after=submitted.seq):
+    for event in history.events(name, *kinds, after=submitted.seq):
         if not isinstance(event, kinds) or event.app != name:
             continue
         match event:
@@ -94,17 +94,18 @@ def ended_app(trail: History, submitted: ev.AppSubmitted) -> AppAccount:
             case ev.AppStateChanged() if event.state in ENDED:
                 ended_as, end = event.state, event
             case ev.AppRemoved():
-                ended_as, end = outcome_of_removal(event), event
+                if end is None:
+                    ended_as, end = outcome_of_removal(event), event
                 break
     upto = end.seq if end else None
-    preempted, evicted = _preemptions(trail, name, submitted.seq, upto)
-    return AppAccount(
+    preempted, evicted = _preemptions(history, name, submitted.seq, upto)
+    return AppLifecycle(
         name,
         submitted.user,
         queue,
         submitted.at,
         state,
-        start=_start(trail, name, submitted.seq, upto),
+        start=_start(history, name, submitted.seq, upto),
         ended=end.at if end else None,
         ended_as=ended_as,
         rejection=rejection,
@@ -113,18 +114,18 @@ def ended_app(trail: History, submitted: ev.AppSubmitted) -> AppAccount:
     )
 
 
-def _start(trail: History, name: str, after: int, upto: int | None) -> Start | None:
+def _start(history: History, name: str, after: int, upto: int | None) -> Start | None:
     kinds = ev.AskAllocated, ev.SwapCompleted
-    for event in trail.events(name, *kinds, after=after, upto=upto):
+    for event in history.events(name, *kinds, after=after, upto=upto):
         if isinstance(event, kinds) and event.app == name and not event.placeholder:
-            return Start(event, trail.last_waiting(event, after))
+            return Start(event, history.last_waiting(event, after))
     return None
 
 
 def _preemptions(
-    trail: History, name: str, after: int, upto: int | None
+    history: History, name: str, after: int, upto: int | None
 ) -> tuple[list[ev.VictimMarked], list[ev.VictimMarked]]:
-    marks = list(trail.events(name, ev.VictimMarked, after=after, upto=upto))
+    marks = list(history.events(name, ev.VictimMarked, after=after, upto=upto))
     return (
         [mark for mark in marks if mark.app == name],
         [mark for mark in marks if mark.preemptor and mark.preemptor.app == name],
@@ -139,7 +140,7 @@ def _group(cluster: Cluster, asks: list[Ask], now: int) -> list[Group]:
         if shape not in causes:
             reasons = find_reasons(cluster, ask, now)
             places = tuple((r.code, isinstance(r, Bound) and r.queue) for r in reasons)
-            causes[shape] = places, is_hopeless(ask, reasons)
+            causes[shape] = places, can_never_run(ask, reasons)
         if causes[shape] not in groups:
             groups[causes[shape]] = Group([], explain_wait(cluster, ask, now))
         groups[causes[shape]].keys.append(ask.key)

@@ -19,13 +19,13 @@ def explain(name: str, at: str | None, partition: str | None, db: str, as_json: 
     """
     from hoofprint.eventstore import open_store
     from hoofprint.explain.explanation import explain
-    from hoofprint.explain.render import explanation_document, explanation_text
+    from hoofprint.explain.render import explanation_text
     from hoofprint.query.moments import find_moment
 
     with open_store(db) as store:
         explanation = explain(store, name, find_moment(store, at), partition)
     if as_json:
-        print_json(explanation_document(explanation))
+        print_json(explanation)
     else:
         click.echo(explanation_text(explanation))
 

@@ -1,7 +1,7 @@
 """Why an ask or an application is where it is. The scheduler's own predicates give the answers."""
 
 from collections.abc import Iterator
-from typing import NamedTuple, cast
+from typing import cast
 
 from hoofprint.domain import events as ev
 from hoofprint.domain.errors import InputError
@@ -9,9 +9,11 @@ from hoofprint.domain.settings import DEFAULT_PARTITION
 from hoofprint.domain.time import format_instant
 from hoofprint.engine.replay import state_at
 from hoofprint.eventstore import EventStore
-from hoofprint.explain.applications import AppAccount, ended_app, live_app
-from hoofprint.explain.asks import AskAccount, ended_ask, live_ask
+from hoofprint.explain.answers import Explanation
+from hoofprint.explain.applications import ended_app, live_app
+from hoofprint.explain.asks import ended_ask, live_ask
 from hoofprint.explain.history import History
+from hoofprint.explain.wording.subjects import Context, describe_app, describe_ask, describe_refusal
 from hoofprint.projections.state import INITIAL, State
 from hoofprint.query.moments import Moment, time_of
 from hoofprint.query.names import UnknownName, check_partition
@@ -19,20 +21,6 @@ from hoofprint.query.search import partitions_of, quoted, recent_names
 
 _ARRIVALS = ("ask_added", "app_submitted")
 _NAME_FIELDS = {"ask": "key", "add_app": "app"}
-
-
-class Refused(NamedTuple):
-    """The command that would have added it was rejected."""
-
-    name: str
-    event: ev.CommandRejected
-
-
-class Explanation(NamedTuple):
-    seq: int
-    at: int
-    partition: str
-    subject: AskAccount | AppAccount | Refused
 
 
 def explain(
@@ -48,24 +36,27 @@ def explain(
     """
     state = state_at(store, moment.seq, known)
     now = time_of(store, moment, state)
-    for trail in _trails(store, state, partition, now):
-        if ask := trail.cluster.asks.get(name):
-            return Explanation(state.seq, now, trail.partition, live_ask(trail, ask))
-        if app := trail.cluster.apps.get(name):
-            return Explanation(state.seq, now, trail.partition, live_app(trail, app))
+
+    def context(partition: str) -> Context:
+        return Context(state.seq, now, partition, moment.ending)
+
+    for history in _histories(store, state, partition, now):
+        if ask := history.cluster.asks.get(name):
+            return describe_ask(context(history.partition), live_ask(history, ask))
+        if app := history.cluster.apps.get(name):
+            return describe_app(context(history.partition), live_app(history, app))
     earlier = store.events(0, state.seq, types=_ARRIVALS, containing=[quoted(name)], reverse=True)
     if event := next(_arrivals(earlier, name, partition), None):
-        trail = History(store, state, event.partition, now)
-        subject = (
-            ended_ask(trail, event) if isinstance(event, ev.AskAdded) else ended_app(trail, event)
-        )
-        return Explanation(state.seq, now, event.partition, subject)
+        history = History(store, state, event.partition, now)
+        if isinstance(event, ev.AskAdded):
+            return describe_ask(context(event.partition), ended_ask(history, event))
+        return describe_app(context(event.partition), ended_app(history, event))
     for refusal in _refusals(store, state.seq, name, partition):
-        return Explanation(state.seq, now, min(partitions_of(refusal)), Refused(name, refusal))
+        return describe_refusal(context(min(partitions_of(refusal))), name, refusal)
     raise _not_found(store, state, name, partition)
 
 
-def _trails(store: EventStore, state: State, partition: str | None, now: int) -> list[History]:
+def _histories(store: EventStore, state: State, partition: str | None, now: int) -> list[History]:
     """Without a partition, `default` is searched first and then the others."""
     if partition not in state.partitions:
         check_partition(store, partition)

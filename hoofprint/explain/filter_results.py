@@ -28,7 +28,7 @@ class FilterResults(NamedTuple):
     with_room: dict[Verdict, list[Node]]  # those that would have room for the ask
 
     @property
-    def hopeless(self) -> bool:
+    def none_suitable(self) -> bool:
         """No node would take the ask even if it were empty."""
         return self.nodes.keys().isdisjoint(("no_room", "reserved", "fits"))
 
@@ -86,7 +86,7 @@ def node_codes(results: FilterResults, ask: Ask) -> Iterator[str]:
         yield "nodes_reserved"
     if results.with_room.keys() <= {"cordoned"}:
         yield "no_node_fits"
-    if "cordoned" in results.with_room or ("cordoned" in results.nodes and results.hopeless):
+    if "cordoned" in results.with_room or ("cordoned" in results.nodes and results.none_suitable):
         yield "nodes_cordoned"
 
 

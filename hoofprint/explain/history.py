@@ -33,7 +33,7 @@ class History(NamedTuple):
         )
         return (e for e in cast(Iterator[E], found) if e.partition == self.partition)
 
-    def last_waiting(self, relief: PartitionEvent, arrival: int) -> int | None:
-        """An event to look at, to learn why it waited. None if it was relieved as it arrived."""
-        seq = self.store.seq_at(relief.at - 1)
+    def last_waiting(self, outcome: PartitionEvent, arrival: int) -> int | None:
+        """An event to look at, to learn why it waited. None if it did not wait."""
+        seq = self.store.seq_at(outcome.at - 1)
         return seq if seq >= arrival else None

@@ -2,28 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
 
 from hoofprint.domain.resources import Resources, total_of
+from hoofprint.explain.answers import Holder
 from hoofprint.explain.reasons import NoHeadroom, NoSlot, Reason, Reserved, counts_against
 from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.preemption.victims import lacking
 
 
-class Holder(NamedTuple):
-    kind: Literal["application", "foreign"]
-    name: str
-    user: str | None
-    queue: str | None
-    resources: Resources  # only the types that fall short
-
-
 def find_holders(cluster: Cluster, ask: Ask, reason: Reason) -> list[Holder]:
     """Of slots, the oldest first; of resources, the largest first."""
     if isinstance(reason, Reserved):
         wanted = lacking(ask.resources, reason.node.available)
-        return _largest_first(_tenants(cluster, reason.node.name), wanted, ask)
+        return _largest_first(_holders_on(cluster, reason.node.name), wanted, ask)
     if not isinstance(reason, NoSlot | NoHeadroom):
         return []
     apps = (app for app in cluster.apps.values() if counts_against(cluster, app, reason))
@@ -44,7 +38,7 @@ def by_queue(holders: list[Holder]) -> list[tuple[str, Resources]]:
     return sorted(totals, key=lambda item: -sum(item[1].values()))
 
 
-def _tenants(cluster: Cluster, node: str) -> Iterable[Holder]:
+def _holders_on(cluster: Cluster, node: str) -> Iterable[Holder]:
     amounts = defaultdict(list)
     for key in cluster.nodes[node].asks:
         amounts[cluster.asks[key].app].append(cluster.asks[key].resources)
@@ -59,7 +53,7 @@ def _tenants(cluster: Cluster, node: str) -> Iterable[Holder]:
 def _largest_first(holders: Iterable[Holder], types: Iterable[str], ask: Ask) -> list[Holder]:
     wanted = sorted(types)
     narrowed = (
-        holder._replace(resources={k: holder.resources[k] for k in wanted if k in holder.resources})
+        replace(holder, resources={k: holder.resources[k] for k in wanted if k in holder.resources})
         for holder in holders
     )
     return sorted(

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from hoofprint.domain.resources import Resources
+from hoofprint.explain.answers import Budget
 from hoofprint.explain.reasons import Bound, NoNode, Reason
 from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import Ask
@@ -41,13 +41,7 @@ class Spared(NamedTuple):
     queues: dict[str, int]  # how many in each
 
 
-class Budget(NamedTuple):
-    queue: str
-    guaranteed: Resources
-    used: Resources  # in the settled view
-
-
-class Prospect(NamedTuple):
+class PreemptionCheck(NamedTuple):
     outcome: Outcome
     obstacle: str | None = None  # the code of the reason that keeps it from trying
     plan: Plan | None = None
@@ -60,7 +54,9 @@ class Prospect(NamedTuple):
     closed_nodes: Sequence[str] = ()  # suitable, but reserved for another ask
 
 
-def find_prospect(cluster: Cluster, ask: Ask, reasons: list[Reason], now: int) -> Prospect | None:
+def check_preemption(
+    cluster: Cluster, ask: Ask, reasons: list[Reason], now: int
+) -> PreemptionCheck | None:
     """None where the question does not arise, because room is there or on its way."""
     codes = {reason.code for reason in reasons}
     if codes & {"waiting_for_victims", "waiting_for_placeholder"}:
@@ -68,31 +64,31 @@ def find_prospect(cluster: Cluster, ask: Ask, reasons: list[Reason], now: int) -
     if codes <= {"not_yet_scheduled", "backoff"}:
         return None
     if ask.victims:
-        return Prospect("already_preempted")
+        return PreemptionCheck("already_preempted")
     if not ask.required_node and not cluster.partition.settings.preemption_enabled:
-        return Prospect("disabled")
+        return PreemptionCheck("disabled")
     if not ask.required_node and not may_preempt(ask):
-        return Prospect("not_allowed")
+        return PreemptionCheck("not_allowed")
     for reason in reasons:
         if isinstance(reason, Bound) and (ask.required_node or reason.code not in QUEUE_CODES):
-            return Prospect("not_reached", reason.code)
+            return PreemptionCheck("not_reached", reason.code)
     if any(isinstance(reason, NoNode) and reason.never for reason in reasons):
-        return Prospect("no_suitable_node")
+        return PreemptionCheck("no_suitable_node")
     if ask.required_node:
         node = cluster.nodes[ask.required_node]
         if victims := victims_on_required_node(cluster, ask, node):
-            return Prospect("possible", plan=Plan(node.name, victims))
-        return Prospect("no_victims_on_required_node")
+            return PreemptionCheck("possible", plan=Plan(node.name, victims))
+        return PreemptionCheck("no_victims_on_required_node")
     return _between_queues(cluster, ask, now)
 
 
-def _between_queues(cluster: Cluster, ask: Ask, now: int) -> Prospect:
+def _between_queues(cluster: Cluster, ask: Ask, now: int) -> PreemptionCheck:
     leaf = cluster.apps[ask.app].queue
     outcome, refused, closed_nodes = rehearse_preemption(cluster, ask, now)
     if outcome == "no_guarantee":
-        return Prospect("no_guarantee")
+        return PreemptionCheck("no_guarantee")
     delay = cluster.queues[leaf].settings.policy.preemption_delay
-    timing = Prospect(
+    timing = PreemptionCheck(
         "possible",
         next_attempt=_next_attempt(cluster, ask, delay, now),
         delay=delay if now < ask.at + delay else None,
@@ -114,7 +110,7 @@ def _between_queues(cluster: Cluster, ask: Ask, now: int) -> Prospect:
         budgets=budgets,
         boundary=limit,
         fenced=cluster.queues[limit].settings.policy.preemption == "fence",
-        spared=_tally([*passed_over, *Candidates(cluster, usage, ask, leaf).shielded()]),
+        spared=_count_spared([*passed_over, *Candidates(cluster, usage, ask, leaf).shielded()]),
     )
 
 
@@ -128,7 +124,7 @@ def _next_attempt(cluster: Cluster, ask: Ask, delay: int, now: int) -> int:
     return earliest
 
 
-def _tally(allocations: Iterable[tuple[str, Shield | Refusal]]) -> list[Spared]:
+def _count_spared(allocations: Iterable[tuple[str, Shield | Refusal]]) -> list[Spared]:
     """The commonest rule first."""
     counts: dict[Shield | Refusal, Counter[str]] = defaultdict(Counter)
     for queue, why in allocations:

@@ -105,7 +105,7 @@ def find_reasons(cluster: Cluster, ask: Ask, now: int) -> list[Reason]:
     return reasons or [Reason("not_yet_scheduled")]
 
 
-def is_hopeless(ask: Ask, reasons: list[Reason]) -> bool:
+def can_never_run(ask: Ask, reasons: list[Reason]) -> bool:
     """Whether the ask can never run as things are configured."""
     for reason in reasons:
         if isinstance(reason, AwaitsPlaceholder) and any(  # a swap ignores every limit
@@ -135,7 +135,7 @@ def _reasons(cluster: Cluster, ask: Ask, now: int) -> Iterator[Reason]:
             yield Reserved("reserved", node, ask.reservation.at)
     results = filter_nodes(cluster, ask)
     for code in node_codes(results, ask):
-        yield NoNode(code, results, never=results.hopeless)
+        yield NoNode(code, results, never=results.none_suitable)
     if app.backoff:
         yield Backoff("backoff", app.backoff.period, app.backoff.next_after(now))
 

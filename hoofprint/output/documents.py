@@ -3,19 +3,33 @@
 import json
 import sys
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
-from hoofprint.domain.time import SECOND, format_instant
+from hoofprint.domain.time import SECOND, format_instant, to_datetime
 
 Document = dict[str, Any]
+T = TypeVar("T")
 
 
 def to_json(value: object) -> str:
     """One line. Only ASCII, so that no name can act on a terminal."""
     import msgspec
 
-    return _spelled(msgspec.to_builtins(value, builtin_types=(Decimal,)))
+    return _spelled(msgspec.to_builtins(value, builtin_types=(Decimal,), enc_hook=_as_builtins))
+
+
+def from_json(text: str | bytes, kind: type[T]) -> T:
+    """The answer that `to_json` wrote."""
+    import msgspec
+
+    return msgspec.json.decode(text, type=kind, dec_hook=lambda part, raw: part.from_builtins(raw))
+
+
+def _as_builtins(part: Any) -> object:
+    """A part of an answer that is not a Struct, such as a `ShownEvent`, converts itself."""
+    return part.to_builtins()
 
 
 def _spelled(value: object) -> str:
@@ -42,6 +56,10 @@ def stream_json(head: object, field: str, items: Iterable[object]) -> None:
 
 def instant_or_none(instant: int | None) -> str | None:
     return None if instant is None else format_instant(instant)
+
+
+def datetime_or_none(instant: int | None) -> datetime | None:
+    return None if instant is None else to_datetime(instant)
 
 
 def in_seconds(microseconds: int) -> int | Decimal:

@@ -3,29 +3,52 @@
 import json
 import sys
 from collections.abc import Iterable
+from datetime import datetime
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 import click
 import msgspec
+from msgspec.structs import asdict
 
+from hoofprint.domain.codec import decode
 from hoofprint.domain.events import Event
 from hoofprint.domain.settings import DEFAULT_PARTITION
-from hoofprint.domain.time import format_instant
+from hoofprint.domain.time import format_instant, from_datetime
 from hoofprint.output.narration import describe
 from hoofprint.output.text import plain
 from hoofprint.output.units import clock
 
 INSTANTS = ("at", "deadline", "since", "not_before")
-_encode = msgspec.json.Encoder(enc_hook=vars).encode
+_encode = msgspec.json.Encoder().encode
 # The events of a batch share one time.
 _iso = lru_cache(maxsize=64)(format_instant)
 _clock = lru_cache(maxsize=64)(clock)
 
 
+class ShownEvent:
+    """An event inside an answer. Its JSON is that of `log --json`."""
+
+    def __init__(self, event: Event) -> None:
+        self.event = event
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ShownEvent) and self.event == other.event
+
+    def to_builtins(self) -> dict[str, Any]:
+        return event_document(self.event)
+
+    @classmethod
+    def from_builtins(cls, fields: dict[str, Any]) -> Self:
+        times = {
+            n: from_datetime(datetime.fromisoformat(fields[n])) for n in INSTANTS if fields.get(n)
+        }
+        return cls(decode(fields["type"], _encode(fields | times)))
+
+
 def event_document(event: Event) -> dict[str, Any]:
     """The stored fields, with instants as ISO times."""
-    document: dict[str, Any] = msgspec.to_builtins(_fields(event), enc_hook=vars)
+    document: dict[str, Any] = msgspec.to_builtins(_fields(event))
     return document
 
 
@@ -38,7 +61,7 @@ def event_json(event: Event) -> str:
 
 
 def _fields(event: Event) -> dict[str, Any]:
-    fields = vars(event).copy()
+    fields = asdict(event)
     for name in INSTANTS:
         if (instant := fields.get(name)) is not None:
             fields[name] = _iso(instant)
@@ -47,7 +70,7 @@ def _fields(event: Event) -> dict[str, Any]:
 
 def sentence(event: Event) -> str:
     """With the partition, unless it is the default one, and with who asked."""
-    fields = vars(event)
+    fields = asdict(event)
     text = describe(event)
     if (partition := fields.get("partition", DEFAULT_PARTITION)) != DEFAULT_PARTITION:
         text = f"[{plain(partition)}] {text}"

@@ -1,7 +1,6 @@
 """Finding events by what they are about."""
 
 import json
-import time
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -40,7 +39,6 @@ _FIELDS: dict[Kind, tuple[str, ...]] = {
     "user": ("user",),
 }
 _NAMES_TO_SUGGEST_FROM = 50_000
-_POLL_S = 0.2
 
 
 def names_in(event: Event, kind: Kind) -> list[str]:
@@ -132,16 +130,6 @@ def find_events(
     if needles or wanted.partition is not None:
         events = filter(wanted.test(), events)
     return events if last is None else reversed(list(islice(events, last)))
-
-
-def follow_events(store: EventStore, wanted: EventFilter, after: int) -> Iterator[Iterator[Event]]:
-    """What is appended, a stretch at a time, for ever."""
-    while True:
-        if (head := store.head().seq) > after:
-            yield find_events(store, wanted, after, head)
-            after = head
-        else:
-            time.sleep(_POLL_S)
 
 
 def check_names(store: EventStore, wanted: EventFilter) -> None:

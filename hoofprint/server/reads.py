@@ -1,52 +1,109 @@
 """The state, explanations and events, now or at a past moment."""
 
-from typing import Annotated
+from typing import Annotated, Any, get_origin
 
 import msgspec
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.dependencies.utils import get_flat_params
 
+from hoofprint.domain.errors import InputError
 from hoofprint.explain.explanation import explain
-from hoofprint.explain.render import explanation_document
+from hoofprint.output.answers import Answer
 from hoofprint.output.events import event_json
-from hoofprint.query.names import find_partition
-from hoofprint.server import schemas
+from hoofprint.query.moments import find_period
+from hoofprint.query.search import EventFilter
 from hoofprint.server.problems import PROBLEMS
 from hoofprint.server.routing import answer
-from hoofprint.server.viewpoint import View
-from hoofprint.timetravel.state import state_document
+from hoofprint.server.schemas import responds_with
+from hoofprint.server.viewpoint import MOMENT, View, with_zone
+from hoofprint.timetravel.log import list_events
+from hoofprint.timetravel.state import describe_state
 
 MAX_EVENTS_PER_PAGE = 1000
 MAX_PAGE_BYTES = 8 * 2**20
 
 Partition = Annotated[str | None, Query(description="Which one, where the log has several.")]
 
-router = APIRouter(responses=PROBLEMS)
+
+def _filter(about: str) -> Any:
+    return Query(description=f"Only events about {about}.")
 
 
-@router.get("/v1/state", response_model=schemas.State)
+class EventPage(Answer, frozen=True):
+    events: list[msgspec.Raw]  # each as in `log --json`
+    next: int | None
+
+
+def refuse_unknown_parameters(request: Request) -> None:
+    """A filter that was ignored would give a wrong answer without a word."""
+    route, query = request.scope["route"], request.query_params
+    known = {field.alias: field for field in get_flat_params(route.dependant)}
+    names = sorted(known.keys() - request.path_params.keys())
+    for name in query:
+        if name not in names:
+            raise InputError(
+                f"there is no parameter {name:.60}; this route takes {', '.join(names)}"
+            )
+        if (
+            len(query.getlist(name)) > 1
+            and get_origin(known[name].field_info.annotation) is not list
+        ):
+            raise InputError(f"{name} may be given only once")
+
+
+router = APIRouter(responses=PROBLEMS, dependencies=[Depends(refuse_unknown_parameters)])
+
+
+@router.get("/v1/state", responses=responds_with("State"))
 def get_state(view: View, partition: Partition = None) -> Response:
     """What `hoofprint state --json` prints."""
-    return answer(state_document(view.state, *find_partition(view.state, partition)))
+    return answer(describe_state(view.state, partition))
 
 
-@router.get("/v1/explain/{name:any_name}", response_model=schemas.Explanation)
+@router.get("/v1/explain/{name:any_name}", responses=responds_with("Explanation"))
 def get_explanation(view: View, name: str, partition: Partition = None) -> Response:
     """Why an ask or application waits, or what became of it: `hoofprint explain --json`."""
-    explanation = explain(view.store, name, view.moment, partition, view.state)
-    return answer(explanation_document(explanation))
+    return answer(explain(view.store, name, view.moment, partition, view.state))
 
 
-@router.get("/v1/events", response_model=schemas.EventPage)
+def _event_filter(
+    types: Annotated[
+        list[str], Query(alias="type", default_factory=list, description="It may be repeated.")
+    ],
+    app: Annotated[str | None, _filter("this application")] = None,
+    ask: Annotated[str | None, _filter("this ask or foreign allocation")] = None,
+    queue: Annotated[str | None, _filter("this queue or one below it")] = None,
+    node: Annotated[str | None, _filter("this node")] = None,
+    user: Annotated[str | None, _filter("this user's applications")] = None,
+    partition: Annotated[str | None, _filter("this partition")] = None,
+) -> EventFilter:
+    types = [name.lower() for name in types]
+    return EventFilter(
+        app=app, ask=ask, queue=queue, node=node, user=user, partition=partition, types=types
+    )
+
+
+@router.get("/v1/events", responses=responds_with("EventPage"))
 def get_events(
     view: View,
+    wanted: Annotated[EventFilter, Depends(_event_filter)],
+    start: Annotated[str, Query(alias="from", description=MOMENT)] = "",
+    end: Annotated[str, Query(alias="to", description="Another name for `at`.")] = "",
+    last: Annotated[
+        int | None, Query(ge=0, le=MAX_EVENTS_PER_PAGE, description="Only the last ones that pass.")
+    ] = None,
     after: Annotated[int, Query(ge=0, description="Start after this event.")] = 0,
     limit: Annotated[int, Query(ge=1, le=MAX_EVENTS_PER_PAGE)] = 100,
 ) -> Response:
-    """A page of what `hoofprint log --json` prints, up to `at`."""
-    events, size = [], 0
-    for event in view.store.events(after, min(after + limit, view.seq)):
-        events.append(line := msgspec.Raw(event_json(event)))
+    """A page of what `hoofprint log --json` prints, up to `at`. An event must pass every filter."""
+    if end and view.named:
+        raise InputError("choose at or to, not both")
+    period = find_period(view.store, with_zone(start), with_zone(end) or view.named)
+    lines: list[msgspec.Raw] = []
+    size = 0
+    for event in list_events(view.store, wanted, period, last, min(after, period.upto)):
+        if len(lines) == limit or size >= MAX_PAGE_BYTES:
+            return answer(EventPage(lines, after))
+        lines.append(line := msgspec.Raw(event_json(event)))
         after, size = event.seq, size + len(line)
-        if size >= MAX_PAGE_BYTES:
-            break
-    return answer({"events": events, "next": after if after < view.seq else None})
+    return answer(EventPage(lines, None))

@@ -1,137 +1,74 @@
-"""The shapes of what the reading routes answer. Tests hold the answers to them."""
+"""The OpenAPI schemas of the reading routes, generated from their typed results."""
 
-from functools import reduce
-from operator import or_
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from pydantic import BaseModel, Field, create_model
+from msgspec.json import schema_components
 
 from hoofprint.domain.codec import EVENT_TYPES
-from hoofprint.domain.events import Event
-from hoofprint.domain.lifecycle import AppState, AskState, QueueState, ReleaseReason
-from hoofprint.domain.resources import Resources
+from hoofprint.explain.answers import Explanation
 from hoofprint.output.events import INSTANTS
+from hoofprint.timetravel.answers import State
+
+Schema = dict[str, Any]
+
+_REFERENCE = "#/components/schemas/{name}"
+_TIME = {"type": "string", "format": "date-time"}
+_DECIMAL = {"type": "string", "format": "decimal"}
 
 
-class Totals(BaseModel):
-    capacity: Resources
-    allocated: Resources
-    allocations: int
-    placeholders: int
-    reservations: int
-    releases: int
-    preemptions: int
+def responds_with(name: str) -> dict[int | str, Schema]:
+    """For a route's `responses`."""
+    return {200: {"content": {"application/json": {"schema": _reference(name)}}}}
 
 
-class Node(BaseModel):
-    capacity: Resources
-    allocated: Resources
-    occupied: Resources = Field(description="By foreign allocations.")
-    available: Resources
-    schedulable: bool
-    attributes: dict[str, str]
-    reserved_for: list[str]
-
-
-class Queue(BaseModel):
-    state: QueueState
-    allocated: Resources
-    pending: Resources
-    preempting: Resources
-    max: Resources | None
-    guaranteed: Resources | None
-    leaf: bool
-    dynamic: bool
-    running_applications: int
-    max_applications: int | None
-
-
-class Application(BaseModel):
-    state: AppState
-    queue: str | None
-    user: str
-    group: str | None
-    submitted: str
-    allocated: Resources
-    pending: Resources
-    peak: Resources
-
-
-class Ask(BaseModel):
-    application: str
-    state: AskState
-    node: str | None
-    reserved_node: str | None
-    releasing: ReleaseReason | None = Field(description="The reason of an unconfirmed stop.")
-    resources: Resources
-    priority: int
-    placeholder: bool
-    task_group: str | None
-
-
-class Foreign(BaseModel):
-    node: str
-    resources: Resources
-
-
-class Usage(BaseModel):
-    usage: Resources
-    applications: list[str]
-
-
-class State(BaseModel):
-    """Amounts are in base units: millicores for `vcore`, bytes for `memory`."""
-
-    seq: int
-    at: str
-    partition: str
-    totals: Totals
-    nodes: dict[str, Node]
-    queues: dict[str, Queue]
-    applications: dict[str, Application]
-    asks: dict[str, Ask]
-    foreign: dict[str, Foreign]
-    users: dict[str, dict[str, Usage]] = Field(description="By name, then by queue.")
-    groups: dict[str, dict[str, Usage]] = Field(description="By name, then by queue.")
-
-
-class Finding(BaseModel, extra="allow"):
-    """Its other fields are the figures behind the message, and depend on the code."""
-
-    code: str
-    message: str
-
-
-class Explanation(BaseModel, extra="allow"):
-    """Its other fields tell the life of the ask or application."""
-
-    seq: int
-    at: str
-    partition: str
-    kind: Literal["ask", "application"]
-    name: str
-    state: str
-    message: str
-    reasons: list[Finding] = Field(description="Every reason that holds while it waits.")
-
-
-def _as_shown(kind: type[Event]) -> type[BaseModel]:
-    """With ISO times where the log stores microseconds."""
-    times: dict[str, Any] = {
-        name: str if field.annotation is int else str | None
-        for name, field in kind.model_fields.items()
-        if name in INSTANTS
+def components() -> dict[str, Schema]:
+    _, schemas = schema_components(
+        [State, Explanation, *EVENT_TYPES.values()], ref_template=_REFERENCE
+    )
+    for kind in EVENT_TYPES.values():
+        _show_times(schemas[kind.__name__])
+    # A route leaves out neither a section of the state nor a field of an event.
+    for name in (State.__name__, *(kind.__name__ for kind in EVENT_TYPES.values())):
+        schemas[name]["required"] = list(schemas[name]["properties"])
+    return {name: _with_numbers(schema) for name, schema in schemas.items()} | {
+        "EventPage": _event_page()
     }
-    fields: dict[str, Any] = {
-        name: (times.get(name, field.annotation), field)
-        for name, field in kind.model_fields.items()
+
+
+def _reference(name: str) -> Schema:
+    return {"$ref": _REFERENCE.format(name=name)}
+
+
+def _show_times(event: Schema) -> None:
+    """Answers have ISO times where the log stores microseconds."""
+    fields = event["properties"]
+    for name in fields.keys() & INSTANTS:
+        fields[name] = {"anyOf": [_TIME, {"type": "null"}]} if "anyOf" in fields[name] else _TIME
+
+
+def _with_numbers(schema: Any) -> Any:
+    """Exact figures are written as JSON numbers; msgspec describes a Decimal as a string."""
+    if schema == _DECIMAL:
+        return {"type": "number"}
+    if isinstance(schema, dict):
+        return {key: _with_numbers(part) for key, part in schema.items()}
+    return [_with_numbers(part) for part in schema] if isinstance(schema, list) else schema
+
+
+def _event_page() -> Schema:
+    kinds = {name: _reference(kind.__name__) for name, kind in EVENT_TYPES.items()}
+    mapping = {name: reference["$ref"] for name, reference in kinds.items()}
+    event = {
+        "oneOf": list(kinds.values()),
+        "discriminator": {"propertyName": "type", "mapping": mapping},
     }
-    return create_model(kind.__name__, __doc__=kind.__doc__, **fields)
-
-
-_AnyEvent: Any = reduce(or_, map(_as_shown, EVENT_TYPES.values()))
-
-
-class EventPage(BaseModel):
-    events: list[Annotated[_AnyEvent, Field(discriminator="type")]]
-    next: int | None = Field(description="The `after` of the next page; null on the last.")
+    following = {
+        "anyOf": [{"type": "integer"}, {"type": "null"}],
+        "description": "The `after` of the next page; null on the last.",
+    }
+    return {
+        "title": "EventPage",
+        "type": "object",
+        "properties": {"events": {"type": "array", "items": event}, "next": following},
+        "required": ["events", "next"],
+    }

@@ -13,9 +13,8 @@ from hoofprint.engine.replay import state_at
 from hoofprint.eventstore import EventStore
 from hoofprint.projections.state import INITIAL, State
 from hoofprint.query.moments import Moment, find_moment
-from hoofprint.server.dashboard_history import DashboardHistory, DashboardHistoryCache
 
-_AT = "An event's number, an ISO time, or a span before the last event such as `-2h`."
+MOMENT = "An event's number, an ISO time, or a span before the last event such as `-2h`."
 _ZONE_WITHOUT_PLUS = re.compile(r"(:[\d.]+) (\d\d(?::?\d\d)?)$")  # in a query, `+` is a space
 
 
@@ -24,7 +23,6 @@ class Memory:
 
     def __init__(self, store: EventStore) -> None:
         self.store = store
-        self.chronicler = DashboardHistoryCache(store)
         self._present = INITIAL
         # A dashboard asks several routes about one point.
         self.past = lru_cache(maxsize=2)(lambda seq: state_at(store, seq, self._present))
@@ -39,12 +37,16 @@ class Viewpoint:
     """Nothing is replayed until a route needs it."""
 
     moment: Moment
-    is_past: bool
+    named: str | None  # as the request spelled it
     _memory: Memory
 
     @property
     def store(self) -> EventStore:
         return self._memory.store
+
+    @property
+    def is_past(self) -> bool:
+        return self.named is not None
 
     @property
     def seq(self) -> int:
@@ -60,15 +62,18 @@ class Viewpoint:
     def state(self) -> State:
         return self._memory.past(self.seq) if self.is_past else self._memory.present(self.seq)
 
-    @cached_property
-    def chronicle(self) -> DashboardHistory:
-        return self._memory.chronicler.at(self.seq)
+
+def with_zone(moment: str) -> str | None:
+    """As it was typed; None if it is empty."""
+    return _ZONE_WITHOUT_PLUS.sub(r"\1+\2", moment) or None
 
 
-def find_viewpoint(request: Request, at: Annotated[str, Query(description=_AT)] = "") -> Viewpoint:
+def find_viewpoint(
+    request: Request, at: Annotated[str, Query(description=MOMENT)] = ""
+) -> Viewpoint:
     memory: Memory = request.app.state.memory
-    moment = find_moment(memory.store, _ZONE_WITHOUT_PLUS.sub(r"\1+\2", at) or None)
-    return Viewpoint(moment, bool(at), memory)
+    named = with_zone(at)
+    return Viewpoint(find_moment(memory.store, named), named, memory)
 
 
 View = Annotated[Viewpoint, Depends(find_viewpoint)]

@@ -45,22 +45,24 @@ def state(
     from hoofprint.projections.state import INITIAL
     from hoofprint.query.moments import find_moment, time_of
     from hoofprint.query.names import find_partition
-    from hoofprint.timetravel.state import state_document
+    from hoofprint.timetravel.state import describe_state
 
     with open_store(db) as store:
         past = INITIAL
         for number, moment in enumerate([find_moment(store, text) for text in moments or [None]]):
             past = state_at(store, moment.seq, past)
-            name, cluster = find_partition(past, partition)
             if as_json:
-                print_json(state_document(past, name, cluster, view))
+                print_json(describe_state(past, partition, view))
             else:
                 from hoofprint.timetravel.render.state import print_state
 
                 if number:
                     click.echo()
                 now = time_of(store, moment, past)
+                name, cluster = find_partition(past, partition)
                 print_state(past, now, name, cluster, view, everything=everything)
+                if moment.ending == "now":
+                    click.echo(f"\n{moment.sentence}")
 
 
 @click.command()
@@ -93,26 +95,22 @@ def log(
     """
     from hoofprint.eventstore import open_store
     from hoofprint.output.events import EventPrinter
-    from hoofprint.query.moments import find_moment, find_period
-    from hoofprint.query.names import check_partition
-    from hoofprint.query.search import EventFilter, check_names, find_events, follow_events
+    from hoofprint.query.moments import find_period
+    from hoofprint.query.search import EventFilter
+    from hoofprint.timetravel.log import follow_events, list_events
 
     if follow and end is not None:
         raise click.UsageError("choose --follow or --to, not both")
     wanted = EventFilter(types=[name.lower() for name in types], **names)
     with open_store(db) as store:
-        check_partition(store, wanted.partition)
         period = find_period(store, start, end)
         printer = EventPrinter(period.upto, as_json=as_json)
-        earliest = 0 if start is None else find_moment(store, start).at  # may be yet to come
-        printer.print(find_events(store, wanted, period.after, period.upto, last=last))
         if follow:
-            for events in follow_events(store, wanted, period.upto):
-                printer.print(event for event in events if event.at >= earliest)
-        elif not printer.printed:
-            check_names(store, wanted)
-            if not as_json:
-                click.echo("No events.")
+            for events in follow_events(store, wanted, period, start, last):
+                printer.print(events)
+        printer.print(list_events(store, wanted, period, last))
+        if not (printer.printed or as_json):
+            click.echo("No events.")
 
 
 @click.command()
@@ -143,18 +141,15 @@ def story(
     Under each event come its causes, such as the preemptor of a victim.
     """
     from hoofprint.eventstore import open_store
-    from hoofprint.query.moments import find_period
     from hoofprint.timetravel.render.story import print_story, print_story_json
-    from hoofprint.timetravel.story import Story, find_subjects
+    from hoofprint.timetravel.story import find_story
 
     with open_store(db) as store:
-        period = find_period(store, start, end)
-        subject, *others = find_subjects(store, name, kind=kind, partition=partition)
-        told = Story(store, subject, period.after, period.upto)
+        found = find_story(store, name, start, end, kind=kind, partition=partition)
         if as_json:
-            print_story_json(told, others)
+            print_story_json(found)
         else:
-            print_story(told, others, everything=everything)
+            print_story(found, everything=everything)
 
 
 class _TakesSpans(click.Command):
@@ -177,19 +172,16 @@ def diff(
 
     Without TO, it compares with the end of the log.
     """
-    from hoofprint.engine.replay import state_at
     from hoofprint.eventstore import open_store
-    from hoofprint.query.moments import find_moment
-    from hoofprint.timetravel.render.diff import diff_document, print_diff
+    from hoofprint.timetravel.diff import find_diff
+    from hoofprint.timetravel.render.diff import print_diff
 
     with open_store(db) as store:
-        first, second = find_moment(store, start), find_moment(store, end)
-        before = state_at(store, first.seq)
-        after = state_at(store, second.seq, before)
+        found = find_diff(store, start, end, partition)
     if as_json:
-        print_json(diff_document(before, after, partition))
+        print_json(found)
     else:
-        print_diff(before, after, partition, everything=everything)
+        print_diff(found, everything=everything)
 
 
 @click.command()
@@ -221,12 +213,12 @@ def when(
     from hoofprint.eventstore import open_store
     from hoofprint.query.scope import find_scope
     from hoofprint.timetravel.conditions import parse_condition
-    from hoofprint.timetravel.render.when import print_spells
+    from hoofprint.timetravel.render.when import search_and_print
 
     condition = parse_condition(" ".join(words))
     with open_store(db) as store:
         scope = find_scope(store, start, end, partition)
-        print_spells(condition, scope, as_json=as_json)
+        search_and_print(condition, scope, as_json=as_json)
 
 
 COMMANDS = [state, log, story, diff, when]

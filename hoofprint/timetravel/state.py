@@ -1,135 +1,134 @@
-"""The JSON of `state --json` and `GET /v1/state`."""
+"""The state of one partition, as `state --json` and `GET /v1/state` give it."""
+
+from msgspec import UNSET
 
 from hoofprint.domain.resources import Resources
-from hoofprint.domain.time import format_instant
-from hoofprint.output.documents import Document
+from hoofprint.domain.time import to_datetime
 from hoofprint.projections.state import Cluster, State
 from hoofprint.projections.trackers import Owners
-
-_SECTIONS = {
-    "partition": ("totals",),
-    "queues": ("queues",),
-    "nodes": ("nodes", "foreign"),
-    "apps": ("applications",),
-    "asks": ("asks",),
-    "users": ("users", "groups"),
-}
+from hoofprint.query.names import find_partition
+from hoofprint.timetravel import answers
 
 
-def state_document(
+def describe_state(
+    state: State, partition: str | None = None, view: str | None = None
+) -> answers.State:
+    return describe_cluster(state, *find_partition(state, partition), view)
+
+
+def describe_cluster(
     state: State, partition: str, cluster: Cluster, view: str | None = None
-) -> Document:
-    whole = {
-        "seq": state.seq,
-        "at": format_instant(state.at),
-        "partition": partition,
-        "totals": _totals(cluster),
-        "nodes": _nodes(cluster),
-        "queues": _queues(cluster),
-        "applications": _applications(cluster),
-        "asks": _asks(cluster),
-        "foreign": _foreign(cluster),
-        "users": _trackers(cluster.trackers.users),
-        "groups": _trackers(cluster.trackers.groups),
-    }
-    keys = ("seq", "at", "partition", *_SECTIONS[view]) if view else whole
-    return {key: whole[key] for key in keys}
+) -> answers.State:
+    """Also for a partition that does not exist at this moment."""
+    return answers.State(
+        state.seq,
+        to_datetime(state.at),
+        partition,
+        totals=_totals(cluster) if view in (None, "partition") else UNSET,
+        nodes=_nodes(cluster) if view in (None, "nodes") else UNSET,
+        queues=_queues(cluster) if view in (None, "queues") else UNSET,
+        applications=_applications(cluster) if view in (None, "apps") else UNSET,
+        asks=_asks(cluster) if view in (None, "asks") else UNSET,
+        foreign=_foreign(cluster) if view in (None, "nodes") else UNSET,
+        users=_trackers(cluster.trackers.users) if view in (None, "users") else UNSET,
+        groups=_trackers(cluster.trackers.groups) if view in (None, "users") else UNSET,
+    )
 
 
-def _sorted(resources: Resources | None) -> Resources | None:
-    return None if resources is None else dict(sorted(resources.items()))
+def _sorted(resources: Resources) -> Resources:
+    return dict(sorted(resources.items()))
 
 
-def _totals(cluster: Cluster) -> Document:
+def _totals(cluster: Cluster) -> answers.Totals:
     partition = cluster.partition
-    return {
-        "capacity": _sorted(partition.capacity),
-        "allocated": _sorted(partition.allocated),
-        "allocations": partition.allocations,
-        "placeholders": partition.placeholders,
-        "reservations": partition.reservations,
-        "releases": partition.releases,
-        "preemptions": partition.preemptions,
-    }
+    return answers.Totals(
+        capacity=_sorted(partition.capacity),
+        allocated=_sorted(partition.allocated),
+        allocations=partition.allocations,
+        placeholders=partition.placeholders,
+        reservations=partition.reservations,
+        releases=partition.releases,
+        preemptions=partition.preemptions,
+    )
 
 
-def _nodes(cluster: Cluster) -> Document:
+def _nodes(cluster: Cluster) -> dict[str, answers.Node]:
     return {
-        name: {
-            "capacity": _sorted(node.capacity),
-            "allocated": _sorted(node.allocated),
-            "occupied": _sorted(node.occupied),
-            "available": _sorted(node.available),
-            "schedulable": node.schedulable,
-            "attributes": node.attributes,
-            "reserved_for": list(node.reservations),
-        }
+        name: answers.Node(
+            capacity=_sorted(node.capacity),
+            allocated=_sorted(node.allocated),
+            occupied=_sorted(node.occupied),
+            available=_sorted(node.available),
+            schedulable=node.schedulable,
+            attributes=node.attributes,
+            reserved_for=list(node.reservations),
+        )
         for name, node in sorted(cluster.nodes.items())
     }
 
 
-def _queues(cluster: Cluster) -> Document:
+def _queues(cluster: Cluster) -> dict[str, answers.Queue]:
     return {
-        path: {
-            "state": queue.state,
-            "allocated": _sorted(queue.allocated),
-            "pending": _sorted(queue.pending),
-            "preempting": _sorted(queue.preempting),
-            "max": _sorted(queue.max),
-            "guaranteed": _sorted(queue.settings.guaranteed),
-            "leaf": queue.settings.leaf,
-            "dynamic": queue.dynamic,
-            "running_applications": queue.slots,
-            "max_applications": queue.settings.max_applications or None,
-        }
+        path: answers.Queue(
+            state=queue.state,
+            allocated=_sorted(queue.allocated),
+            pending=_sorted(queue.pending),
+            preempting=_sorted(queue.preempting),
+            max=queue.max and _sorted(queue.max),
+            guaranteed=queue.settings.guaranteed and _sorted(queue.settings.guaranteed),
+            leaf=queue.settings.leaf,
+            dynamic=queue.dynamic,
+            running_applications=queue.slots,
+            max_applications=queue.settings.max_applications or None,
+        )
         for path, queue in sorted(cluster.queues.items(), key=lambda item: item[0].split("."))
     }
 
 
-def _applications(cluster: Cluster) -> Document:
+def _applications(cluster: Cluster) -> dict[str, answers.Application]:
     return {
-        name: {
-            "state": app.state,
-            "queue": app.queue or None,
-            "user": app.user,
-            "group": app.group,
-            "submitted": format_instant(app.at),
-            "allocated": _sorted(app.allocated),
-            "pending": _sorted(app.pending),
-            "peak": _sorted(app.peak),
-        }
+        name: answers.Application(
+            state=app.state,
+            queue=app.queue or None,
+            user=app.user,
+            group=app.group,
+            submitted=to_datetime(app.at),
+            allocated=_sorted(app.allocated),
+            pending=_sorted(app.pending),
+            peak=_sorted(app.peak),
+        )
         for name, app in sorted(cluster.apps.items())
     }
 
 
-def _asks(cluster: Cluster) -> Document:
+def _asks(cluster: Cluster) -> dict[str, answers.Ask]:
     return {
-        key: {
-            "application": ask.app,
-            "state": ask.state,
-            "node": ask.node,
-            "reserved_node": ask.reservation.node if ask.reservation else None,
-            "releasing": ask.releasing,
-            "resources": ask.resources,
-            "priority": ask.priority,
-            "placeholder": ask.placeholder,
-            "task_group": ask.task_group,
-        }
+        key: answers.Ask(
+            application=ask.app,
+            state=ask.state,
+            node=ask.node,
+            reserved_node=ask.reservation.node if ask.reservation else None,
+            releasing=ask.releasing,
+            resources=ask.resources,
+            priority=ask.priority,
+            placeholder=ask.placeholder,
+            task_group=ask.task_group,
+        )
         for key, ask in sorted(cluster.asks.items())
     }
 
 
-def _foreign(cluster: Cluster) -> Document:
+def _foreign(cluster: Cluster) -> dict[str, answers.Foreign]:
     return {
-        key: {"node": foreign.node, "resources": foreign.resources}
+        key: answers.Foreign(foreign.node, foreign.resources)
         for key, foreign in sorted(cluster.partition.foreign.items())
     }
 
 
-def _trackers(owners: Owners) -> Document:
+def _trackers(owners: Owners) -> answers.Usages:
     return {
         name: {
-            path: {"usage": _sorted(level.usage), "applications": sorted(level.applications)}
+            path: answers.Usage(_sorted(level.usage), sorted(level.applications))
             for path, level in sorted(tracker.items())
         }
         for name, tracker in sorted(owners.items())

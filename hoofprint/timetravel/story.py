@@ -1,10 +1,12 @@
-"""The life of an application, ask, node, queue or user, with the causes of what befell it."""
+"""The life of an application, ask, node, queue or user, with the causes of its events."""
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from heapq import merge
+from itertools import islice
 from typing import NamedTuple
 
 from hoofprint.configuration.revisions import limit_fields, queue_fields
@@ -14,6 +16,8 @@ from hoofprint.domain.lifecycle import ENDED
 from hoofprint.domain.settings import DEFAULT_PARTITION, WILDCARD
 from hoofprint.eventstore import EventStore
 from hoofprint.output.diff.records import Change, Fields, compare
+from hoofprint.output.events import ShownEvent
+from hoofprint.query.moments import find_period
 from hoofprint.query.names import UnknownName, check_partition
 from hoofprint.query.search import (
     INTRODUCTIONS,
@@ -26,6 +30,7 @@ from hoofprint.query.search import (
     quoted,
     recent_names,
 )
+from hoofprint.timetravel.answers import Story, StoryEntry, Subject
 
 _PAGE = 128
 # A queue or a user has too many asks for each to be told.
@@ -49,16 +54,24 @@ _SELF_EXPLAINING = frozenset(
 )
 
 
-class Subject(NamedTuple):
-    kind: Kind
-    name: str
-    partition: str
-
-
-class Entry(NamedTuple):
+class _Entry(NamedTuple):
     event: ev.Event
-    life: int  # names are reused; this counts from 1
-    change: Change | None = None  # what a new configuration did to the subject
+    life: int
+    change: Change | None = None
+
+
+def find_story(
+    store: EventStore,
+    name: str,
+    start: str | None = None,
+    end: str | None = None,
+    *,
+    kind: Kind | None = None,
+    partition: str | None = None,
+) -> "StoryReader":
+    period = find_period(store, start, end)
+    subject, *others = find_subjects(store, name, kind=kind, partition=partition)
+    return StoryReader(store, subject, period.after, period.upto, others)
 
 
 def find_subjects(
@@ -78,7 +91,9 @@ def find_subjects(
         what = NOUNS[kind] if kind else "application, ask, node, queue or user"
         where = "" if partition is None else f" in partition {partition}"
         raise UnknownName(f"{what}{where} named", name, recent_names(store, kinds, upto) - {name})
-    return sorted(found, key=lambda s: (s.partition != DEFAULT_PARTITION, kinds.index(s.kind), s))
+    return sorted(
+        found, key=lambda s: (s.partition != DEFAULT_PARTITION, kinds.index(s.kind), s.partition)
+    )
 
 
 def _introduced(store: EventStore, name: str, upto: int | None, kinds: list[Kind]) -> set[Subject]:
@@ -108,38 +123,55 @@ def _refused(store: EventStore, name: str, upto: int | None, kinds: list[Kind]) 
     }
 
 
-class Story:
-    """Iterate it for the entries, oldest first; then `because` knows what is told already."""
+class StoryReader:
+    """`heading`, and a stream of entries, oldest first."""
 
     def __init__(
-        self, store: EventStore, subject: Subject, after: int = 0, upto: int | None = None
+        self,
+        store: EventStore,
+        subject: Subject,
+        after: int,
+        upto: int,
+        others: Sequence[Subject] = (),
     ) -> None:
+        self.heading = Story(subject.kind, subject.name, subject.partition, list(others))
         self.subject = subject
-        self.upto = store.head().seq if upto is None else upto
+        self.upto = upto
         self._store = store
         self._after = after
         self._told = array("q")
         # Causes lie close together, and a query costs as much as decoding a page.
         self._page = lru_cache(16)(lambda n: list(store.events(n * _PAGE, (n + 1) * _PAGE)))
 
-    def __iter__(self) -> Iterator[Entry]:
+    def __iter__(self) -> Iterator[StoryEntry]:
+        return map(self._with_causes, self._in_period())
+
+    def abridged(self, opening: int, closing: int) -> Iterator[StoryEntry | int]:
+        """The first and the last entries. Between them comes the number of those left out."""
+        entries = self._in_period()
+        yield from map(self._with_causes, islice(entries, opening))
+        last = deque(enumerate(entries), closing)
+        if last and (skipped := last[0][0]):
+            yield skipped
+        yield from (self._with_causes(entry) for _, entry in last)
+
+    def _in_period(self) -> Iterator[_Entry]:
         self._told = array("q")
         for entry in self._entries():
             if entry.event.seq > self._after:
                 self._told.append(entry.event.seq)
                 yield entry
 
-    def because(self, entry: Entry) -> list[ev.Event]:
-        """The chain of causes from outside the story, nearest first."""
-        chain: list[ev.Event] = []
+    def _with_causes(self, entry: _Entry) -> StoryEntry:
+        chain: list[ShownEvent] = []
         event = entry.event
         while self._needs_cause(event) and (cause := event.cause):
             # Only a forged log has a cause that is not earlier.
             if not 0 < cause < event.seq or self._is_told(cause):
                 break
             page, place = divmod(cause - 1, _PAGE)
-            chain.append(event := self._page(page)[place])
-        return chain
+            chain.append(ShownEvent(event := self._page(page)[place]))
+        return StoryEntry(entry.life, ShownEvent(entry.event), chain, entry.change)
 
     def _needs_cause(self, event: ev.Event) -> bool:
         if isinstance(event, ev.ReservationEnded):
@@ -152,7 +184,7 @@ class Story:
         index = bisect_left(self._told, seq)
         return index < len(self._told) and self._told[index] == seq
 
-    def _entries(self) -> Iterator[Entry]:
+    def _entries(self) -> Iterator[_Entry]:
         kind = self.subject.kind
         lives, exists = 0, False  # whether the queue does
         settings: Fields | None = None if kind == "queue" else {}
@@ -163,16 +195,16 @@ class Story:
                     lives, exists = lives + 1, True
                 exists &= self.subject.partition in event.partitions
                 if before != settings:
-                    yield Entry(event, max(lives, 1), compare(before, settings))
+                    yield _Entry(event, max(lives, 1), compare(before, settings))
                 continue
             if self._begins_life(event):
                 lives, exists = lives + 1, True
             elif isinstance(event, ev.QueueRemoved) and event.queue == self.subject.name:
                 exists = False
-            yield Entry(event, max(lives, 1))
+            yield _Entry(event, max(lives, 1))
 
     def _events(self) -> Iterator[ev.Event]:
-        kind, name, partition = self.subject
+        kind, name, partition = self.subject.kind, self.subject.name, self.subject.partition
         wanted = EventFilter.about(kind, name, partition, _TYPES.get(kind, ()))
         events = find_events(self._store, wanted, 0, self.upto)
         if kind not in _TYPES:
@@ -181,14 +213,14 @@ class Story:
         return merge(filter(_is_milestone, events), configurations, key=lambda event: event.seq)
 
     def _begins_life(self, event: ev.Event) -> bool:
-        kind, name, _ = self.subject
+        kind, name = self.subject.kind, self.subject.name
         if kind == "user" or (isinstance(event, ev.ForeignAllocated) and event.previous):
             return False
         return event.type in INTRODUCTIONS[kind] and name in names_in(event, kind)
 
     def _settings(self, event: ev.Configured) -> Fields | None:
         """A queue's settings, or None if it is left out; or the limits that a user falls under."""
-        kind, name, partition = self.subject
+        kind, name, partition = self.subject.kind, self.subject.name, self.subject.partition
         queues = event.partitions[partition].queues if partition in event.partitions else {}
         if kind == "queue":
             return queue_fields(queues[name]) if name in queues else None

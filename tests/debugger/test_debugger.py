@@ -2,8 +2,7 @@ import random
 
 import pytest
 
-from hoofprint.debugger import breakpoints
-from hoofprint.debugger import state_cache as tape
+from hoofprint.debugger import breakpoints, recent_states
 from hoofprint.debugger.cursor import Cursor
 from hoofprint.engine.replay import replay
 from hoofprint.projections.state import INITIAL
@@ -26,13 +25,13 @@ def store():
         yield store
 
 
-def test_the_tape_gives_the_state_of_a_plain_replay(store):
+def test_the_cache_gives_the_state_of_a_plain_replay(store):
     states = [INITIAL, *(state for _, state in replay(store.events()))]
-    dice, wound = random.Random(1), tape.StateCache(store)
+    dice, cache = random.Random(1), recent_states.RecentStates(store)
     seq = 0
     for _ in range(60):
         seq = (seq + dice.choice([-1, 1, -499, -501, 700, -3000, 6000])) % len(states)
-        assert wound.state(seq) == states[seq]
+        assert cache.state(seq) == states[seq]
 
 
 def test_stepping_back_folds_each_event_about_once(store, monkeypatch):
@@ -43,7 +42,7 @@ def test_stepping_back_folds_each_event_about_once(store, monkeypatch):
             folded.append(event.seq)
             yield event, later
 
-    monkeypatch.setattr(tape, "replay", counting)
+    monkeypatch.setattr(recent_states, "replay", counting)
     for _ in range(1500):
         cursor.step("", -1)
     assert cursor.moment.seq == store.head().seq - 1500

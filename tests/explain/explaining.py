@@ -5,9 +5,10 @@ import json
 from hoofprint.domain.commands import parse_command
 from hoofprint.engine.engine import Engine
 from hoofprint.eventstore import memory_store
+from hoofprint.explain.answers import Explanation
 from hoofprint.explain.explanation import explain
-from hoofprint.explain.render import explanation_document, explanation_text
-from hoofprint.output.documents import to_json
+from hoofprint.explain.render import explanation_text
+from hoofprint.output.documents import from_json, to_json
 from hoofprint.query.moments import find_moment
 
 
@@ -32,8 +33,10 @@ def log_of(*batches):
 def explained(store, name, at=None, partition=None):
     """The JSON document, with the terminal's text as `text`."""
     explanation = explain(store, name, find_moment(store, at and str(at)), partition)
-    document = json.loads(to_json(explanation_document(explanation)))
-    return document | {"text": explanation_text(explanation)}
+    line = to_json(explanation)
+    decoded = from_json(line, Explanation)
+    assert decoded == explanation
+    return json.loads(line) | {"text": explanation_text(decoded)}
 
 
 def codes(document):

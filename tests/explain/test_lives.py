@@ -59,7 +59,7 @@ def test_a_rejected_application(until, state):
     ("end", "state", "said"),
     [
         (release("job"), "Expired", "ended as Completed at 1970-01-01T00:00:35Z"),
-        ({"op": "remove_app", "app": "job"}, "Removed", "ended as Removed at 1970-01-01T00:00:05Z"),
+        ({"op": "remove_app", "app": "job"}, "Removed", "was removed at 1970-01-01T00:00:05Z"),
     ],
 )
 def test_an_application_that_has_left_the_state(end, state, said):

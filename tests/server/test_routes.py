@@ -1,12 +1,13 @@
 """The routes of a running server."""
 
 import getpass
-import json
 from contextlib import ExitStack
+from datetime import datetime
 from itertools import islice
 from urllib.parse import quote
 
 import pytest
+from jsonschema import Draft202012Validator
 
 from hoofprint.server import schemas
 from hoofprint.server.effects import EVENTS_PER_PAGE, MAX_STREAMS
@@ -15,11 +16,18 @@ from hoofprint.server.writes import MAX_COMMANDS
 from tests.running import documents, run
 from tests.server.servers import CONFIG, ask, eventually, release
 
+SCHEMAS = schemas.components()
 JSON = {"Content-Type": "application/json"}
 
 
 def end_of(server):
     return server.send()["seq"]
+
+
+def check_schema(name, answer):
+    schema = {"$ref": f"#/components/schemas/{name}", "components": {"schemas": SCHEMAS}}
+    Draft202012Validator(schema).validate(answer)
+    return answer
 
 
 def problem(response):
@@ -97,7 +105,7 @@ def test_state_is_what_the_command_line_prints(server):
     seq = server.send(ask("now"), foreign)["seq"]
     state = server.get("/v1/state")
     assert [state] == documents("state", "--db", server.db)
-    assert schemas.State.model_validate(state).model_dump() == state
+    check_schema("State", state)
     server.send(release("now"))
     assert "now" not in server.get("/v1/state")["asks"]
     assert server.get("/v1/state", at=seq) == server.get("/v1/state", at=state["at"]) == state
@@ -107,21 +115,21 @@ def test_explain_is_what_the_command_line_prints(server):
     key = "team/huge ?\n\N{SNOWMAN}"
     seq = server.send(ask(key, resources={"vcore": 10**6}))["seq"]
     path = f"/v1/explain/{quote(key)}"
-    waiting = server.get(path)
-    assert [waiting] == documents("explain", key, "--db", server.db)
-    assert schemas.Explanation.model_validate(waiting).reasons[0].code == "cluster_full"
+    waiting = server.get(path, at=seq)
+    assert [waiting] == documents("explain", key, "--at", seq, "--db", server.db)
+    assert check_schema("Explanation", waiting)["reasons"][0]["code"] == "cluster_full"
     server.send(release(key))
     assert server.get(path)["state"] != "pending"
     assert server.get(path, at=seq) == waiting
     server.send(ask("refused", app="nobody"))
-    assert schemas.Explanation.model_validate(server.get("/v1/explain/refused")).state == "rejected"
+    assert check_schema("Explanation", server.get("/v1/explain/refused"))["state"] == "rejected"
 
 
 def test_a_wait_with_a_fraction_of_a_second_is_a_number(server):
     rare = {"example.com/rare": 1}
     server.send(ask("rare", resources=rare))
     server.send({"op": "add_node", "node": "rare", "resources": rare})
-    assert server.get("/v1/explain/rare")["placed"]["wait_s"] > 0
+    assert check_schema("Explanation", server.get("/v1/explain/rare"))["placed"]["wait_s"] > 0
     server.send({"op": "remove_node", "node": "rare"})
 
 
@@ -131,10 +139,40 @@ def test_events_come_in_pages(server):
     events, after = [], 0
     while after is not None:
         page = server.get("/v1/events", after=after, limit=7, at=end)
-        schemas.EventPage.model_validate_json(json.dumps(page))
         assert len(page["events"]) <= 7
         events, after = events + page["events"], page["next"]
     assert events == documents("log", "--to", end, "--db", server.db)
+    one_of_each = {event["type"]: event for event in events}
+    check_schema("EventPage", {"events": list(one_of_each.values()), "next": None})
+
+
+@pytest.mark.parametrize(
+    "filters",
+    [
+        {"type": ["ask_added", "ask_allocated"], "app": ["job"]},
+        {"ask": ["filtered-1"]},
+        {"node": ["n1"], "queue": ["root"], "partition": ["default"], "last": [3]},
+        {"from": [2], "to": [4]},
+    ],
+)
+def test_events_take_the_filters_of_log(server, filters):
+    server.send(*(ask(f"filtered-{n}", id=f"filtered-{n}") for n in range(3)))
+    events, after = [], 0
+    while after is not None:
+        page = server.get("/v1/events", after=after, limit=2 + len(events), **filters)
+        events, after = events + page["events"], page["next"]
+    options = [word for name in filters for value in filters[name] for word in (f"--{name}", value)]
+    assert events == documents("log", *options, "--db", server.db)
+    assert 0 < len(events) < end_of(server)
+
+
+def test_a_wait_on_a_quiet_server_counts_up_to_now(server):
+    server.send(ask("patient", resources={"vcore": 10**6}))
+    first, second = (server.get("/v1/explain/patient") for _ in range(2))
+    assert (first["seq"], first["ending"]) == (second["seq"], "now")
+    assert datetime.fromisoformat(first["at"]) < datetime.fromisoformat(second["at"])
+    assert "counted up to now" in run("explain", "patient", "--db", server.db).stdout
+    server.send(release("patient"))
 
 
 @pytest.mark.parametrize(
@@ -148,6 +186,13 @@ def test_events_come_in_pages(server):
         ("/v1/states", (404, "not_found"), "/docs lists them"),
         ("/v1/commands", (405, "wrong_method"), "takes POST"),
         ("/v1/events?limit=0", (400, "malformed"), "limit"),
+        ("/v1/events?application=job", (400, "malformed"), "no parameter application; this"),
+        ("/v1/events?app=job&app=other", (400, "malformed"), "app may be given only once"),
+        ("/v1/events?app=jbo", (404, "not_found"), "did you mean job"),
+        ("/v1/events?type=ask_aded", (404, "not_found"), "did you mean ask_added"),
+        ("/v1/events?at=1&to=2", (400, "malformed"), "not both"),
+        ("/v1/state?time=1", (400, "malformed"), "this route takes at, partition"),
+        ("/v1/explain/job?name=job", (400, "malformed"), "no parameter name"),
         ("/v1/effects?after=999999999", (400, "malformed"), "the log ends at"),
     ],
 )

@@ -1,16 +1,22 @@
 """How two sets of records differ."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any
 
-Fields = dict[str, Any]
+from hoofprint.output.answers import Answer
+
+Fields = dict[str, object]
+"""A record's fields, as JSON values."""
 
 
-class Change(NamedTuple):
+class Change(Answer, frozen=True):
     """A side on which the record is absent is None. Otherwise both hold just what differs."""
 
-    before: Fields | None
-    after: Fields | None
+    before: Mapping[str, object] | None
+    after: Mapping[str, object] | None
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.before, self.after))
 
 
 def compare(before: Fields | None, after: Fields | None) -> Change:

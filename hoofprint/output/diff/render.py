@@ -1,12 +1,16 @@
 """Changed records and texts, in words and colours."""
 
 from collections import Counter
+from collections.abc import Mapping
 from itertools import islice
+from typing import TypeGuard
 
 import click
 
 from hoofprint.domain.quantities import format_resources
-from hoofprint.output.diff.records import Change, Fields
+from hoofprint.domain.resources import Resources
+from hoofprint.output.diff.records import Change
+from hoofprint.output.narration.phrases import amount_change
 from hoofprint.output.tables import print_rest
 from hoofprint.output.text import plain, some
 
@@ -44,13 +48,13 @@ def _sign(change: Change) -> str:
 
 def change_lines(change: Change) -> list[str]:
     """A phrase for each field that changed, or that a new or gone record has set."""
-    before, after = change
+    before, after = change.before, change.after
     if before is None or after is None:
         return _set_fields(before or after or {})
     return [plain(f"{field}: {_transition(before[field], after[field])}") for field in before]
 
 
-def _set_fields(record: Fields) -> list[str]:
+def _set_fields(record: Mapping[str, object]) -> list[str]:
     return [
         plain(field if value is True else f"{field}: {_spell(value)}")
         for field, value in record.items()
@@ -63,7 +67,13 @@ def _transition(before: object, after: object) -> str:
         moves = (("gains", set(after) - set(before)), ("loses", set(before) - set(after)))
         if phrases := [f"{verb} {_spell(sorted(names))}" for verb, names in moves if names]:
             return " and ".join(phrases)
+    if _is_amount(before) and _is_amount(after):
+        return " -> ".join(amount_change(before, after))
     return f"{_spell(before)} -> {_spell(after)}"
+
+
+def _is_amount(value: object) -> TypeGuard[Resources]:
+    return isinstance(value, dict) and {type(amount) for amount in value.values()} == {int}
 
 
 def _spell(value: object) -> str:
@@ -74,7 +84,7 @@ def _spell(value: object) -> str:
             return f"{value:,}"
         case _ if not value:
             return "none"
-        case dict() if all(isinstance(amount, int) for amount in value.values()):
+        case dict() if _is_amount(value):
             return format_resources(value)
         case dict():
             return " ".join(f"{key}={label}" for key, label in value.items())

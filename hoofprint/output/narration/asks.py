@@ -4,7 +4,7 @@ from hoofprint.domain import events as ev
 from hoofprint.domain.lifecycle import ReleaseReason
 from hoofprint.domain.quantities import format_resources
 from hoofprint.domain.time import format_duration, format_instant
-from hoofprint.output.narration.phrases import tells, the_ask
+from hoofprint.output.narration.phrases import amount_change, tells, the_ask
 from hoofprint.output.text import listed
 
 _RELEASE_REASONS: dict[ReleaseReason, str] = {
@@ -50,8 +50,10 @@ def _ask_added(event: ev.AskAdded) -> str:
 
 @tells(ev.AskResized)
 def _ask_resized(event: ev.AskResized) -> str:
-    previous, size = format_resources(event.previous), format_resources(event.resources)
-    change = f"resized from {previous} to {size}" if event.growth else f"sent again for {size}"
+    if event.growth:
+        change = "resized from {} to {}".format(*amount_change(event.previous, event.resources))
+    else:
+        change = f"sent again for {format_resources(event.resources)}"
     return listed(
         f"{the_ask(event)} was {change}",
         event.reported_node and f"and is said to run on {event.reported_node}",

@@ -2,7 +2,7 @@
 
 from hoofprint.domain import events as ev
 from hoofprint.domain.quantities import format_resources
-from hoofprint.output.narration.phrases import bound, one_line, tells
+from hoofprint.output.narration.phrases import amount_change, one_line, tells
 from hoofprint.output.text import count, listed
 
 
@@ -39,11 +39,12 @@ def _queue_created(event: ev.QueueCreated) -> str:
 
 @tells(ev.QueueQuotaTagged)
 def _queue_tagged(event: ev.QueueQuotaTagged) -> str:
-    return listed(
-        f"an application's tags gave queue {event.queue} max {bound(event.max)}",
-        f"guarantee {bound(event.guaranteed)}",
+    limits = listed(
+        event.max and f"max {format_resources(event.max)}",
+        event.guaranteed and f"guarantee {format_resources(event.guaranteed)}",
         event.max_applications and f"at most {count(event.max_applications, 'application')}",
     )
+    return f"an application's tags gave queue {event.queue} {limits or 'no limits'}"
 
 
 @tells(ev.QueueDraining)
@@ -66,7 +67,7 @@ def _node_added(event: ev.NodeAdded) -> str:
 def _node_updated(event: ev.NodeUpdated) -> str:
     changes = []
     if event.resources is not None and event.growth:
-        sizes = format_resources(event.previous), format_resources(event.resources)
+        sizes = amount_change(event.previous, event.resources)
         changes.append("resized from {} to {}".format(*sizes))
     if event.schedulable is not None:
         changes.append("opened for scheduling" if event.schedulable else "cordoned")

@@ -5,72 +5,69 @@ from itertools import chain, islice
 
 import click
 
-from hoofprint.domain.events import Event
-from hoofprint.domain.time import format_duration, format_instant
-from hoofprint.output.documents import Document, in_seconds, stream_json
-from hoofprint.output.events import event_document, sentence
+from hoofprint.domain.time import from_datetime
+from hoofprint.output.documents import in_seconds, stream_json
+from hoofprint.output.events import ShownEvent, sentence
+from hoofprint.output.narration.phrases import elapsed
 from hoofprint.output.progress import progress
 from hoofprint.output.text import count, plain
 from hoofprint.output.units import clock, percent
+from hoofprint.query.moments import ending_sentence
 from hoofprint.query.scope import Scope
+from hoofprint.timetravel.answers import Interval, When
 from hoofprint.timetravel.conditions import Expression
-from hoofprint.timetravel.when import Spell, find_spells
+from hoofprint.timetravel.when import find_when
 
 
-def print_spells(condition: Expression, scope: Scope, *, as_json: bool) -> None:
+def search_and_print(condition: Expression, scope: Scope, *, as_json: bool) -> None:
     """A progress bar stands in for the periods until the first is found."""
     after, upto = scope.period.after, scope.period.upto
     with progress("Searching", upto - after) as report:
-        spells = find_spells(scope._replace(progress=lambda seq: report(seq - after)), condition)
-        first = list(islice(spells, 1))
-    (_print_json if as_json else _print_text)(condition.text, scope, chain(first, spells))
+        scope = scope._replace(progress=lambda seq: report(seq - after))
+        heading, intervals = find_when(scope, condition)
+        first = list(islice(intervals, 1))
+    (_print_json if as_json else print_when)(heading, chain(first, intervals))
 
 
-def _print_text(condition: str, scope: Scope, spells: Iterable[Spell]) -> None:
+def print_when(heading: When, intervals: Iterable[Interval]) -> None:
     number = total = 0
-    for start, end, began, ended in spells:
+    for interval in intervals:
+        (start, end), began, ended = _span(interval), interval.began, interval.ended
         number, total = number + 1, total + end - start
-        click.secho(f"{clock(start)} to {clock(end)}  {format_duration(end - start)}", bold=True)
+        click.secho(f"{clock(start)} to {clock(end)}  {elapsed(end - start)}", bold=True)
         click.echo(f"  began {_edge(began) if began else 'before the search: it held already'}")
         click.echo(f"  ended {_edge(ended)}" if ended else "  still holds at the end of the search")
-    period = scope.period
-    searched = f"{clock(period.start)} to {clock(period.end)} UTC"
-    if scope.others:
-        searched += f" in partition {scope.partition}"
-    if not number:
-        click.echo(plain(f"'{condition}' never held from {searched}."))
-        return
-    share = f", {percent(total, period.end - period.start)} of" if total else " within"
-    click.echo(
-        plain(f"{count(number, 'period')}, {format_duration(total)} in all{share} {searched}.")
-    )
+    start, end = _span(heading)
+    searched = f"{clock(start)} to {clock(end)} UTC"
+    if heading.other_partitions:
+        searched += f" in partition {heading.partition}"
+    if number:
+        share = f", {percent(total, end - start)} of" if total else " within"
+        click.echo(plain(f"{count(number, 'period')}, {elapsed(total)} in all{share} {searched}."))
+    else:
+        click.echo(plain(f"'{heading.condition}' never held from {searched}."))
+    if heading.ending == "now":
+        click.echo(ending_sentence(heading.ending, end))
 
 
-def _edge(event: Event) -> str:
-    return f"with event {event.seq}: {sentence(event)}"
+def _span(period: When | Interval) -> tuple[int, int]:
+    return from_datetime(period.start), from_datetime(period.end)
 
 
-def _print_json(condition: str, scope: Scope, spells: Iterable[Spell]) -> None:
-    """One document on one line."""
-    head = {
-        "condition": condition,
-        "partition": scope.partition,
-        "from": format_instant(scope.period.start),
-        "to": format_instant(scope.period.end),
-    }
+def _edge(shown: ShownEvent) -> str:
+    return f"with event {shown.event.seq}: {sentence(shown.event)}"
+
+
+def _print_json(heading: When, intervals: Iterable[Interval]) -> None:
+    """One `When` on one line."""
     total = 0
 
-    def documents() -> Iterator[Document]:
+    def summed() -> Iterator[Interval]:
         nonlocal total
-        for start, end, began, ended in spells:
+        for interval in intervals:
+            start, end = _span(interval)
             total += end - start
-            yield {
-                "from": format_instant(start),
-                "to": format_instant(end),
-                "duration_s": in_seconds(end - start),
-                "began": began and event_document(began),
-                "ended": ended and event_document(ended),
-            }
+            yield interval
 
-    stream_json(head, "periods", documents())
+    stream_json(heading, "periods", summed())
     click.echo(f', "total_s": {in_seconds(total)}}}')

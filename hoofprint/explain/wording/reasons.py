@@ -1,12 +1,16 @@
 """Each reason for waiting, in words and figures."""
 
+from msgspec import UNSET
+from msgspec.structs import replace
+
 from hoofprint.domain.quantities import format_resources
 from hoofprint.domain.resources import headroom
-from hoofprint.domain.time import format_duration, format_instant
+from hoofprint.domain.time import format_duration, format_instant, to_datetime
 from hoofprint.explain import reasons as why
+from hoofprint.explain.answers import Finding, Holder, NearestNode
 from hoofprint.explain.filter_results import VERDICTS, FilterResults, Verdict, shortage
-from hoofprint.explain.holders import Holder, by_queue
-from hoofprint.output.documents import Document, instant_or_none
+from hoofprint.explain.holders import by_queue
+from hoofprint.output.documents import datetime_or_none
 from hoofprint.output.text import NAMED, count, some
 from hoofprint.output.units import coming
 from hoofprint.projections.nodes import Node
@@ -14,52 +18,50 @@ from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.filters import FILTERS
 
 
-def reason_document(
+def describe_reason(
     ask: Ask, reason: why.Reason, holders: list[Holder], now: int, *, tally: bool
-) -> Document:
+) -> Finding:
     """`tally` adds the count of nodes to the details, which one reason of several should."""
     match reason:
         case why.AwaitsVictims():
-            body = _victims(reason)
+            return _victims(reason)
         case why.AwaitsPlaceholder():
-            body = _placeholders(ask, reason, now)
+            return _placeholders(ask, reason, now)
         case why.NoSlot():
-            body = _no_slot(reason) | _holders(holders, "running")
+            return _with_holders(_no_slot(reason), holders, "running")
         case why.NoHeadroom():
-            body = _no_headroom(reason) | _holders(holders, "held by")
+            return _with_holders(_no_headroom(reason), holders, "held by")
         case why.Reserved():
-            body = _reserved(ask, reason) | _holders(holders, "held by")
+            return _with_holders(_reserved(ask, reason), holders, "held by")
         case why.NoNode():
-            body = _no_node(ask, reason, tally)
+            return _no_node(ask, reason, tally)
         case why.Backoff():
-            body = {
-                "message": f"too many asks of {ask.app} found no node, so it is tried only every "
-                f"{format_duration(reason.period)}: next {coming(reason.next_visit, now)}",
-                "next_visit": format_instant(reason.next_visit),
-            }
-        case _:
-            body = {
-                "message": "nothing is in its way; this event is inside a batch, before its turn"
-            }
-    return {"code": reason.code, "message": "", "never": reason.never, "details": [], **body}
+            message = (
+                f"too many asks of {ask.app} found no node, so it is tried only every "
+                f"{format_duration(reason.period)}: next {coming(reason.next_visit, now)}"
+            )
+            return replace(_finding(reason, message), next_visit=to_datetime(reason.next_visit))
+    return _finding(reason, "nothing is in its way; this event is inside a batch, before its turn")
 
 
-def _victims(reason: why.AwaitsVictims) -> Document:
+def _finding(reason: why.Reason, message: str) -> Finding:
+    return Finding(reason.code, message, reason.never, [])
+
+
+def _victims(reason: why.AwaitsVictims) -> Finding:
     names = [f"{victim.key} of {victim.app} on {victim.node}" for victim in reason.victims]
-    return {
-        "message": f"it has preempted, and the release of {some(names)} is not confirmed yet",
-        "victims": [victim.key for victim in reason.victims],
-    }
+    message = f"it has preempted, and the release of {some(names)} is not confirmed yet"
+    return replace(_finding(reason, message), victims=[victim.key for victim in reason.victims])
 
 
-def _placeholders(ask: Ask, reason: why.AwaitsPlaceholder, now: int) -> Document:
+def _placeholders(ask: Ask, reason: why.AwaitsPlaceholder, now: int) -> Finding:
     keys = [placeholder.key for placeholder in reason.placeholders]
     if ask.partner:
-        return {
-            "message": f"it takes the place of placeholder {ask.partner}, on {ask.node}, "
-            "once that release is confirmed",
-            "placeholders": keys,
-        }
+        message = (
+            f"it takes the place of placeholder {ask.partner}, on {ask.node}, "
+            "once that release is confirmed"
+        )
+        return replace(_finding(reason, message), placeholders=keys)
     stages: dict[str, list[str]] = {}
     for placeholder in reason.placeholders:
         if placeholder.state != "allocated":
@@ -72,33 +74,33 @@ def _placeholders(ask: Ask, reason: why.AwaitsPlaceholder, now: int) -> Document
     details = [f"{stage}: {some(names)}" for stage, names in stages.items()]
     if reason.deadline is not None:
         details.append(f"the placeholders time out {coming(reason.deadline, now)}")
-    return {
-        "message": f"task group {ask.task_group} still has {count(len(keys), 'placeholder')}; "
-        "until none is left the ask can only take the place of one, which no limit prevents",
-        "details": details,
-        "placeholders": keys,
-        "timeout": instant_or_none(reason.deadline),
-    }
+    message = (
+        f"task group {ask.task_group} still has {count(len(keys), 'placeholder')}; "
+        "until none is left the ask can only take the place of one, which no limit prevents"
+    )
+    timeout = datetime_or_none(reason.deadline)
+    return replace(_finding(reason, message), details=details, placeholders=keys, timeout=timeout)
 
 
-def _bound(reason: why.Bound) -> Document:
-    return {"queue": reason.queue} | (
-        {} if reason.owner == "queue" else {reason.owner: reason.name}
+def _bound(reason: why.Bound, message: str) -> Finding:
+    return replace(
+        _finding(reason, message),
+        queue=reason.queue,
+        user=reason.name if reason.owner == "user" else UNSET,
+        group=reason.name if reason.owner == "group" else UNSET,
     )
 
 
-def _no_slot(reason: why.NoSlot) -> Document:
+def _no_slot(reason: why.NoSlot) -> Finding:
     where = "" if reason.owner == "queue" else f" in {reason.queue}"
-    return {
-        "message": f"{reason.owner} {reason.name} may run {count(reason.limit, 'application')}"
-        f"{where}, and runs {reason.running:,}",
-        **_bound(reason),
-        "limit": reason.limit,
-        "running": reason.running,
-    }
+    message = (
+        f"{reason.owner} {reason.name} may run {count(reason.limit, 'application')}"
+        f"{where}, and runs {reason.running:,}"
+    )
+    return replace(_bound(reason, message), limit=reason.limit, running=reason.running)
 
 
-def _no_headroom(reason: why.NoHeadroom) -> Document:
+def _no_headroom(reason: why.NoHeadroom) -> Finding:
     left = {kind: max(0, n) for kind, n in headroom(reason.limit, reason.used).items()}
     if reason.code == "cluster_full":
         bound = "the cluster's capacity"
@@ -114,11 +116,13 @@ def _no_headroom(reason: why.NoHeadroom) -> Document:
             f"it asks for {asked}, but {format_resources(left)} is left: "
             f"{bound} is {limit}, and {format_resources(reason.used)} is in use"
         )
-    figures = {"asked": reason.asked, "available": left, "limit": reason.limit, "used": reason.used}
-    return {"message": message, **_bound(reason), **figures}
+    finding = _bound(reason, message)
+    return replace(
+        finding, asked=reason.asked, available=left, limit=reason.limit, used=reason.used
+    )
 
 
-def _holders(holders: list[Holder], label: str) -> Document:
+def _with_holders(finding: Finding, holders: list[Holder], label: str) -> Finding:
     def name(holder: Holder) -> str:
         whose = f"{holder.user} in {holder.queue}" if holder.user else "foreign"
         return f"{holder.name} ({whose}) with {format_resources(holder.resources)}"
@@ -129,31 +133,26 @@ def _holders(holders: list[Holder], label: str) -> Document:
         if len(queues := by_queue(holders)) > 1:
             totals = [f"{queue} {format_resources(held)}" for queue, held in queues[:NAMED]]
             details.append(f"by queue: {some(totals, len(queues))}")
-    return {
-        "details": details,
-        "holders": [holder._asdict() for holder in holders[:NAMED]],
-        "more_holders": max(0, len(holders) - NAMED),
-    }
+    more = max(0, len(holders) - NAMED)
+    return replace(finding, details=details, holders=holders[:NAMED], more_holders=more)
 
 
-def _reserved(ask: Ask, reason: why.Reserved) -> Document:
+def _reserved(ask: Ask, reason: why.Reserved) -> Finding:
     node = reason.node
     free = {kind: node.available.get(kind, 0) for kind in ask.resources}
-    return {
-        "message": f"it has reserved {node.name} since {format_instant(reason.since)}, and waits "
-        f"there for {format_resources(ask.resources)}; {format_resources(free)} is free",
-        "node": node.name,
-        "since": format_instant(reason.since),
-        "asked": ask.resources,
-        "available": free,
-    }
+    message = (
+        f"it has reserved {node.name} since {format_instant(reason.since)}, and waits "
+        f"there for {format_resources(ask.resources)}; {format_resources(free)} is free"
+    )
+    finding, since = _finding(reason, message), to_datetime(reason.since)
+    return replace(finding, node=node.name, since=since, asked=ask.resources, available=free)
 
 
 def _names(nodes: list[Node]) -> str:
     return some(sorted(node.name for node in nodes), most=3)
 
 
-def _no_node(ask: Ask, reason: why.NoNode, tally: bool) -> Document:
+def _no_node(ask: Ask, reason: why.NoNode, tally: bool) -> Finding:
     results = reason.results
     verdicts = [verdict for verdict in VERDICTS if verdict in results.nodes]
     details = [
@@ -161,7 +160,10 @@ def _no_node(ask: Ask, reason: why.NoNode, tally: bool) -> Document:
         for verdict in verdicts
         for nodes in [results.nodes[verdict]]
     ]
-    document: Document = {"nodes": {verdict: len(results.nodes[verdict]) for verdict in verdicts}}
+    finding = replace(
+        _finding(reason, _node_message(ask, reason.code, results)),
+        nodes={verdict: len(results.nodes[verdict]) for verdict in verdicts},
+    )
     if short := shortage(results, ask):
         room, node = format_resources(short.room), short.nearest
         lacks = ", ".join(f"{kind} on {n:,}" for kind, n in short.types.items())
@@ -174,9 +176,8 @@ def _no_node(ask: Ask, reason: why.NoNode, tally: bool) -> Document:
             )
         else:
             details.append(f"short of {lacks}; nearest is {node.name}, with {room} in all")
-        document |= {"short_of": short.types, "nearest": {"node": node.name, "room": short.room}}
-    message = _node_message(ask, reason.code, results)
-    return {"message": message, "details": details if tally else [], **document}
+        finding = replace(finding, short_of=short.types, nearest=NearestNode(node.name, short.room))
+    return replace(finding, details=details) if tally else finding
 
 
 def _node_message(ask: Ask, code: str, results: FilterResults) -> str:

@@ -1,12 +1,11 @@
 """Preemptions that happened, and why one does not."""
 
-from msgspec.structs import asdict
-
 from hoofprint.domain import events as ev
 from hoofprint.domain.quantities import format_resources
-from hoofprint.domain.time import format_duration, format_instant
-from hoofprint.explain.preemption import Prospect, Spared
-from hoofprint.output.documents import Document, instant_or_none
+from hoofprint.domain.time import format_duration, format_instant, to_datetime
+from hoofprint.explain.answers import PreemptionOutlook, Victim
+from hoofprint.explain.preemption import PreemptionCheck, Spared
+from hoofprint.output.documents import datetime_or_none
 from hoofprint.output.text import count, some
 from hoofprint.output.units import coming
 from hoofprint.projections.workload import Ask
@@ -39,51 +38,49 @@ _SHIELDS = {
 }
 
 
-def prospect_document(ask: Ask, queue: str, prospect: Prospect, now: int) -> Document:
-    attempt, plan = prospect.next_attempt, prospect.plan
+def describe_check(ask: Ask, queue: str, check: PreemptionCheck, now: int) -> PreemptionOutlook:
+    attempt, plan = check.next_attempt, check.plan
     details = [
-        f"{path} is guaranteed {format_resources(guaranteed)}, and uses "
-        + format_resources({kind: used.get(kind, 0) for kind in guaranteed})
-        for path, guaranteed, used in prospect.budgets
+        f"{budget.queue} is guaranteed {format_resources(budget.guaranteed)}, and uses "
+        + format_resources({kind: budget.used.get(kind, 0) for kind in budget.guaranteed})
+        for budget in check.budgets
     ]
-    details += [_spared(spared, prospect) for spared in prospect.spared]
+    details += [_spared(spared, check) for spared in check.spared]
     if plan:
         victims = some([f"{victim.key} of {victim.app}" for victim in plan.victims])
         message = f"Preemption can help: as things stand it would evict {victims}, for {plan.node}."
     else:
         facts = {"queue": queue, "node": ask.required_node, "priority": ask.priority}
-        cause = _FAILURES[prospect.outcome].format(obstacle=prospect.obstacle, **facts)
+        cause = _FAILURES[check.outcome].format(obstacle=check.obstacle, **facts)
         message = f"Preemption does not help: {cause}."
-    if closed := prospect.closed_nodes:
+    if closed := check.closed_nodes:
         details.append(f"{count(len(closed), 'node')} reserved for another ask: {some(closed)}")
-    if attempt is not None:
-        delay = (
-            prospect.delay and f", after its preemption.delay of {format_duration(prospect.delay)}"
-        )
+    if plan and attempt is not None:
+        delay = check.delay and f", after its preemption.delay of {format_duration(check.delay)}"
         details.append(f"its next attempt is due {coming(attempt, now)}{delay or ''}")
-    return {
-        "code": prospect.outcome,
-        "message": message,
-        "details": details,
-        "next_attempt": instant_or_none(attempt),
-        "victims": [victim.key for victim in plan.victims] if plan else [],
-        "guarantees": [budget._asdict() for budget in prospect.budgets],
-        "spared": {spared.why: spared.queues for spared in prospect.spared},
-    }
+    return PreemptionOutlook(
+        code=check.outcome,
+        message=message,
+        details=details,
+        next_attempt=datetime_or_none(attempt),
+        victims=[victim.key for victim in plan.victims] if plan else [],
+        guarantees=list(check.budgets),
+        spared={spared.why: spared.queues for spared in check.spared},
+    )
 
 
-def _spared(spared: Spared, prospect: Prospect) -> str:
+def _spared(spared: Spared, check: PreemptionCheck) -> str:
     if spared.why != "outside_boundary":
         rule = _SHIELDS[spared.why]
-    elif prospect.fenced:
-        rule = f"outside the preemption fence of {prospect.boundary}"
+    elif check.fenced:
+        rule = f"outside the preemption fence of {check.boundary}"
     else:
-        rule = f"outside {prospect.boundary}, which lacks headroom for the ask"
+        rule = f"outside {check.boundary}, which lacks headroom for the ask"
     total = count(sum(spared.queues.values()), "allocation")
     return f"{total} {rule}: {some(list(spared.queues), most=3)}"
 
 
-def mark_document(mark: ev.VictimMarked) -> Document:
+def describe_victim(mark: ev.VictimMarked) -> Victim:
     """One victim, with the evidence that its event holds."""
     by, claimant, when = mark.preemptor, mark.claimant, format_instant(mark.at)
     details = [_figures(claimant)]
@@ -106,23 +103,23 @@ def mark_document(mark: ev.VictimMarked) -> Document:
     if mark.kind != "required_node" and mark.donor.queue != claimant.queue:
         details.append(_figures(mark.donor))
     amount = format_resources(mark.resources)
-    return {
-        "message": f"It was preempted at {when} (event {mark.seq}) by {culprit}.",
-        "details": [f"rule {mark.kind}: {rule}", *details],
-        "summary": f"{mark.key} of {mark.app} ({mark.user} in {mark.queue}), {amount} on "
+    return Victim(
+        message=f"It was preempted at {when} (event {mark.seq}) by {culprit}.",
+        details=[f"rule {mark.kind}: {rule}", *details],
+        summary=f"{mark.key} of {mark.app} ({mark.user} in {mark.queue}), {amount} on "
         f"{mark.node}, at {when} (event {mark.seq}), by {by.key if by else culprit}, "
         f"rule {mark.kind}",
-        "seq": mark.seq,
-        "at": when,
-        "key": mark.key,
-        "application": mark.app,
-        "node": mark.node,
-        "resources": mark.resources,
-        "rule": mark.kind,
-        "by": asdict(by) if by else None,
-        "claimant": asdict(claimant),
-        "donor": asdict(mark.donor),
-    }
+        seq=mark.seq,
+        at=to_datetime(mark.at),
+        key=mark.key,
+        application=mark.app,
+        node=mark.node,
+        resources=mark.resources,
+        rule=mark.kind,
+        by=by,
+        claimant=claimant,
+        donor=mark.donor,
+    )
 
 
 def _figures(queue: ev.QueueFigures) -> str:

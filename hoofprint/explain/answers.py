@@ -1,0 +1,155 @@
+"""What `explain` answers. Amounts are in base units; `message` and `details` are for people."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import UNSET, UnsetType
+
+from hoofprint.domain.events import PreemptionKind, Preemptor, QueueFigures
+from hoofprint.domain.lifecycle import ReleaseReason
+from hoofprint.domain.resources import Resources
+from hoofprint.output.answers import Answer, Exact
+from hoofprint.query.moments import Ending
+
+
+class Holder(Answer, frozen=True):
+    """Who has what a waiting ask needs. `resources` has only the types that fall short."""
+
+    kind: Literal["application", "foreign"]
+    name: str
+    user: str | None
+    queue: str | None
+    resources: Resources
+
+
+class NearestNode(Answer, frozen=True):
+    node: str
+    room: Resources
+
+
+class Finding(Answer, frozen=True):
+    """One reason for waiting. Which figures it has depends on its code."""
+
+    code: str
+    message: str
+    never: bool
+    details: list[str] | UnsetType = UNSET
+    victims: list[str] | UnsetType = UNSET
+    placeholders: list[str] | UnsetType = UNSET
+    timeout: datetime | UnsetType | None = UNSET
+    queue: str | UnsetType = UNSET
+    user: str | UnsetType = UNSET
+    group: str | UnsetType = UNSET
+    node: str | UnsetType = UNSET
+    since: datetime | UnsetType = UNSET
+    asked: Resources | UnsetType = UNSET
+    available: Resources | UnsetType = UNSET
+    limit: int | Resources | UnsetType = UNSET
+    running: int | UnsetType = UNSET
+    used: Resources | UnsetType = UNSET
+    holders: list[Holder] | UnsetType = UNSET
+    more_holders: int | UnsetType = UNSET
+    held_for: list[str] | UnsetType = UNSET  # the preemptors for which freed quota is held
+    nodes: dict[str, int] | UnsetType = UNSET
+    short_of: dict[str, int] | UnsetType = UNSET
+    nearest: NearestNode | UnsetType = UNSET
+    next_visit: datetime | UnsetType = UNSET
+    asks: int | UnsetType = UNSET
+
+
+class Outlook(Answer, frozen=True):
+    code: Literal["not_yet", "never"]
+    message: str
+
+
+class Budget(Answer, frozen=True):
+    """A guarantee, and its use once the preemptions that are under way have finished."""
+
+    queue: str
+    guaranteed: Resources
+    used: Resources
+
+
+class PreemptionOutlook(Answer, frozen=True):
+    """What an attempt to preempt would do as things stand."""
+
+    code: str
+    message: str
+    details: list[str]
+    next_attempt: datetime | None
+    victims: list[str]
+    guarantees: list[Budget]
+    spared: dict[str, dict[str, int]]  # by rule, then by queue
+
+
+class WaitingAsks(Answer, frozen=True):
+    """Asks that wait for the same reasons. The figures are those of the oldest."""
+
+    asks: list[str]
+    message: str
+    outlook: Outlook
+    reasons: list[Finding]
+    preemption: PreemptionOutlook | None
+
+
+class Milestone(Answer, frozen=True):
+    message: str
+    seq: int
+    at: datetime
+
+
+class Placement(Milestone, frozen=True):
+    node: str
+    wait_s: Exact
+
+
+class AskEnd(Milestone, frozen=True):
+    details: list[str]
+    reason: ReleaseReason
+
+
+class Victim(Answer, frozen=True):
+    message: str
+    details: list[str]
+    summary: str
+    seq: int
+    at: datetime
+    key: str
+    application: str
+    node: str
+    resources: Resources
+    rule: PreemptionKind
+    by: Preemptor | None
+    claimant: QueueFigures
+    donor: QueueFigures
+
+
+class Explanation(Answer, frozen=True):
+    """An ask or application at one moment. Which of the other fields it has depends on `kind`."""
+
+    seq: int
+    at: datetime
+    partition: str
+    ending: Ending
+    kind: Literal["ask", "application"]
+    name: str
+    state: str
+    message: str
+    reasons: list[Finding]
+    details: list[str] | UnsetType = UNSET
+    application: str | UnsetType = UNSET
+    user: str | UnsetType = UNSET
+    queue: str | UnsetType | None = UNSET
+    resources: Resources | UnsetType = UNSET
+    arrived: datetime | UnsetType = UNSET
+    submitted: datetime | UnsetType = UNSET
+    outlook: Outlook | UnsetType | None = UNSET
+    preemption: PreemptionOutlook | UnsetType | None = UNSET
+    placed: Placement | UnsetType | None = UNSET
+    last_waiting_seq: int | UnsetType | None = UNSET
+    preempted: Victim | list[Victim] | UnsetType | None = UNSET  # an application's is a list
+    releasing: Milestone | UnsetType | None = UNSET
+    ended: AskEnd | datetime | UnsetType | None = UNSET  # an application's is a time
+    asks: dict[str, int] | UnsetType = UNSET
+    waiting: list[WaitingAsks] | UnsetType = UNSET
+    evicted: list[Victim] | UnsetType = UNSET

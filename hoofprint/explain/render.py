@@ -1,0 +1,82 @@
+"""An explanation as text for a terminal."""
+
+from collections.abc import Iterable, Iterator
+
+from hoofprint.domain.settings import DEFAULT_PARTITION
+from hoofprint.domain.time import format_instant, from_datetime
+from hoofprint.explain.answers import AskEnd, Explanation, Victim, WaitingAsks
+from hoofprint.output.text import count, plain, some
+from hoofprint.query.moments import ending_sentence
+
+_SHOWN = 10
+
+
+def explanation_text(answer: Explanation) -> str:
+    now = from_datetime(answer.at)
+    where = "" if answer.partition == DEFAULT_PARTITION else f", in partition {answer.partition}"
+    lines = [f"At event {answer.seq}, {format_instant(now)}{where} (times are UTC):"]
+    lines += filter(None, [ending_sentence(answer.ending, now), answer.message])
+    if answer.state == "rejected":
+        lines += _indented(answer.reasons[0].message.split("\n"))
+    else:
+        lines += _ask_lines(answer) if answer.kind == "ask" else _app_lines(answer)
+    return "\n".join(map(plain, lines))
+
+
+def _ask_lines(answer: Explanation) -> Iterator[str]:
+    yield from _wait_lines(answer)
+    if answer.placed:
+        yield answer.placed.message
+    if isinstance(answer.preempted, Victim):
+        yield answer.preempted.message
+        yield from _indented(answer.preempted.details)
+    if answer.releasing:
+        yield answer.releasing.message
+    if isinstance(answer.ended, AskEnd):
+        yield answer.ended.message
+        yield from _indented(answer.ended.details)
+    yield from _victims("It evicted", answer.evicted or [])
+    yield from _where_to_look(answer)
+
+
+def _where_to_look(answer: Explanation) -> Iterator[str]:
+    if seq := answer.last_waiting_seq:
+        yield f"To see why it waited, explain it at event {seq}."
+
+
+def _app_lines(answer: Explanation) -> Iterator[str]:
+    yield from answer.details or ()
+    yield from _where_to_look(answer)
+    for group in answer.waiting or ():
+        yield ""
+        yield f"{count(len(group.asks), 'ask')} waiting: {some(group.asks)}"
+        yield group.message
+        yield from _wait_lines(group)
+    if isinstance(answer.preempted, list):
+        yield from _victims("To preemption it lost", answer.preempted)
+    yield from _victims("It evicted", answer.evicted or [])
+
+
+def _wait_lines(waiting: Explanation | WaitingAsks) -> Iterator[str]:
+    if not waiting.outlook:
+        return
+    yield waiting.outlook.message
+    for reason in waiting.reasons:
+        never = " (never as configured)" if reason.never else ""
+        yield f"  {reason.code}{never}: {reason.message}"
+        yield from _indented(reason.details or (), 6)
+    if waiting.preemption:
+        yield waiting.preemption.message
+        yield from _indented(waiting.preemption.details)
+
+
+def _victims(heading: str, victims: list[Victim]) -> Iterator[str]:
+    if victims:
+        yield f"{heading} {count(len(victims), 'allocation')}:"
+        yield from _indented(victim.summary for victim in victims[-_SHOWN:])
+        if len(victims) > _SHOWN:
+            yield f"  (the last {_SHOWN}; --json has them all)"
+
+
+def _indented(lines: Iterable[str], width: int = 2) -> Iterator[str]:
+    return (" " * width + line for line in lines)

@@ -1,0 +1,1 @@
+"""From what was found to the answer: its figures, and its sentences for people."""
