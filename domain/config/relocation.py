@@ -17,7 +17,7 @@ def relocation(inner: Scalar, file: list[str], outer: Relocate) -> Relocate:
     Every style of YAML text moves blanks and line breaks about, but keeps the other characters in
     order. So a line is found by counting the characters before it that are not blank.
     """
-    if not isinstance(inner, Passage):
+    if not isinstance(inner, Passage) or inner.event.start_mark.line == inner.event.end_mark.line:
         return lambda _: inner.line
     ends = list(accumulate(map(_ink, _source_lines(inner, file))))
     starts = list(accumulate(map(_ink, LINE_BREAK.split(inner)), initial=0))

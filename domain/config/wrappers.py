@@ -7,6 +7,7 @@ import re
 import zlib
 from base64 import b64decode
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -188,6 +189,8 @@ def _settings(node: Mapping) -> Iterator[_Setting]:
         line = node.lines[key]
         if key == "data" and replaced and isinstance(value, Mapping):
             yield from (setting for setting in _settings(value) if setting[0] not in replaced)
+        elif key == "data" and node.get("kind") == "Secret" and isinstance(value, Mapping):
+            yield from _decoded(value)
         elif key == "literals" and isinstance(value, Sequence):
             yield from (_literal(item) for item in value if isinstance(item, Scalar))
         elif key == _OLD_CHART_KEY and isinstance(value, Scalar) and "partitions" in value:
@@ -221,9 +224,20 @@ def _packed(entries: Node | None) -> Iterator[_Setting]:
                 yield key[:-3], entries.lines[key], value, True
 
 
+def _decoded(secret: Mapping) -> Iterator[_Setting]:
+    for key, value in secret.items():
+        if key.endswith(".yaml") and isinstance(value, Scalar):
+            with suppress(ValueError):  # a Secret may hold anything
+                yield _made(key, value.line, b64decode(value).decode())
+
+
 def _literal(item: Scalar) -> _Setting:
     """Kustomize's `KEY=VALUE`."""
     key, _, text = item.partition("=")
+    return _made(key, item.line, text)
+
+
+def _made(key: str, line: int, text: str) -> _Setting:
     value = Scalar(text)
-    value.line, value.plain = item.line, False
-    return key, item.line, value, False
+    value.line, value.plain = line, False
+    return key, line, value, False

@@ -145,6 +145,7 @@ DEFAULTS = config_map(STALE, "yunikorn-defaults")
     [
         [config_map(STALE) | packed(BARE.encode())],
         [DEFAULTS, {"metadata": {"name": "yunikorn-configs"}, **packed(BARE.encode())}],
+        [{"kind": "Secret", "data": {"values.yaml": b64encode(helm(BARE).encode()).decode()}}],
         [config_map(BARE), DEFAULTS | packed(STALE.encode())],
         [
             DEFAULTS | {"data": {"queues.yaml": STALE, "prod.yaml": BARE}},
