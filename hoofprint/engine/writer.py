@@ -164,9 +164,12 @@ class Writer:
         return election, [order for order in orders if order.answer.set_running_or_notify_cancel()]
 
     def _assume(self, status: Status) -> None:
-        """Even a leader can be behind: its lease lapsed, or a failed commit went through."""
+        """Even a leader's state can be out of date.
+
+        Its lease lapsed, a failed commit went through, or a failover rewound the log.
+        """
         try:
-            if status.role != "unavailable" and self._store.head().seq != self._engine.state.seq:
+            if status.role != "unavailable" and not self._engine.is_current():
                 self._engine.catch_up()
         except Exception as error:
             status = _status_after(error)

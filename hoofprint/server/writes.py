@@ -19,6 +19,8 @@ from hoofprint.server.tokens import Holder
 MAX_COMMANDS = 50_000
 COMMANDS_PATH = "/v1/commands"
 
+_CONFLICT = "its id belongs to another command (event {}), so it was not applied"
+
 
 class Outcome(BaseModel):
     id: str | None
@@ -26,6 +28,11 @@ class Outcome(BaseModel):
     accepted: bool
     reason: str | None = Field(description="Why it was rejected.")
     repeated: bool = Field(description="Its `id` was in the log, and this is its first outcome.")
+    conflict: bool = Field(
+        default=False,
+        description="Present if its `id` belongs to another command, so that it was not applied.",
+    )
+    warning: str | None = Field(default=None, description="Present with `conflict`, for people.")
 
 
 class Outcomes(BaseModel):
@@ -37,7 +44,7 @@ def router(writer: Writer) -> APIRouter:
     routes = APIRouter(responses=PROBLEMS)
     parser = anyio.CapacityLimiter(1)
 
-    @routes.post(COMMANDS_PATH)
+    @routes.post(COMMANDS_PATH, response_model_exclude_defaults=True)
     async def send_commands(request: Request) -> Outcomes:
         """Apply commands, in order and in one commit. The answer comes after that commit.
 
@@ -62,6 +69,8 @@ def router(writer: Writer) -> APIRouter:
                 accepted=outcome.accepted,
                 reason=outcome.rejection,
                 repeated=outcome.repeated,
+                conflict=outcome.conflict,
+                warning=_CONFLICT.format(outcome.seq) if outcome.conflict else None,
             )
             for command, outcome in zip(commands, committed.outcomes, strict=True)
         ]

@@ -1,6 +1,8 @@
 """The writer's thread, on a clock that the test sets."""
 
+import sqlite3
 import threading
+from contextlib import closing
 
 import pytest
 
@@ -9,7 +11,7 @@ from hoofprint.domain.time import DAY, HOUR, SECOND
 from hoofprint.engine import writer as writing
 from hoofprint.engine.writer import Writer, WriteRefused
 from hoofprint.eventstore import StoreError, open_store
-from tests.running import apply
+from tests.running import apply, output
 from tests.server.servers import PATIENCE_S, ask, cluster, eventually, release
 
 
@@ -141,3 +143,28 @@ def test_it_catches_up_with_what_was_written_while_it_had_no_lease(store, db):
     with writer:
         assert job_state(writer) == "New"
         assert send(writer, ask("a")).outcomes[0].accepted
+
+
+@pytest.mark.parametrize("looked", [True, False])
+def test_a_follower_of_a_rewound_log_forgets_the_lost_history(store, db, tmp_path, looked):
+    def grow(log, node, vcore):
+        apply(log, {"op": "add_node", "node": node, "resources": {"vcore": vcore}}, ask(node))
+
+    configure, _, app = cluster()
+    apply(db, configure, app)
+    store.backup(standby := str(tmp_path / "standby.db"))
+    grow(db, "lost", 8)
+    grow(standby, "real", 1)
+    writer = Writer(store, "ana")
+    writer._assume(writing._FOLLOWER)
+    with closing(sqlite3.connect(standby)) as source, closing(sqlite3.connect(db)) as target:
+        source.backup(target)
+    assert writer.current_state().seq == store.head().seq  # so only the hash tells
+    if not looked:  # the commands come before the next heartbeat
+        writer._assume = writer._become
+    with writer:
+        if looked:
+            assert list(writer.current_state().partitions["default"].nodes) == ["real"]
+        send(writer, ask("large", resources={"vcore": 4}))
+    assert [event.node for event in store.events(types=["ask_allocated"])] == ["real"]
+    output("audit", "--redecide", "--db", db)
