@@ -154,8 +154,8 @@ def test_history_tells_who_changed_what(db):
 
 
 def test_a_rejected_text_cannot_act_on_the_terminal(db):
-    apply(db, {"op": "configure", "config": "\x1b]0;title\x07"})
-    assert "+\\x1b]0;title\\x07" in output("config", "history", "--db", db)
+    apply(db, {"op": "configure", "config": "partitions: \x1b]0;title\x07"})
+    assert "+partitions: \\x1b]0;title\\x07" in output("config", "history", "--db", db)
 
 
 def test_the_text_can_be_printed_from_the_json_alone(db, capsys):
