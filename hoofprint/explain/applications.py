@@ -11,7 +11,6 @@ from hoofprint.domain.lifecycle import ENDED
 from hoofprint.explain.asks import Wait, explain_wait
 from hoofprint.explain.history import History
 from hoofprint.explain.reasons import Bound, can_never_run, find_reasons
-from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import App, Ask
 from hoofprint.scheduler.filters import shape_of
 from hoofprint.scheduler.ordering import oldest_first
@@ -68,7 +67,7 @@ def live_app(history: History, app: App) -> AppLifecycle:
         ended_as=None if app.live else app.state,
         rejection=app.rejection,
         asks=Counter(ask.state for ask in asks),
-        groups=_group(cluster, [ask for ask in asks if ask.state != "allocated"], history.now),
+        groups=_group(history, [ask for ask in asks if ask.state != "allocated"]),
         preempted=preempted,
         evicted=evicted,
     )
@@ -132,17 +131,18 @@ def _preemptions(
     )
 
 
-def _group(cluster: Cluster, asks: list[Ask], now: int) -> list[Group]:
+def _group(history: History, asks: list[Ask]) -> list[Group]:
+    cluster, now, rules = history.cluster, history.now, history.state.rules
     causes: dict[Hashable, Hashable] = {}
     groups: dict[Hashable, Group] = {}
     for ask in asks:
         shape = _shape(ask)
         if shape not in causes:
-            reasons = find_reasons(cluster, ask, now)
+            reasons = find_reasons(cluster, ask, now, rules)
             places = tuple((r.code, isinstance(r, Bound) and r.queue) for r in reasons)
             causes[shape] = places, can_never_run(ask, reasons)
         if causes[shape] not in groups:
-            groups[causes[shape]] = Group([], explain_wait(cluster, ask, now))
+            groups[causes[shape]] = Group([], explain_wait(cluster, ask, now, rules))
         groups[causes[shape]].keys.append(ask.key)
     return list(groups.values())
 

@@ -42,8 +42,8 @@ class AskLifecycle:
     end_cause: ev.Event | None = None
 
 
-def explain_wait(cluster: Cluster, ask: Ask, now: int) -> Wait:
-    reasons = find_reasons(cluster, ask, now)
+def explain_wait(cluster: Cluster, ask: Ask, now: int, rules: int) -> Wait:
+    reasons = find_reasons(cluster, ask, now, rules)
     return Wait(
         ask,
         [(reason, find_holders(cluster, ask, reason)) for reason in reasons],
@@ -62,7 +62,9 @@ def live_ask(history: History, ask: Ask) -> AskLifecycle:
     if ask.allocated_at is None:
         # It reserves after marking its victims, unless it requires its node.
         last_decision = ask.reservation.seq if ask.reservation and not ask.required_node else None
-        lifecycle = replace(lifecycle, wait=explain_wait(cluster, ask, history.now))
+        lifecycle = replace(
+            lifecycle, wait=explain_wait(cluster, ask, history.now, history.state.rules)
+        )
     else:
         after, upto = store.seq_at(ask.allocated_at - 1), store.seq_at(ask.allocated_at)
         kinds = ev.AskAllocated, ev.SwapCompleted

@@ -1,6 +1,6 @@
 """Everything that keeps an ask waiting, with the figures that show it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -16,6 +16,8 @@ from hoofprint.scheduler.limits import (
     Blocker,
     allowances,
     headroom_blockers,
+    held_quota_blockers,
+    settled_usage,
     slot_blockers,
     waits_for_placeholder,
 )
@@ -80,6 +82,7 @@ class NoHeadroom(Bound):
     asked: Resources
     limit: Resources
     used: Resources
+    held_for: Sequence[Ask] = ()  # preemptors, if only their quota is in the way; `used` has it
 
 
 @dataclass(frozen=True)
@@ -99,9 +102,9 @@ class Backoff(Reason):
     next_visit: int
 
 
-def find_reasons(cluster: Cluster, ask: Ask, now: int) -> list[Reason]:
-    """For an ask that is not allocated. There is always one."""
-    reasons = sorted(_reasons(cluster, ask, now), key=lambda reason: CODES.index(reason.code))
+def find_reasons(cluster: Cluster, ask: Ask, now: int, rules: int) -> list[Reason]:
+    """For an ask that is not allocated, under that version of the rules. There is always one."""
+    reasons = sorted(_reasons(cluster, ask, now, rules), key=lambda it: CODES.index(it.code))
     return reasons or [Reason("not_yet_scheduled")]
 
 
@@ -116,7 +119,7 @@ def can_never_run(ask: Ask, reasons: list[Reason]) -> bool:
     return any(reason.never for reason in reasons)
 
 
-def _reasons(cluster: Cluster, ask: Ask, now: int) -> Iterator[Reason]:
+def _reasons(cluster: Cluster, ask: Ask, now: int, rules: int) -> Iterator[Reason]:
     app = cluster.apps[ask.app]
     if waits_for_placeholder(app, ask):
         yield _awaits_placeholder(cluster, app, ask)
@@ -129,6 +132,8 @@ def _reasons(cluster: Cluster, ask: Ask, now: int) -> Iterator[Reason]:
         yield _no_slot(cluster, app, blocker)
     for blocker in headroom_blockers(cluster, app, ask.resources):
         yield _no_headroom(cluster, app, ask, blocker)
+    for blocker in held_quota_blockers(cluster, app, ask, rules):
+        yield _held_quota(cluster, ask, blocker)
     if ask.reservation:
         node = cluster.nodes[ask.reservation.node]
         if not fits(ask.resources, node.available):
@@ -182,6 +187,29 @@ def _no_headroom(cluster: Cluster, app: App, ask: Ask, blocker: Blocker) -> Reas
         limit={kind: limit[kind] for kind in short},
         used={kind: used.get(kind, 0) for kind in short},
         never=not within(short, limit, {}),
+    )
+
+
+def _held_quota(cluster: Cluster, ask: Ask, blocker: Blocker) -> Reason:
+    path = blocker.queue
+    limit, used = cluster.queues[path].max or {}, settled_usage(cluster, path)
+    short = {kind: n for kind, n in ask.resources.items() if not within({kind: n}, limit, used)}
+    preemptors = (
+        other
+        for other in cluster.asks.values()
+        if other.holds_quota
+        and not short.keys().isdisjoint(other.resources)
+        and path in lineage(cluster.apps[other.app].queue)
+    )
+    return NoHeadroom(
+        blocker.code,
+        "queue",
+        path,
+        path,
+        asked=short,
+        limit={kind: limit[kind] for kind in short},
+        used={kind: used.get(kind, 0) for kind in short},
+        held_for=sorted(preemptors, key=lambda other: other.seq),
     )
 
 

@@ -7,9 +7,8 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any, TypeVar
 
-from hoofprint.domain.time import SECOND, format_instant, to_datetime
+from hoofprint.domain.time import SECOND, to_datetime
 
-Document = dict[str, Any]
 T = TypeVar("T")
 
 
@@ -52,10 +51,6 @@ def stream_json(head: object, field: str, items: Iterable[object]) -> None:
     for number, item in enumerate(items):
         sys.stdout.write(f"{', ' if number else ''}{to_json(item)}")
     sys.stdout.write("]")
-
-
-def instant_or_none(instant: int | None) -> str | None:
-    return None if instant is None else format_instant(instant)
 
 
 def datetime_or_none(instant: int | None) -> datetime | None:

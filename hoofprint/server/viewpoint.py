@@ -2,16 +2,16 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Annotated
 
 from fastapi import Depends, Query, Request
 
 from hoofprint.domain.time import DAY
 from hoofprint.engine.engine import wall_clock
-from hoofprint.engine.replay import state_at
+from hoofprint.engine.replay import StateCache
 from hoofprint.eventstore import EventStore
-from hoofprint.projections.state import INITIAL, State
+from hoofprint.projections.state import State
 from hoofprint.query.moments import Moment, find_moment
 
 MOMENT = "An event's number, an ISO time, or a span before the last event such as `-2h`."
@@ -23,13 +23,8 @@ class Memory:
 
     def __init__(self, store: EventStore) -> None:
         self.store = store
-        self._present = INITIAL
-        # A dashboard asks several routes about one point.
-        self.past = lru_cache(maxsize=2)(lambda seq: state_at(store, seq, self._present))
-
-    def present(self, seq: int) -> State:
-        self._present = state_at(self.store, seq, self._present)
-        return self._present
+        self.present = StateCache(store)
+        self.past = StateCache(store)  # a dashboard asks several routes about one point
 
 
 @dataclass
@@ -60,7 +55,8 @@ class Viewpoint:
 
     @cached_property
     def state(self) -> State:
-        return self._memory.past(self.seq) if self.is_past else self._memory.present(self.seq)
+        earlier = self.is_past and self.seq < self.store.head().seq
+        return (self._memory.past if earlier else self._memory.present).at(self.seq)
 
 
 def with_zone(moment: str) -> str | None:

@@ -35,7 +35,7 @@ def check_every_wait(commands):
         for name, cluster in state.partitions.items():
             for ask in cluster.asks.values():
                 if ask.state != "allocated":
-                    wait = explain_wait(cluster, ask, state.at)
+                    wait = explain_wait(cluster, ask, state.at, state.rules)
                     assert wait.reasons[0][0].code != "not_yet_scheduled", (ask.key, event.seq)
                     if wait.never:
                         hopeless.add((name, ask.key))

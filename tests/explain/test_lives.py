@@ -65,7 +65,19 @@ def test_a_rejected_application(until, state):
 def test_an_application_that_has_left_the_state(end, state, said):
     found = explained(log_of(SETUP, at(5, end), at(10**6)), "job")
     assert (found["state"], found["queue"]) == (state, "root.a")
-    assert said in found["text"]
+    assert said in found["message"]
+    assert "Expired" not in found["text"]
+
+
+def test_removing_an_application_that_has_ended_does_not_change_its_end():
+    store = log_of(SETUP, at(5, release("job")), at(60, {"op": "remove_app", "app": "job"}))
+    assert "ended as Completed at 1970-01-01T00:00:35Z" in explained(store, "job")["message"]
+
+
+def test_it_says_where_the_log_ends_unless_a_moment_is_named():
+    store = log_of(SETUP, at(60))
+    assert "00:01:00 UTC, where the log ends" in explained(store, "job")["text"]
+    assert "counted up to" not in explained(store, "job", at="-5s")["text"]
 
 
 @pytest.mark.parametrize("removed", [False, True])

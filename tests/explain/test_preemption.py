@@ -1,5 +1,9 @@
 import pytest
+from msgspec.structs import replace
 
+from hoofprint.engine.replay import state_at
+from hoofprint.explain.explanation import explain
+from hoofprint.query.moments import find_moment
 from tests.explain.explaining import explained, leaf, log_of, queues
 from tests.sending import app, ask, at, node, release
 
@@ -97,3 +101,29 @@ def test_a_victim_of_a_quota():
     found, (_, cut) = explained(store, "k"), store.events(types=["configured"])
     assert (found["preempted"]["rule"], found["preempted"]["by"]) == ("quota", None)
     assert f"event {cut.seq} put it over" in found["text"]
+
+
+@pytest.mark.parametrize(("rules", "expected"), [(1, "not_yet_scheduled"), (2, "queue_max")])
+def test_freed_quota_is_held_for_the_preemptor_from_rules_2(rules, expected):
+    team = leaf("team", 4, queues=[leaf("batch"), leaf("web", guaranteed=4)])
+    store = log_of(
+        at(0, queues(team), node("n1", 8), node("n2", 8), app("replicas", "root.team.batch")),
+        at(1, ask("replicas", "r1", 2), ask("replicas", "r2", 2)),
+        at(5, app("shop", "root.team.web"), ask("shop", "shop-1", 4)),
+        at(40, CONFIRM | {"key": "r2"}, ask("replicas", "r3", 2)),
+    )
+    moment = find_moment(store, None)
+    state = replace(state_at(store, moment.seq), rules=rules)
+    (reason,) = explain(store, "r3", moment, known=state).reasons
+    assert reason.code == expected
+    if rules == 2:
+        assert explained(store, "replicas")["reasons"][0]["held_for"] == ["shop-1"]
+        assert (reason.queue, reason.available) == ("root.team", {"vcore": 0})
+        assert "vcore=4 is in use or held for shop-1 of shop" in reason.message
+
+
+def test_an_attempt_is_announced_only_if_it_would_help():
+    assert "next attempt" in explained(contest(), "k")["text"]
+    useless = explained(contest(giver=policy("disabled")), "k")["text"]
+    assert "does not help" in useless
+    assert "next attempt" not in useless

@@ -1,3 +1,4 @@
+import re
 from typing import get_args
 
 import pytest
@@ -65,7 +66,14 @@ def test_each_kind_of_preemption_gives_its_rule(events):
         assert victim.preemptor is None or f"by {victim.preemptor.key} " in describe(victim)
 
 
-def test_the_manual_lists_every_type():
+def test_the_manual_lists_every_type_with_its_fields():
     manual = (scenarios.FOLDER.parents[1] / "docs" / "history.md").read_text(encoding="utf-8")
-    table = manual.split("### Event types")[1].split("##")[0]
-    assert sorted(table.split("`")[1::2]) == list(EVENT_TYPES)
+    section = manual.split("### Event types")[1].split("##")[0]
+    envelope = section.split(". ")[0].split("`")[1::2]
+    common = dict(re.findall(r"^- (\*\w+\*): (.*)", section, re.MULTILINE))
+    listed = {}
+    for types, fields in re.findall(r"^\| (`.*) \| (.*) \|", section, re.MULTILINE):
+        spelled = "".join(common.get(field, field) for field in fields.split(", "))
+        for name in types.split("`")[1::2]:
+            listed[name] = {*envelope, *spelled.split("`")[1::2]}
+    assert listed == {name: set(kind.__struct_fields__) for name, kind in EVENT_TYPES.items()}

@@ -116,7 +116,12 @@ def _no_headroom(reason: why.NoHeadroom) -> Finding:
             f"it asks for {asked}, but {format_resources(left)} is left: "
             f"{bound} is {limit}, and {format_resources(reason.used)} is in use"
         )
-    finding = _bound(reason, message)
+    if reason.held_for:
+        preemptors = some([f"{ask.key} of {ask.app}" for ask in reason.held_for])
+        message += f" or held for {preemptors}, which preempted to get it"
+    finding = replace(
+        _bound(reason, message), held_for=[ask.key for ask in reason.held_for] or UNSET
+    )
     return replace(
         finding, asked=reason.asked, available=left, limit=reason.limit, used=reason.used
     )

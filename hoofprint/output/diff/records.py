@@ -1,19 +1,19 @@
 """How two sets of records differ."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from hoofprint.output.answers import Answer
 
-Fields = dict[str, object]
-"""A record's fields, as JSON values."""
+Value = bool | int | str | Sequence[str] | Mapping[str, int | str] | None
+Fields = dict[str, Any]  # each a `Value`
 
 
 class Change(Answer, frozen=True):
     """A side on which the record is absent is None. Otherwise both hold just what differs."""
 
-    before: Mapping[str, object] | None
-    after: Mapping[str, object] | None
+    before: Mapping[str, Value] | None
+    after: Mapping[str, Value] | None
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.before, self.after))
