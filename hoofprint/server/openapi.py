@@ -67,7 +67,7 @@ def describe(generate: Callable[[], dict[str, Any]], tokens: Tokens | None) -> d
     for schema in commands.values():
         if "op" in schema["properties"]:
             _as_sent(schema)
-    for more in (commands, routing.SCHEMAS, getattr(schemas, "components", dict)()):
+    for more in (commands, routing.SCHEMAS, schemas.components()):
         for name, schema in more.items():
             assert spec["components"]["schemas"].setdefault(name, schema) == schema, name
     content = {"schema": body | {"maxItems": writes.MAX_COMMANDS}, "example": _EXAMPLE}
