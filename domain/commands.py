@@ -25,8 +25,9 @@ from pydantic import (
 
 from hoofprint.domain.constraints import Constraints, NodeTraits
 from hoofprint.domain.errors import InputError
+from hoofprint.domain.events import AskDetails
 from hoofprint.domain.json_size import limit_values
-from hoofprint.domain.lifecycle import GangStyle, ReleaseReason
+from hoofprint.domain.lifecycle import GangStyle, JobResult, Mode, ReleaseReason, StopCause
 from hoofprint.domain.quantities import as_quantities, parse_quantity
 from hoofprint.domain.resources import Resources
 from hoofprint.domain.settings import DEFAULT_PARTITION
@@ -67,6 +68,12 @@ def _as_label(value: object) -> object:
     return str(value).lower() if isinstance(value, int) else value
 
 
+def _not_negative(duration: int) -> int:
+    if duration < 0:
+        raise InputError("a duration cannot be negative")
+    return duration
+
+
 def _in_key_order(mapping: dict[str, Any]) -> dict[str, Any]:
     return dict(sorted(mapping.items()))
 
@@ -75,12 +82,14 @@ def _spelled(case: Callable[[str], str]) -> BeforeValidator:
     return BeforeValidator(lambda value: case(value) if isinstance(value, str) else value)
 
 
+_NO_DETAILS = AskDetails()
 _Bounded = Field(max_length=MAX_ENTRIES)
 Quantities = Annotated[
     dict[Name, Any], _Bounded, AfterValidator(_read_resources), PlainSerializer(as_quantities)
 ]
 Instant = Annotated[int, _scalar(parse_instant), PlainSerializer(format_instant)]
 Seconds = Annotated[int, _scalar(parse_seconds), PlainSerializer(as_seconds)]
+Duration = Annotated[Seconds, AfterValidator(_not_negative)]
 Label = Annotated[Text, BeforeValidator(_as_label)]
 Labels = Annotated[dict[Name, Label], _Bounded, AfterValidator(_in_key_order)]
 Selector = Annotated[
@@ -119,7 +128,7 @@ class _Command(_Input):
 
 
 class Configure(_Command):
-    """Replaces the configuration. Only `tick` is accepted before the first one."""
+    """Replaces the configuration. Only `tick`, `mode` and `gap` may come before the first one."""
 
     op: Literal["configure"] = "configure"
     config: Annotated[str, StringConstraints(max_length=MAX_CONFIG_LENGTH, pattern=_NO_NUL)] = (
@@ -128,6 +137,7 @@ class Configure(_Command):
             "holds one."
         )
     )
+    reason: Text | None = Field(default=None, description="Why it changes, for the log.")
 
 
 class AddNode(_Command):
@@ -253,6 +263,28 @@ class AddAsk(_Command):
         description="The node that it runs on already, as after a restart. Room and limits are "
         "not checked.",
     )
+    name: Name | None = Field(
+        default=None,
+        description="What people call it, such as a pod's `NAMESPACE/NAME`. Questions take this "
+        "in place of the key.",
+    )
+    expected_s: Duration | None = Field(
+        default=None,
+        description="The most seconds that it is expected to run. Nothing enforces it.",
+    )
+    held_s: Duration | None = Field(
+        default=None,
+        description="For recorded history: the seconds after its arrival in which it was not yet "
+        "eligible to run.",
+    )
+    retry_of: Name | None = Field(
+        default=None, description="The key of the preempted ask that this one runs again."
+    )
+
+    @property
+    def details(self) -> AskDetails | None:
+        details = AskDetails(self.name, self.expected_s, self.held_s, self.retry_of)
+        return None if details == _NO_DETAILS else details
 
     @property
     def constraints(self) -> Constraints:
@@ -291,6 +323,11 @@ class Release(_Command):
         description="`STOPPED_BY_RM` if its owner ends it. `TIMEOUT`, `PREEMPTED_BY_SCHEDULER` or"
         " `PLACEHOLDER_REPLACED` confirms a stop that the scheduler demanded.",
     )
+    result: Annotated[JobResult, _spelled(str.lower)] | None = Field(
+        default=None,
+        description="How it went: `succeeded`, `failed`, `cancelled`, `timeout`, `preempted` or "
+        "`node_lost`.",
+    )
 
 
 class Confirm(_Command):
@@ -312,6 +349,53 @@ class Tick(_Command):
     op: Literal["tick"] = "tick"
 
 
+class SetMode(_Command):
+    """Says who decides. A log either observes another scheduler or decides, for good."""
+
+    op: Literal["mode"] = "mode"
+    mode: Mode = Field(
+        description="`observe` takes placements as facts, and must be the log's first command. "
+        "`pause` stops decisions and timers until `decide`."
+    )
+    source: Name | None = Field(
+        default=None, description="Where the commands come from, such as `kubernetes` or `sacct`."
+    )
+    cluster: Name | None = Field(
+        default=None, description="The cluster's identity. A log refuses a second one."
+    )
+
+
+class ReportGap(_Command):
+    """Says that history is missing from this command's time on. Answers that span it say so."""
+
+    op: Literal["gap"] = "gap"
+    until: Instant = Field(description="When contact was made again.")
+    reason: Text = Field(default="", description="Why, for people.")
+
+
+class ReportStop(_Command):
+    """Says that someone else is stopping an allocation. It keeps its room until `release`."""
+
+    op: Literal["stopping"] = "stopping"
+    key: Name = Field(
+        description="The ask's key. It may have ended, if the cause became known late."
+    )
+    cause: StopCause = Field(default="deleted", description="`deleted`, `evicted` or `preempted`.")
+    preemptor: Name | None = Field(
+        default=None, description="The key of the ask that it yields to."
+    )
+
+
+class AmendAsk(_Command):
+    """Changes what is known about an ask."""
+
+    op: Literal["amend"] = "amend"
+    key: Name = Field(description="The ask's key.")
+    message: Text | None = Field(
+        default=None, description="Why it waits, in the words of the scheduler that is observed."
+    )
+
+
 Command = Annotated[
     Configure
     | AddNode
@@ -323,7 +407,11 @@ Command = Annotated[
     | AddForeign
     | Release
     | Confirm
-    | Tick,
+    | Tick
+    | SetMode
+    | ReportGap
+    | ReportStop
+    | AmendAsk,
     Field(discriminator="op"),
 ]
 

@@ -20,6 +20,9 @@ ReleaseReason = Literal[
     "STOPPED_BY_RM", "TIMEOUT", "PREEMPTED_BY_SCHEDULER", "PLACEHOLDER_REPLACED"
 ]
 GangStyle = Literal["Soft", "Hard"]
+Mode = Literal["decide", "pause", "observe"]
+JobResult = Literal["succeeded", "failed", "cancelled", "timeout", "preempted", "node_lost"]
+StopCause = Literal["deleted", "evicted", "preempted"]
 
 APP_TRANSITIONS: dict[AppState, tuple[AppState, ...]] = {
     "New": ("Accepted",),

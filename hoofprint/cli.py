@@ -20,6 +20,8 @@ from hoofprint.explain import command as explain
 from hoofprint.output.interrupts import reliable_interrupts
 from hoofprint.output.options import BAD_INPUT, check_arguments
 from hoofprint.output.text import plain
+from hoofprint.proofs import command as proofs
+from hoofprint.recorder import command as recorder
 from hoofprint.report import command as report
 from hoofprint.server import command as server
 from hoofprint.simulator import command as simulator
@@ -39,6 +41,8 @@ _FEATURES = (
     report,
     audit,
     archive,
+    recorder,
+    proofs,
 )
 
 

@@ -157,6 +157,7 @@ def _ask_added(view: Workload, event: ev.AskAdded) -> Workload:
         allow_preempt_self=event.allow_preempt_self,
         allow_preempt_other=event.allow_preempt_other,
         originator=event.originator,
+        details=event.details,
     )
     app = _charge(view.apps[ask.app], ask.resources, ask.placeholder, pending=1)
     app = replace(
@@ -283,3 +284,17 @@ def _attempts_started(view: Workload, event: ev.AttemptsStarted) -> Workload:
 def _attempts_ended(view: Workload, event: ev.AttemptsEnded) -> Workload:
     ask = replace(view.asks[event.key], attempts=None, next_attempt=event.not_before)
     return _with_ask(view, ask)
+
+
+@reducer.on(ev.StopReported)
+def _stop_reported(view: Workload, event: ev.StopReported) -> Workload:
+    ask = view.asks.get(event.key)
+    return (
+        _with_ask(view, replace(ask, stopping=True)) if ask and ask.state == "allocated" else view
+    )
+
+
+@reducer.on(ev.AskAmended)
+def _amended(view: Workload, event: ev.AskAmended) -> Workload:
+    ask = view.asks[event.key]
+    return view if event.message is None else _with_ask(view, replace(ask, message=event.message))

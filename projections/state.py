@@ -5,8 +5,17 @@ from functools import cache, reduce
 from typing import Any
 
 from immutables import Map
+from msgspec.structs import replace
 
-from hoofprint.domain.events import Configured, Event, PartitionEvent, PartitionRemoved
+from hoofprint.domain.events import (
+    Configured,
+    Event,
+    GapReported,
+    ModeSet,
+    PartitionEvent,
+    PartitionRemoved,
+)
+from hoofprint.domain.lifecycle import Mode
 from hoofprint.domain.settings import PartitionSettings
 from hoofprint.projections import applications, nodes, partition, queues, trackers
 from hoofprint.projections.reducer import Handler, Record, Reducer
@@ -47,6 +56,20 @@ class Configuration(Record, frozen=True):
     text: str
 
 
+class Gap(Record, frozen=True):
+    start: int
+    end: int
+
+
+class Origin(Record, frozen=True):
+    """Where the log's history comes from."""
+
+    mode: Mode = "decide"
+    source: str | None = None
+    cluster: str | None = None
+    last_gap: Gap | None = None  # gaps that overlap are joined
+
+
 class State(Record, frozen=True):
     """Everything that is true after event `seq`."""
 
@@ -55,6 +78,11 @@ class State(Record, frozen=True):
     partitions: dict[str, Cluster]
     configuration: Configuration | None
     rules: int = 1  # the version of the rules that decided event `seq`
+    origin: Origin = Origin()
+
+    @property
+    def mode(self) -> Mode:
+        return self.origin.mode
 
 
 INITIAL = State(0, 0, {}, None)
@@ -62,7 +90,7 @@ EMPTY_CLUSTER = Cluster(**{name: reducer.empty for name, reducer in REDUCERS.ite
 
 
 def evolve(state: State, event: Event) -> State:
-    partitions, configuration = state.partitions, state.configuration
+    partitions, configuration, origin = state.partitions, state.configuration, state.origin
     if _handlers(type(event)):
         name: str = event.partition  # type: ignore[attr-defined]
         partitions = {**partitions, name: evolve_cluster(partitions[name], event)}
@@ -74,7 +102,18 @@ def evolve(state: State, event: Event) -> State:
         }
     elif type(event) is PartitionRemoved:
         partitions = {name: c for name, c in partitions.items() if name != event.partition}
-    return State(event.seq, event.at, partitions, configuration, event.rules)
+    elif type(event) is ModeSet:
+        source, cluster = event.source or origin.source, event.cluster or origin.cluster
+        origin = Origin(event.mode, source, cluster, origin.last_gap)
+    elif type(event) is GapReported:
+        origin = replace(origin, last_gap=joined(origin.last_gap, Gap(event.at, event.until)))
+    return State(event.seq, event.at, partitions, configuration, event.rules, origin)
+
+
+def joined(earlier: Gap | None, gap: Gap) -> Gap:
+    if earlier is None or earlier.end < gap.start:
+        return gap
+    return Gap(earlier.start, max(earlier.end, gap.end))
 
 
 def fold(events: Iterable[Event], state: State = INITIAL) -> State:

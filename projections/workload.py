@@ -3,6 +3,7 @@
 from immutables import Map
 
 from hoofprint.domain.constraints import UNCONSTRAINED, Constraints
+from hoofprint.domain.events import AskDetails
 from hoofprint.domain.lifecycle import ENDED, AppState, AskState, GangStyle, ReleaseReason
 from hoofprint.domain.resources import Resources, subtract
 from hoofprint.projections.reducer import EMPTY, Names, Record
@@ -52,6 +53,13 @@ class Ask(Record, frozen=True):
     preempted_by: str | None = None
     attempts: Series | None = None  # at preemption
     next_attempt: int = 0  # the earliest, while there is no series
+    details: AskDetails | None = None
+    stopping: bool = False  # someone else is ending it
+    message: str | None = None  # why it waits, as the observed scheduler says
+
+    @property
+    def name(self) -> str | None:
+        return self.details.name if self.details else None
 
     @property
     def required_node(self) -> str | None:

@@ -156,7 +156,7 @@ def test_the_public_api_is_as_promised():
             "seq at action partition app key node resources placeholder reason confirm"
         ),
         hoofprint.Event: "seq at type version cause rules last",
-        hoofprint.State: "seq at partitions configuration rules",
+        hoofprint.State: "seq at partitions configuration rules origin",
         hoofprint.testing.configurations: "()",
         hoofprint.testing.histories: "(config=None, *, steps=30, max_wait=None)",
         machine.run: "(*, histories=30, steps=40, seed=0, save_to='failure.jsonl')",

@@ -46,6 +46,7 @@ from hoofprint.domain.events.gangs import (
     SwapStarted,
     SwapUndone,
 )
+from hoofprint.domain.events.observations import AskAmended, GapReported, ModeSet, StopReported
 from hoofprint.domain.events.preemption import (
     AttemptsEnded,
     AttemptsStarted,
@@ -61,6 +62,7 @@ from hoofprint.domain.events.records import (
     AppRemovalRequested,
     AppSubmitted,
     AskAdded,
+    AskDetails,
     AskResized,
     CommandRejected,
     Configured,
@@ -89,6 +91,8 @@ __all__ = [
     "AppSubmitted",
     "AskAdded",
     "AskAllocated",
+    "AskAmended",
+    "AskDetails",
     "AskEvent",
     "AskResized",
     "AskWithdrawn",
@@ -105,6 +109,8 @@ __all__ = [
     "ForeignAllocated",
     "ForeignReleased",
     "GangTerms",
+    "GapReported",
+    "ModeSet",
     "NodeAdded",
     "NodeRemovalRequested",
     "NodeRemoved",
@@ -130,6 +136,7 @@ __all__ = [
     "ReservationEnd",
     "ReservationEnded",
     "SlotTaken",
+    "StopReported",
     "SwapCompleted",
     "SwapEvent",
     "SwapStarted",

@@ -6,7 +6,7 @@ from hoofprint.domain.events.base import AskEvent, QueueEvent
 from hoofprint.domain.events.fact import Fact
 from hoofprint.domain.resources import Resources
 
-PreemptionKind = Literal["guarantee", "required_node", "quota"]
+PreemptionKind = Literal["guarantee", "required_node", "quota", "observed"]
 
 
 class Preemptor(Fact, frozen=True, kw_only=True):
@@ -33,7 +33,7 @@ class VictimMarked(AskEvent, frozen=True, kw_only=True):
     node: str
     priority: int
     kind: PreemptionKind
-    preemptor: Preemptor | None  # None for a quota
+    preemptor: Preemptor | None  # None for a quota, or if the source did not say
     quota_change: int | None  # the `seq` of the command that put the queue over its quota
     claimant: QueueFigures  # the preemptor's queue, or the one over its quota
     donor: QueueFigures  # the victim's queue

@@ -5,7 +5,7 @@ from typing import Any, Literal, TypedDict
 from hoofprint.domain.constraints import UNCONSTRAINED, Constraints, NodeTraits
 from hoofprint.domain.events.base import AppRecord, AskRecord, GlobalRecord, PartitionRecord
 from hoofprint.domain.events.fact import Fact
-from hoofprint.domain.lifecycle import AskState, GangStyle, ReleaseReason
+from hoofprint.domain.lifecycle import AskState, GangStyle, JobResult, ReleaseReason
 from hoofprint.domain.resources import Resources, subtract
 from hoofprint.domain.settings import PartitionSettings
 
@@ -24,6 +24,7 @@ class Configured(GlobalRecord, frozen=True, kw_only=True):
     type: Literal["configured"] = "configured"
     text: str
     partitions: dict[str, PartitionSettings]
+    reason: str | None = None
 
 
 class NodeAdded(PartitionRecord, frozen=True, kw_only=True):
@@ -86,6 +87,15 @@ class AppRemovalRequested(AppRecord, frozen=True, kw_only=True):
     type: Literal["app_removal_requested"] = "app_removal_requested"
 
 
+class AskDetails(Fact, frozen=True, omit_defaults=True):
+    """What is known of an ask, and no decision reads. Durations are microseconds."""
+
+    name: str | None = None
+    expected: int | None = None  # the longest that it should run
+    held: int | None = None  # the part of its wait in which it was not eligible
+    retry_of: str | None = None
+
+
 class AskAdded(AskRecord, frozen=True, kw_only=True):
     type: Literal["ask_added"] = "ask_added"
     priority: int
@@ -96,6 +106,7 @@ class AskAdded(AskRecord, frozen=True, kw_only=True):
     allow_preempt_other: bool
     originator: bool
     reported_node: str | None  # where it is said to run already
+    details: AskDetails | None = None
 
     @property
     def constraints(self) -> Constraints:
@@ -146,6 +157,7 @@ class ReleaseReceived(PartitionRecord, frozen=True, kw_only=True):
     app: str | None
     key: str | None
     reason: ReleaseReason
+    result: JobResult | None = None
 
 
 class ConfirmReceived(PartitionRecord, frozen=True, kw_only=True):

@@ -13,11 +13,6 @@ class Claim(NamedTuple):
     detail: str
 
 
-def audit_document(audit: Audit) -> Audit:
-    """An audit is its own JSON document."""
-    return audit
-
-
 def claims(audit: Audit) -> Iterator[Claim]:
     """The three claims, worded for people."""
     yield _claim("Intact", audit.intact, _intact(audit.intact))

@@ -19,7 +19,7 @@ from hoofprint.output.narration import describe
 from hoofprint.output.text import plain
 from hoofprint.output.units import clock
 
-INSTANTS = ("at", "deadline", "since", "not_before")
+INSTANTS = ("at", "deadline", "since", "not_before", "until")
 _encode = msgspec.json.Encoder().encode
 # The events of a batch share one time.
 _iso = lru_cache(maxsize=64)(format_instant)

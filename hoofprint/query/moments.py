@@ -49,9 +49,6 @@ class Period:
     end: int
     ending: Ending = "named"
 
-    def __iter__(self) -> Iterator[int]:
-        return iter((self.after, self.upto, self.start, self.end))
-
     @property
     def sentence(self) -> str:
         return ending_sentence(self.ending, self.end)

@@ -11,7 +11,7 @@ from hoofprint.projections.queues import Queues
 from hoofprint.projections.workload import App
 from hoofprint.scheduler.lifecycle import EXPIRY
 from hoofprint.scheduler.nodes import refuse_negative
-from hoofprint.scheduler.placement import Applicant, NotPlaced, place
+from hoofprint.scheduler.placement import RECOVERY_QUEUE, Applicant, NotPlaced, place
 from hoofprint.scheduler.queues import provide_queue
 from hoofprint.scheduler.releases import end_all, no_such_app
 from hoofprint.scheduler.tags import Tags
@@ -60,13 +60,18 @@ def add_app(txn: PartitionTransaction, command: cmd.AddApp) -> None:
 
 
 def _admit(txn: PartitionTransaction, command: cmd.AddApp) -> None:
-    if command.groups and not is_user_name(command.user):
-        raise NotPlaced(f"{command.user!r} is not a legal user name")
     groups, tags = command.groups or (command.user,), Tags(command.tags or {})
-    queue, rule = place(txn.cluster, Applicant(command.user, groups, command.queue, tags))
+    try:
+        if command.groups and not is_user_name(command.user):
+            raise NotPlaced(f"{command.user!r} is not a legal user name")
+        queue, rule = place(txn.cluster, Applicant(command.user, groups, command.queue, tags))
+    except NotPlaced:
+        if not txn.observes:
+            raise
+        queue, rule = RECOVERY_QUEUE, "observed"  # it ran, whatever these rules say
     provide_queue(txn, queue, tags)
     gang = command.gang
-    if gang and gang.resources:
+    if gang and gang.resources and not txn.observes:
         _check_gang(txn.cluster.queues, queue, gang.resources)
     txn.emit(
         ev.AppPlaced(

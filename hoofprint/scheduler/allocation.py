@@ -22,7 +22,7 @@ def allocate(txn: PartitionTransaction, ask: Ask, node: str, *, recovered: bool 
         lifecycle.after_real_allocation(txn, ask.app)
     elif before.state == "Accepted":
         app = txn.cluster.workload.apps[ask.app]
-        if not before.in_placeholders:
+        if not before.in_placeholders and not txn.observes:
             deadline = txn.now + app.placeholder_timeout
             txn.emit(ev.PlaceholderTimerStarted(**txn.about_app(app), deadline=deadline))
         if app.in_placeholders == app.gang_total:

@@ -52,6 +52,7 @@ def _add(txn: PartitionTransaction, app: App, command: cmd.AddAsk) -> int:
             allow_preempt_self=command.allow_preempt_self,
             allow_preempt_other=command.allow_preempt_other,
             originator=command.originator,
+            details=command.details,
             reported_node=command.node,
         )
     )

@@ -51,7 +51,7 @@ def _effect(event: ev.Event) -> Effect | None:
             return stop._replace(key=event.placeholder_key, placeholder=True)
         case ev.ReleaseDemanded():
             return _stop(event, event.node, "TIMEOUT", confirm=True)
-        case ev.VictimMarked():
+        case ev.VictimMarked() if event.kind != "observed":
             return _stop(event, event.node, "PREEMPTED_BY_SCHEDULER", confirm=True)
         case ev.AskWithdrawn(announce=True):
             return _stop(event, None, event.reason, confirm=False)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from hoofprint.domain import commands as cmd
 from hoofprint.domain import events as ev
 from hoofprint.domain.time import format_instant
-from hoofprint.scheduler import admission, asks, nodes, releases
+from hoofprint.scheduler import admission, asks, nodes, observations, releases
 from hoofprint.scheduler.preemption.quota_timers import clear_needless_timers
 from hoofprint.scheduler.reconfiguration import configure
 from hoofprint.scheduler.transaction import Batch, PartitionTransaction, Rejection
@@ -21,6 +21,8 @@ _RULES: dict[str, Callable[[PartitionTransaction, Any], None]] = {
     "ask": asks.add_ask,
     "release": releases.release,
     "confirm": releases.confirm,
+    "stopping": observations.report_stop,
+    "amend": observations.amend,
 }
 
 
@@ -77,6 +79,10 @@ def _decide(batch: Batch, command: cmd.Command) -> None:
         batch.emit(ev.Ticked(**batch.record(command)))
     elif command.op == "configure":
         configure(batch, command)
+    elif command.op == "mode":
+        observations.set_mode(batch, command)
+    elif command.op == "gap":
+        observations.report_gap(batch, command)
     elif txn := batch.transactions.get(command.partition):
         _RULES[command.op](txn, command)
         if txn.cluster.partition.quota_timers:

@@ -30,7 +30,12 @@ def configure(batch: Batch, command: cmd.Configure) -> None:
         if before[name].nodes or any(app.live for app in before[name].apps.values()):
             raise Rejection(f"partition {name} is left out, but still has nodes or applications")
     record = batch.emit(
-        ev.Configured(**batch.record(command), text=command.config, partitions=partitions)
+        ev.Configured(
+            **batch.record(command),
+            text=command.config,
+            partitions=partitions,
+            reason=command.reason,
+        )
     )
     for name in dropped:
         batch.emit(ev.PartitionRemoved(**batch.header(record), partition=name))

@@ -28,15 +28,30 @@ COMMAND_OF: dict[type[ev.Event], type[BaseModel]] = {
     ev.ReleaseReceived: cmd.Release,
     ev.ConfirmReceived: cmd.Confirm,
     ev.Ticked: cmd.Tick,
+    ev.ModeSet: cmd.SetMode,
+    ev.GapReported: cmd.ReportGap,
+    ev.StopReported: cmd.ReportStop,
+    ev.AskAmended: cmd.AmendAsk,
 }
 
-_STORED_AS = {"config": "text", "node": "reported_node", "queue": "requested_queue"}
+_STORED_AS = {
+    "config": "text",
+    "node": "reported_node",
+    "queue": "requested_queue",
+    "cause": "stop_cause",
+    "preemptor": "preemptor_key",
+    "expected_s": "expected",
+    "held_s": "held",
+}
 """Where a record has the second name, that holds the command's field."""
 
 _SPELLED: dict[str, Callable[[Any], object]] = {
     "at": format_instant,
     "resources": as_quantities,
+    "until": format_instant,
     "timeout": as_seconds,
+    "expected_s": as_seconds,
+    "held_s": as_seconds,
     "gang": lambda gang: _fields(gang, cmd.GangRequest),
 }
 """Fields that a command gives in other units than its record."""
@@ -48,7 +63,10 @@ def recover_command(record: ev.CommandRecord) -> cmd.Command:
         envelope = {"at": format_instant(record.at), "actor": record.actor, "id": record.id}
         return cmd.parse_command(envelope | record.command)
     model = COMMAND_OF[type(record)]
-    return cmd.parse_command({"op": model.model_fields["op"].default, **_fields(record, model)})
+    fields = {"op": model.model_fields["op"].default, **_fields(record, model)}
+    if isinstance(record, ev.AskAdded) and record.details:
+        fields |= _fields(record.details, model)
+    return cmd.parse_command(fields)
 
 
 def _fields(stored: msgspec.Struct, model: type[BaseModel]) -> dict[str, Any]:
@@ -87,6 +105,6 @@ def _meaning(command: cmd.Command) -> dict[str, object]:
         fields[name] = fields[name] or None
     if command.op == "ask":
         fields["node_selector"] = command.constraints.node_selector
-    elif command.op in ("configure", "tick"):
+    elif command.op in ("configure", "tick", "mode", "gap"):
         fields["partition"] = None
     return fields

@@ -75,7 +75,11 @@ def release(txn: PartitionTransaction, command: cmd.Release) -> None:
         raise Rejection(missing)
     txn.cause = txn.emit(
         ev.ReleaseReceived(
-            **txn.record(command), app=command.app, key=command.key, reason=command.reason
+            **txn.record(command),
+            app=command.app,
+            key=command.key,
+            reason=command.reason,
+            result=command.result,
         )
     )
     if missing:

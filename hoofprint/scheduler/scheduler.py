@@ -31,13 +31,15 @@ class Scheduler:
 
     def next_deadline(self) -> int | None:
         """When time alone may next change something. None if only fruitless repeats remain."""
+        if self.state.origin.mode == "pause":
+            return None
         self._prepare(self._now)
         earliest = None
         for name, cache in self._caches.items():
             time = cache.deadlines.next_deadline(self.state.partitions[name], self._now)
             if time is not None and (earliest is None or time < earliest):
                 earliest = time
-        return earliest
+        return earliest and max(earliest, self._now)  # it may have passed during a pause
 
     def advance(self, to: int) -> Iterator[list[Event]]:
         """Fire the deadlines up to and including `to`; yield the batch of each that mattered."""
@@ -66,7 +68,8 @@ class Scheduler:
         known, self._caches = self._caches, {}
         for name, txn in batch.transactions.items():
             cache = known.get(name)
-            if cache is None or cache.settings is not txn.cluster.partition.settings:
+            settings = txn.cluster.partition.settings
+            if cache is None or cache.settings is not settings or cache.mode != batch.origin.mode:
                 cache = SchedulerCache(txn)
             _settle(txn, cache)
             self._caches[name] = cache
@@ -85,13 +88,14 @@ def _settle(txn: PartitionTransaction, cache: SchedulerCache) -> None:
         due = cache.deadlines.app_timers.take_due(txn.now)
         for name in sorted(due, key=lambda name: apps[name].seq):
             fire_app_timers(txn, name)
-    if txn.cluster.partition.quota_timers:
-        fire_quota_timers(txn)
-    while True:
-        cache.sync(txn)
-        seq = batch.seq
-        if not txn.cluster.nodes or not (step(txn, cache) or batch.seq > seq):
-            break
+    if cache.mode == "decide":
+        if txn.cluster.partition.quota_timers:
+            fire_quota_timers(txn)
+        while True:
+            cache.sync(txn)
+            seq = batch.seq
+            if not txn.cluster.nodes or not (step(txn, cache) or batch.seq > seq):
+                break
     if fires_deadlines:
         _end_lapsed_series(txn, cache)
     if txn.vacated:

@@ -23,7 +23,7 @@ def try_swap(
         ask = txn.cluster.workload.asks[key]
         for placeholder_key in placeholders_of(ask):
             placeholder = txn.cluster.workload.asks[placeholder_key]
-            if placeholder.releasing:
+            if placeholder.releasing or placeholder.stopping:
                 continue
             assert placeholder.node is not None
             node = txn.cluster.nodes[placeholder.node]

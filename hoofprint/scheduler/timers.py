@@ -24,7 +24,8 @@ def fire_app_timers(txn: PartitionTransaction, name: str) -> None:
             lifecycle.move(txn, app, "Completed")
         else:
             txn.cause = txn.emit(ev.CompletingTimedOut(**txn.about_app(app)))
-            _demand_placeholders(txn, app, "application_completing")
+            if not txn.observes:
+                _demand_placeholders(txn, app, "application_completing")
 
 
 def _give_up_on_placeholders(txn: PartitionTransaction, app: App) -> None:

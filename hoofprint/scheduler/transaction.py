@@ -89,7 +89,7 @@ class Batch:
 
     def state(self) -> State:
         clusters = {name: txn.cluster for name, txn in self.transactions.items()}
-        return State(self.seq, self.now, clusters, self._configuration, self.rules)
+        return State(self.seq, self.now, clusters, self._configuration, self.rules, self.origin)
 
     def close(self) -> list[Event]:
         self.transactions = {}  # they point back here, and a cycle would keep the batch in memory
@@ -98,7 +98,7 @@ class Batch:
         return self.events
 
     def _adopt(self, state: State) -> None:
-        self._configuration = state.configuration
+        self._configuration, self.origin = state.configuration, state.origin
         known, self.transactions = self.transactions, {}
         for name, cluster in state.partitions.items():
             self.transactions[name] = known.get(name) or PartitionTransaction(self, name, cluster)
@@ -120,6 +120,10 @@ class PartitionTransaction:
         self.repeated: set[Hashable] = set()  # series that have had their try in this batch
         self.hopeless: set[Hashable] = set()  # kinds of ask that have just failed to preempt
         self.hopeless_until = 0  # the last event; after any further one they may succeed
+
+    @property
+    def observes(self) -> bool:
+        return self.batch.origin.mode == "observe"
 
     def emit(self, event: PartitionEvent) -> int:
         """Write and fold the event. Gives its `seq`."""

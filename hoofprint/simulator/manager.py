@@ -17,10 +17,11 @@ from hoofprint.domain.commands import Command
 from hoofprint.domain.errors import InputError
 from hoofprint.domain.time import LATEST_INSTANT, SECOND
 from hoofprint.projections.state import EMPTY_CLUSTER, Cluster
+from hoofprint.query.provenance import SIMULATOR
 from hoofprint.simulator.drivers import Driver
 from hoofprint.simulator.machine import Machine
 
-ACTOR = "hoofprint simulate"
+ACTOR = SIMULATOR
 DEFAULT_GRACE = 30 * SECOND
 NO_APP = ""  # the `app` of a controller that has none, and is woken by every batch
 

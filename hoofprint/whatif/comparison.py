@@ -122,7 +122,7 @@ def _assumptions(endings: Endings, recorded: Outcomes, dropped_configs: int) -> 
 
 def _from_whole_instant(scope: Scope, config: LoadedConfig) -> Scope:
     """The replay starts before the first event of an instant, never in the middle of one."""
-    _, upto, start, end = scope.period
+    upto, start, end = scope.period.upto, scope.period.start, scope.period.end
     if not upto:
         raise InputError("the log is empty, so there is nothing to replay")
     if scope.partition not in config.partitions:

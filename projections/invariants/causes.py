@@ -30,6 +30,14 @@ def _reports(event: ev.AskAllocated, command: ev.Event | None) -> bool:
     )
 
 
+def _reports_victim(event: ev.VictimMarked, command: ev.Event | None) -> bool:
+    return event.kind != "observed" or (
+        type(command) is ev.StopReported
+        and (command.key, command.stop_cause) == (event.key, "preempted")
+        and (event.preemptor is None or event.preemptor.key == command.preemptor_key)
+    )
+
+
 def _ends(event: ev.AllocationReleased, command: ev.Event | None) -> bool:
     if type(command) is ev.ReleaseReceived:
         same = command.app == event.app and command.reason == event.reason
@@ -71,6 +79,7 @@ CAUSES: dict[type[ev.Event], Callable[[Any, ev.Event | None], bool]] = {
     ev.AppPlaced: _admits,
     ev.AppRejected: _admits,
     ev.AskAllocated: _reports,
+    ev.VictimMarked: _reports_victim,
     ev.AllocationReleased: _ends,
     ev.AskWithdrawn: _withdraws,
     ev.ForeignReleased: _ends_foreign,

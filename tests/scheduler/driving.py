@@ -1,7 +1,7 @@
 """Drives a scheduler without a store."""
 
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
 from random import Random
 from typing import get_args
 
@@ -11,6 +11,7 @@ from hoofprint.projections.state import INITIAL
 from hoofprint.scheduler.scheduler import Scheduler
 from hoofprint.testing.choices import Choices
 from hoofprint.testing.script import Script, play
+from tests import observed
 
 _FRUITFUL_SEEDS = (86, 73, 13, 12, 11, 9, 7, 6, 5, 4, 3, 2, 1, 0)  # only a short cut
 _TELLING_FIELDS = {
@@ -41,7 +42,7 @@ def varied_histories():
         for value in get_args(EVENT_TYPES[name].model_fields[field].annotation)
     }
     histories = []
-    for history in map(seeded_history, (*_FRUITFUL_SEEDS, *range(200))):
+    for history in chain([observed.COMMANDS], map(seeded_history, (*_FRUITFUL_SEEDS, *range(200)))):
         events = run(Scheduler(INITIAL), map(parse_command, history))
         if new := missing & {(e.type, vars(e).get(_TELLING_FIELDS.get(e.type))) for e in events}:
             histories.append(history)

@@ -3,7 +3,15 @@ from typing import get_args
 import pytest
 
 from hoofprint.domain.codec import decode, encode
-from hoofprint.domain.commands import Command, Configure, Tick, dump_command, parse_command
+from hoofprint.domain.commands import (
+    Command,
+    Configure,
+    ReportGap,
+    SetMode,
+    Tick,
+    dump_command,
+    parse_command,
+)
 from hoofprint.domain.events import CommandRecord
 from hoofprint.domain.time import SECOND
 from hoofprint.projections.state import INITIAL
@@ -22,7 +30,7 @@ def test_a_rejected_command_is_recovered_and_rejected_alike(envelope):
 ENVELOPE = {"at": 7, "actor": "ana", "partition": "other"}
 CONFIG = "partitions: [{name: other, queues: [{name: root, submitacl: '*', queues: [{name: a}]}]}]"
 FULL = [
-    {"op": "configure", "config": CONFIG, "partition": "default"},
+    {"op": "configure", "config": CONFIG, "reason": "why not", "partition": "default"},
     {
         "op": "add_node",
         "node": "n1",
@@ -53,6 +61,10 @@ FULL = [
         "allow_preempt_self": False,
         "allow_preempt_other": False,
         "originator": True,
+        "name": "ns/pod",
+        "expected_s": 60,
+        "held_s": 0.5,
+        "retry_of": "j",
         "node": "n1",
     },
     {
@@ -71,8 +83,12 @@ FULL = [
         "priority": 2,
         "static": True,
     },
+    {"op": "amend", "key": "k", "message": "0/1 nodes"},
+    {"op": "stopping", "key": "k", "cause": "evicted", "preemptor": "j"},
+    {"op": "mode", "mode": "pause", "source": "test", "cluster": "c1", "partition": "default"},
+    {"op": "gap", "until": 9, "reason": "restart", "partition": "default"},
     {"op": "confirm", "key": "k"},
-    {"op": "release", "app": "job", "key": "k", "reason": "TIMEOUT"},
+    {"op": "release", "app": "job", "key": "k", "reason": "TIMEOUT", "result": "failed"},
     {"op": "remove_app", "app": "job"},
     {"op": "remove_node", "node": "n1"},
     {"op": "tick", "partition": "default"},
@@ -84,7 +100,7 @@ COMMANDS = [parse_command(ENVELOPE | {"id": str(n)} | fields) for n, fields in e
 def test_the_samples_give_every_field_of_every_command_a_value(model):
     """So a field that is added to a command must be added to `FULL`, and is tested below."""
     given = {field for c in COMMANDS if type(c) is model for field in dump_command(c)}
-    whole_log = {"partition"} if model in (Configure, Tick) else set()
+    whole_log = {"partition"} if model in (Configure, Tick, SetMode, ReportGap) else set()
     assert given == model.model_fields.keys() - whole_log
 
 

@@ -11,6 +11,9 @@ def _victim_marked(event: ev.VictimMarked) -> str:
     claimant, preemptor = event.claimant, event.preemptor
     holding = f"{claimant.queue} holds {format_resources(claimant.allocated)}"
     marked = f"{the_ask(event)} on {event.node} was marked for preemption"
+    if event.kind == "observed":
+        by = f" by {preemptor.key} of {preemptor.app}" if preemptor else ""
+        return f"{the_ask(event)} on {event.node} was preempted{by}, as its scheduler reports"
     if preemptor is None:
         return f"{marked}: {holding}, over its max of {bound(claimant.max)}"
     marked += f" by {preemptor.key} of {preemptor.app}"

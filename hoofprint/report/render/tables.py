@@ -32,6 +32,7 @@ _RULES: dict[PreemptionKind, str] = {
     "guarantee": "its guarantee",
     "required_node": "a required node",
     "quota": "a lowered maximum",
+    "observed": "its own scheduler's rules",
 }
 
 Column = tuple[str, Literal["text", "sentence", "time", "figure", "bar"]]

@@ -43,6 +43,7 @@ class SchedulerCache:
     def __init__(self, txn: PartitionTransaction) -> None:
         cluster = txn.cluster
         self.settings = cluster.partition.settings
+        self.mode = txn.batch.origin.mode
         self.backlog = Backlog()
         self.nodes = NodeIndex(self.settings)
         self.deadlines = Deadlines(txn.now)
@@ -82,6 +83,10 @@ class SchedulerCache:
             for event in txn.unseen:
                 self._notice(event, cluster)
             txn.unseen.clear()
+        if self.mode != "decide":  # only the applications' timers matter
+            for changed in (self._asks, self._nodes, self._freed, self._wake_keys):
+                changed.clear()
+            backlog.order.changed.clear()
         for key in self._asks:
             deadlines.changed_asks.add(key)
             backlog.remove_ask(key)

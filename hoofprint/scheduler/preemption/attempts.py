@@ -105,6 +105,8 @@ def _end_series(txn: PartitionTransaction, ask: Ask) -> None:
 
 def resume_attempts(txn: PartitionTransaction, before: Cluster, leaf: str) -> None:
     """A leaf that gains its first guarantee has asks whose unwritten attempts now matter."""
+    if txn.batch.origin.mode != "decide":
+        return
     was_hopeless = before.partition.settings.preemption_enabled and not guarantors(
         before.queues, leaf
     )

@@ -131,7 +131,7 @@ class Candidates:
             return terms
         donor, highest = terms
         if not may_be_victim(other):
-            return "releasing" if other.releasing else "required_node"
+            return "releasing" if other.releasing or other.stopping else "required_node"
         if other.priority > highest:
             return "priority"
         if other.resources.keys().isdisjoint(self._ask.resources):

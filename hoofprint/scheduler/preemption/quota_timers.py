@@ -41,7 +41,8 @@ def arm_after_growth(txn: PartitionTransaction, leaf: str) -> None:
 
 
 def _arm(txn: PartitionTransaction, queue: Queue) -> None:
-    if queue.path not in txn.cluster.partition.quota_timers and _needs_timer(queue):
+    armed = queue.path in txn.cluster.partition.quota_timers
+    if not armed and not txn.observes and _needs_timer(queue):
         txn.emit(ev.QuotaTimerArmed(**txn.header(), queue=queue.path))
 
 

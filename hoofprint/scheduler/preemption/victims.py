@@ -12,7 +12,8 @@ from hoofprint.scheduler.transaction import PartitionTransaction
 
 
 def may_be_victim(ask: Ask) -> bool:
-    return ask.state == "allocated" and ask.required_node is None and not ask.releasing
+    leaving = ask.releasing or ask.stopping
+    return ask.state == "allocated" and not leaving and ask.constraints.required_node is None
 
 
 def possible_victims(cluster: Cluster, leaf: Queue) -> Iterator[Ask]:

@@ -3,6 +3,7 @@
 from hoofprint.domain.events import Event
 from hoofprint.domain.time import LATEST_INSTANT
 from hoofprint.projections.invariants.legality import applications, asks, cluster
+from hoofprint.projections.invariants.legality.modes import check_mode
 from hoofprint.projections.invariants.legality.rules import Illegal
 from hoofprint.projections.state import State
 
@@ -20,7 +21,9 @@ def check_event(state: State, event: Event) -> str | None:
     if event.rules < 1:
         return f"there is no version {event.rules} of the rules"
     if (rule := RULES.get(type(event))) is None:
-        return cluster.check_global(event)
+        return check_mode(state, event) or cluster.check_global(event)
+    if state.origin.mode != "decide" and (problem := check_mode(state, event)):
+        return problem
     name: str = event.partition  # type: ignore[attr-defined]
     if name not in state.partitions:
         return f"there is no partition {name}"

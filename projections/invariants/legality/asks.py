@@ -49,6 +49,11 @@ def _resized(cluster: Cluster, event: ev.AskResized) -> None:
     agree(f"the node charged for {ask.key}", event.node, ask.node if charged else None)
 
 
+@rules.on(ev.AskAmended)
+def _amended(cluster: Cluster, event: ev.AskAmended) -> None:
+    ask_of(cluster, event, None)
+
+
 def _unreserved(cluster: Cluster, event: ev.AskEvent, *, sets_group: bool = False) -> Ask:
     ask = ask_of(cluster, event, "pending", sets_group=sets_group)
     if ask.reservation:
@@ -105,6 +110,12 @@ def _victim_marked(cluster: Cluster, event: ev.VictimMarked) -> None:
     _require_staying(victim)
     agree(f"the priority of {victim.key}", event.priority, victim.priority)
     agree("the victim's queue", event.donor.queue, event.queue)
+    if event.kind == "observed":  # another scheduler's rules chose it
+        if event.preemptor:
+            _describes_preemptor(cluster, event, event.preemptor, None)
+        return
+    if victim.stopping:
+        raise Illegal(f"ask {victim.key} is stopping already")
     if victim.required_node is not None:
         raise Illegal(f"ask {victim.key} requires its node, and is never a victim")
     if (event.kind == "quota") != (event.preemptor is None):
@@ -115,19 +126,26 @@ def _victim_marked(cluster: Cluster, event: ev.VictimMarked) -> None:
         raise Illegal(f"the victim is outside {event.claimant.queue}, whose quota is enforced")
 
 
-def _check_preemptor(cluster: Cluster, event: ev.VictimMarked, said: ev.Preemptor) -> None:
-    ask = ask_named(cluster, said.key, said.app, "pending")
+def _describes_preemptor(
+    cluster: Cluster, event: ev.VictimMarked, said: ev.Preemptor, state: str | None
+) -> Ask:
+    ask = ask_named(cluster, said.key, said.app, state)
     app = cluster.workload.apps[ask.app]
     agree("the preemptor's user", said.user, app.user)
     agree("the preemptor's queue", said.queue, app.queue)
     agree("the preemptor's priority", said.priority, ask.priority)
     agree("the preemptor's size", said.resources, ask.resources)
     agree("the claiming queue", event.claimant.queue, app.queue)
+    return ask
+
+
+def _check_preemptor(cluster: Cluster, event: ev.VictimMarked, said: ev.Preemptor) -> None:
+    ask = _describes_preemptor(cluster, event, said, "pending")
     if event.kind == "required_node":
         agree(f"the node that {ask.key} requires", event.node, ask.required_node)
         if event.priority > ask.priority:
             raise Illegal(f"the victim has a higher priority than {ask.key}")
-    elif event.queue == app.queue or not ask.allow_preempt_other:
+    elif event.queue == said.queue or not ask.allow_preempt_other:
         raise Illegal(f"ask {ask.key} may not preempt, or not in its own queue")
     else:
         require_fair_victim(cluster, ask, cluster.asks[event.key])

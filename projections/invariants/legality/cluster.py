@@ -38,7 +38,7 @@ def _too_deep(path: str) -> bool:
     return path.count(".") > MAX_QUEUE_DEPTH
 
 
-@rules.on(ev.ReleaseReceived, ev.ConfirmReceived)
+@rules.on(ev.ReleaseReceived, ev.ConfirmReceived, ev.StopReported)
 def _received(cluster: Cluster, event: ev.PartitionEvent) -> None:
     """These may come twice or late, and so name what is gone."""
 

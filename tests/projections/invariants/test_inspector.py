@@ -32,7 +32,7 @@ def test_true_logs_pass(name):
         ("ask_allocated", {"recovered": True}, "ask_allocated: no command calls for it"),
         ("allocation_released", {"reason": "TIMEOUT"}, "allocation_released: no command"),
         ("swap_completed", {"group": "stranger"}, "swap_completed: it "),
-        ("app_placed", {"rules": 2}, "app_placed: its time or rules version"),
+        ("app_placed", {"rules": 1}, "app_placed: its time or rules version"),
         ("app_submitted", {"last": True}, "has no outcome"),
         ("ask_added", {"last": True}, "is New, but has asks"),
     ],

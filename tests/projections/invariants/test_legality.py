@@ -25,7 +25,13 @@ INPUTS = {
 
 
 def test_every_type_of_event_has_a_rule():
-    assert set(EVENT_TYPES.values()) - set(RULES) == {ev.CommandRejected, ev.Configured, ev.Ticked}
+    assert set(EVENT_TYPES.values()) - set(RULES) == {
+        ev.CommandRejected,
+        ev.Configured,
+        ev.Ticked,
+        ev.ModeSet,
+        ev.GapReported,
+    }
 
 
 def test_true_events_are_legal():

@@ -1,0 +1,1 @@
+"""Recording a Kubernetes cluster, and scheduling its pods. See docs/kubernetes.md."""

@@ -1,0 +1,1 @@
+"""Signed checkpoints and inclusion proofs. See docs/proofs.md."""

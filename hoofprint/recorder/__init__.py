@@ -1,0 +1,1 @@
+"""Recording what another scheduler did, from files. See docs/recording.md."""
