@@ -60,9 +60,12 @@ def test_without_tokens_the_actor_is_the_requests_or_the_servers_account(server)
 
 def test_a_repeated_id_gets_its_first_outcome(server):
     first = server.send(ask("once", id="a"), ask("never", app="nobody", id="b"))
-    again = server.send(release("once", id="a"), ask("never", id="b"))
+    again = server.send(ask("once", id="a"), ask("never", app="nobody", id="b"))
     assert again["seq"] == first["seq"]
     assert again["outcomes"] == [outcome | {"repeated": True} for outcome in first["outcomes"]]
+    other = server.send(release("once", id="a"))
+    assert other["seq"] == first["seq"]
+    assert other["outcomes"][0].items() >= (again["outcomes"][0] | {"conflict": True}).items()
 
 
 @pytest.mark.parametrize(
