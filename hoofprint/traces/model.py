@@ -27,6 +27,7 @@ class Job(Struct, frozen=True, kw_only=True, array_like=True):
     priority: int = 0
     node_selector: dict[str, list[str]] | None = None
     may_span_nodes: bool = True
+    time_limit: int | None = None  # the run time asked for; a job may have outrun it
 
     @property
     def arrival(self) -> int:

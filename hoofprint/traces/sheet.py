@@ -1,15 +1,16 @@
 """A table of jobs: sacct's, or a plain CSV with the titles that people give it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, islice
+from typing import TypeVar
 
 from hoofprint.domain.commands import MAX_ENTRIES
 from hoofprint.domain.errors import InputError
 from hoofprint.domain.quantities import MILLI, VCORE
 from hoofprint.domain.resources import Resources, canonical
-from hoofprint.domain.time import SECOND, parse_instant
+from hoofprint.domain.time import LONGEST_DURATION, MINUTE, SECOND, parse_instant
 from hoofprint.traces import cells, dates, slurm
 from hoofprint.traces.amounts import Amount, Amounts, named_amount
 from hoofprint.traces.lines import LineError, parse_each
@@ -17,6 +18,7 @@ from hoofprint.traces.model import UNKNOWN_USER, Job, Reading, Skip
 from hoofprint.traces.table import ABSENT, Column, Header, Row, Table, key
 from hoofprint.traces.titles import JOB_IDS, RESOURCE_LISTS, UNITS, find_columns, keys_of
 
+_Value = TypeVar("_Value")
 _NEEDS = (
     keys_of("submit", "start"),
     keys_of("run_time", "walltime", "end"),
@@ -30,6 +32,7 @@ _ROWS_SEARCHED_FOR_STEPS = 1000
 # A spreadsheet's count of days for the years 1982 to 2064, or a date such as 20260301.
 _DATE_AS_NUMBER = re.compile(r"[345]\d{4}([.,]\d+)?|(19|20)\d\d(0[1-9]|1[012])[0-3]\d(\d{6})?")
 _EARLIEST_SACCT_TIME = 10**8 * SECOND  # a smaller number is a spreadsheet's count of days
+_NO_LIMIT = {"unlimited", "infinite", "partitionlimit", "invalid"}
 _YES_NO = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 
 
@@ -63,6 +66,7 @@ class _Sheet:
     def __init__(self, table: Table, is_sacct: bool) -> None:
         self._table, self._is_sacct = table, is_sacct
         self.warnings: dict[str, None] = {}
+        self._unreadable: set[Column] = set()
         found = find_columns(table)
         has_span = found.start and found.end
         self._steps = found.name if is_sacct else _column_with_steps(table, found.name)
@@ -71,6 +75,8 @@ class _Sheet:
             submit=found.submit or found.eligible or found.start,
             # Beside anything else that gives the run time, `walltime` is the limit asked for.
             run_time=found.run_time or (ABSENT if has_span else found.walltime),
+            time_limit=found.time_limit
+            or (found.walltime if found.run_time or has_span else ABSENT),
             walltime=ABSENT,
             priority=ABSENT if is_sacct else found.priority,
             nodes=found.nodes if found.gres_per_node else ABSENT,
@@ -178,7 +184,29 @@ class _Sheet:
             priority=columns.priority.optional(row, _priority) or 0,
             node_selector=columns.selector.optional(row, _selector) or None,
             may_span_nodes=columns.may_span_nodes.optional(row, _yes_or_no) is not False,
+            time_limit=self._aside(columns.time_limit, row, self._time_limit),
         )
+
+    def _aside(self, column: Column, row: Row, parse: Callable[[str], _Value]) -> _Value | None:
+        """A fact that changes no job's times or size is not worth refusing the file for."""
+        try:
+            return column.optional(row, parse)
+        except InputError as error:
+            if column not in self._unreadable:
+                self._unreadable.add(column)
+                self.warnings[f"{error}; such cells are left out"] = None
+            return None
+
+    def _time_limit(self, text: str) -> int | None:
+        if key(text) in _NO_LIMIT:
+            return None
+        title = key(self._columns.time_limit.title)
+        if self._is_sacct and title == "timelimit" and not cells.is_number(text):
+            limit = slurm.elapsed(text)
+        else:
+            unit = MINUTE if self._is_sacct and title == "timelimit" else UNITS[title]
+            limit = cells.duration(text, unit, self._table.dot_may_group)
+        return limit if limit and limit <= LONGEST_DURATION else None
 
     def _is_step(self, row: Row) -> bool:
         if self._steps:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from hoofprint.domain.errors import InputError
 from hoofprint.domain.quantities import MILLI, VCORE
-from hoofprint.domain.time import SECOND, parse_instant, parse_seconds
+from hoofprint.domain.time import LONGEST_DURATION, SECOND, parse_instant, parse_seconds
 from hoofprint.traces import cells
 from hoofprint.traces.lines import Line, LineError
 from hoofprint.traces.model import UNKNOWN_USER, Job, PartialRun, Reading, Skip
@@ -82,6 +82,7 @@ def _job(text: str, origin: int) -> Job | PartialRun | Skip:
     is_partial = fields[10] in _PARTIAL_RUN
     if submit < 0 and not is_partial:
         return Skip.NO_SUBMIT_TIME
+    limit = _microseconds(fields[8])
     job = Job(
         name=fields[0],
         submit=origin + submit if submit >= 0 else -1,
@@ -91,6 +92,7 @@ def _job(text: str, origin: int) -> Job | PartialRun | Skip:
         user=_identifier(fields[11]) or UNKNOWN_USER,
         group=_identifier(fields[12]),
         queue=_identifier(fields[14]),
+        time_limit=limit if 0 < limit <= LONGEST_DURATION else None,
     )
     return PartialRun(job) if is_partial else job
 

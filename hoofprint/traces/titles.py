@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from hoofprint.domain.time import SECOND
+from hoofprint.domain.time import MINUTE, SECOND
 from hoofprint.traces import cells
 from hoofprint.traces.table import Column, Table
 
@@ -27,6 +27,8 @@ TIMES = {
         "runtime duration elapsed elapsedraw executiontime exectime walltimeused usedwalltime"
     ),
     "walltime": _timed("walltime"),
+    "time_limit": _timed("timelimit walltimelimit reqwalltime requestedwalltime requestedtime")
+    | {"timelimitraw": MINUTE},
 }
 UNITS = {title: unit for titles in TIMES.values() for title, unit in titles.items()}
 JOB_IDS = ("jobid", "jobidraw", "jobnumber", "jobno", "slurmjobid", "slurmid")
@@ -57,6 +59,7 @@ class Columns(NamedTuple):
     end: Column
     run_time: Column
     walltime: Column
+    time_limit: Column
     name: Column
     user: Column
     group: Column

@@ -26,6 +26,7 @@ def test_swf(sample, saved):
         user="4",
         group="2",
         queue="1",
+        time_limit=200 * SECOND,
     )
     assert (wide.resources, wide.user) == ({"vcore": 32_000}, "unknown")
     assert (requested.resources, requested.group, requested.queue) == ({"vcore": 8000}, None, None)
