@@ -18,7 +18,7 @@ from hoofprint.domain.errors import HoofprintError
 from hoofprint.engine import command as engine
 from hoofprint.explain import command as explain
 from hoofprint.output.interrupts import reliable_interrupts
-from hoofprint.output.options import BAD_INPUT, check_arguments
+from hoofprint.output.options import BAD_INPUT, check_arguments, tz_option
 from hoofprint.output.text import plain
 from hoofprint.proofs import command as proofs
 from hoofprint.recorder import command as recorder
@@ -45,8 +45,39 @@ _FEATURES = (
     proofs,
 )
 
+SECTIONS = {
+    "Get a history": ("demo", "record", "simulate"),
+    "Run a scheduler": ("serve", "apply", "config"),
+    "See what happened": ("state", "log", "story", "diff", "when", "view", "debug"),
+    "Ask why, and what if": ("explain", "whatif"),
+    "Account for use": ("usage", "jobs", "bill", "report"),
+    "Check and prove": ("audit", "checkpoint", "keygen", "prove", "verify"),
+    "Look after the log": ("backup", "export", "import", "archive", "rebuild"),
+}
+"""The commands in `--help`, by what they are for."""
+
+
+def _with_zone(command: click.Command) -> click.Command:
+    if isinstance(command, click.Group):
+        for subcommand in command.commands.values():
+            _with_zone(subcommand)
+    elif not any("--tz" in param.opts for param in command.params):
+        tz_option()(command)
+    return command
+
 
 class _Program(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for title, names in SECTIONS.items():
+            rows = [
+                (name.ljust(width), command.get_short_help_str(formatter.width - width - 6))
+                for name in names
+                if (command := self.commands.get(name))
+            ]
+            with formatter.section(title):
+                formatter.write_dl(rows)
+
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
@@ -70,7 +101,7 @@ class _Program(click.Group):
 
 @click.group(
     cls=_Program,
-    commands=[command for feature in _FEATURES for command in feature.COMMANDS],
+    commands=[_with_zone(command) for feature in _FEATURES for command in feature.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="hoofprint")

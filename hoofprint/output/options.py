@@ -4,14 +4,19 @@ import os
 import pwd
 import re
 from collections import Counter
+from functools import partial
 
 import click
 
 from hoofprint.output.documents import to_json
+from hoofprint.output.zones import in_zone
 
 PROBLEM_FOUND, BAD_INPUT, SOME_REJECTED = 1, 2, 3
 
-MOMENT = "an event's number, an ISO time (UTC unless it says), or a span before the last event: -2h"
+MOMENT = (
+    "an event's number, an ISO time (in the zone of --tz unless it says; a bare date is its "
+    "midnight), or a span before the last event: -2h"
+)
 _YEAR = re.compile(r"19[7-9][0-9]|20[0-9][0-9]")
 
 db_option = click.option(
@@ -26,7 +31,32 @@ all_option = click.option("--all", "everything", is_flag=True, help="Do not cut 
 partition_option = click.option("--partition", help="Which one, where the log has several.")
 at_option = click.option("--at", metavar="WHEN", help=f"Look at this moment: {MOMENT}.")
 from_option = click.option("--from", "start", metavar="WHEN", help=f"Start here: {MOMENT}.")
-to_option = click.option("--to", "end", metavar="WHEN", help="End here, inclusive.")
+to_option = click.option(
+    "--to",
+    "end",
+    metavar="WHEN",
+    help="End here, inclusive. A bare date is its midnight, so that day itself is left out.",
+)
+
+
+def _enter_zone(ctx: click.Context, _: click.Parameter, name: str | None) -> None:
+    if not ctx.resilient_parsing:
+        # The root is closed even if a later option of this command is refused.
+        ctx.find_root().with_resource(in_zone(name))
+
+
+tz_option = partial(
+    click.option,
+    "--tz",
+    metavar="ZONE",
+    envvar="HOOFPRINT_TZ",
+    expose_value=False,
+    is_eager=True,
+    callback=_enter_zone,
+    help="The zone of the times in options and in text, such as Europe/Berlin. JSON stays in UTC."
+    "  [default: $HOOFPRINT_TZ, or UTC]",
+)
+"""Every command gets it unasked. One that has more to say of it takes `@tz_option(help=...)`."""
 
 
 def print_json(document: object) -> None:

@@ -4,15 +4,9 @@ import math
 from typing import NamedTuple
 
 from hoofprint.domain.quantities import MILLI, MULTIPLES, VCORE
-from hoofprint.domain.time import (
-    DAY,
-    HOUR,
-    MINUTE,
-    SECOND,
-    format_duration,
-    format_instant,
-    to_datetime,
-)
+from hoofprint.domain.time import DAY, HOUR, MINUTE, SECOND, format_duration
+from hoofprint.output.zones import local
+from hoofprint.output.zones import zone_name as zone_name
 
 
 class Unit(NamedTuple):
@@ -83,11 +77,16 @@ def rough_duration(duration: int) -> str:
 
 
 def clock(instant: int) -> str:
-    """To the second. The caller says that it is UTC."""
-    return f"{to_datetime(instant):%Y-%m-%d %H:%M:%S}"
+    """To the second. The caller names the zone, with `zone_name()`; a cache must be keyed by it."""
+    return f"{local(instant):%Y-%m-%d %H:%M:%S}"
+
+
+def format_time(instant: int) -> str:
+    """`format_instant` for people: ISO 8601 in the current zone, with its offset."""
+    return local(instant).isoformat().replace("+00:00", "Z")
 
 
 def coming(instant: int, now: int) -> str:
     if instant <= now:
         return "now"
-    return f"in {format_duration(instant - now)}, at {format_instant(instant)}"
+    return f"in {format_duration(instant - now)}, at {format_time(instant)}"

@@ -2,22 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
 from hoofprint.domain.errors import InputError
-from hoofprint.domain.time import (
-    DAY,
-    HOUR,
-    MINUTE,
-    SECOND,
-    format_instant,
-    from_datetime,
-    parse_instant,
-)
+from hoofprint.domain.events import ModeSet
+from hoofprint.domain.time import DAY, HOUR, MINUTE, SECOND, from_datetime, parse_instant
 from hoofprint.eventstore import EventStore
-from hoofprint.output.units import clock
+from hoofprint.output.units import clock, format_time
+from hoofprint.output.zones import from_local, zone_name
 from hoofprint.projections.state import State
 
 _UNITS = {"s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
@@ -57,9 +52,9 @@ class Period:
 def ending_sentence(ending: Ending, at: int) -> str:
     """What an answer says of the time at which it stops counting; nothing if that was named."""
     if ending == "now":
-        return f"A server is running, so time is counted up to now, {clock(at)} UTC."
+        return f"A server is running, so time is counted up to now, {clock(at)} {zone_name()}."
     if ending == "log_end":
-        return f"Time is counted up to {clock(at)} UTC, where the log ends."
+        return f"Time is counted up to {clock(at)} {zone_name()}, where the log ends."
     return ""
 
 
@@ -67,12 +62,17 @@ def find_present(store: EventStore) -> Moment:
     """The latest moment that is known.
 
     A server logs every change, so while one leads, the last state still holds at the clock's time.
+    A recorder may have lost contact, so nothing is known past an observed log's last event.
     """
     now = from_datetime(datetime.now(UTC))  # read first, so that no event before it is missed
     head = store.head()
-    if head.seq and head.at <= now and store.is_led():
+    if head.seq and head.at <= now and store.is_led() and not _observes(store):
         return Moment(head.seq, now, "now")
     return Moment(head.seq, head.at, "log_end")
+
+
+def _observes(store: EventStore) -> bool:
+    return any(type(first) is ModeSet and first.mode == "observe" for first in store.events(0, 1))
 
 
 def find_moment(store: EventStore, text: str | None) -> Moment:
@@ -98,8 +98,8 @@ def find_period(store: EventStore, start: str | None, end: str | None) -> Period
         begin = first.at
     if end is not None and (first.at, first.seq) > (last.at, last.seq):
         raise InputError(
-            f"the period starts at {format_instant(first.at)} (event {first.seq}), "
-            f"after its end at {format_instant(last.at)} (event {last.seq})"
+            f"the period starts at {format_time(first.at)} (event {first.seq}), "
+            f"after its end at {format_time(last.at)} (event {last.seq})"
         )
     last = _no_later(last, present)
     return Period(min(after, last.seq), last.seq, min(begin, present.at), last.at, last.ending)
@@ -171,12 +171,17 @@ def read_span(text: str) -> int | None:
 def _instant(text: str, latest: int) -> int:
     if text.startswith("-") and (span := read_span(text[1:])) is not None:
         return max(-1, latest - span)
-    try:
-        if re.match(r"\d{4}-", text):
-            return parse_instant(text)
-    except InputError:
-        pass
+    if written := _iso_time(text):
+        return max(-1, from_local(written))
     raise InputError(
         f"{text!r:.60} is not an event's number, a time such as 2026-03-01T09:30:00Z, "
         "or a span before the last event such as -2h"
     )
+
+
+def _iso_time(text: str) -> datetime | None:
+    if re.match(r"\d{4}-", text):
+        with suppress(InputError):
+            parse_instant(text)  # for its range of years
+            return datetime.fromisoformat(text.upper())
+    return None

@@ -6,9 +6,10 @@ from typing import Literal
 from msgspec import field
 
 from hoofprint.domain.events import CommandRecord, GapReported, ModeSet
-from hoofprint.domain.time import format_instant, from_datetime, to_datetime
+from hoofprint.domain.time import from_datetime, to_datetime
 from hoofprint.eventstore import EventStore
 from hoofprint.output.answers import Answer
+from hoofprint.output.units import format_time
 from hoofprint.projections.state import Gap, State, joined
 
 SIMULATOR = "hoofprint simulate"
@@ -64,4 +65,4 @@ def provenance(store: EventStore, state: State, start: int, upto: int | None = N
 
 
 def _iso(moment: datetime) -> str:
-    return format_instant(from_datetime(moment))
+    return format_time(from_datetime(moment))

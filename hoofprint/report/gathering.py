@@ -13,7 +13,7 @@ from hoofprint.domain.errors import InputError
 from hoofprint.domain.events import PreemptionKind, VictimMarked
 from hoofprint.eventstore import EventStore
 from hoofprint.output.answers import Answer
-from hoofprint.output.units import clock
+from hoofprint.output.units import clock, zone_name
 from hoofprint.query.moments import check_spelling, event_number, starts_after
 from hoofprint.query.scope import Scope, find_scope
 from hoofprint.report.timeline import Steps, Timeline, follow_queues
@@ -104,7 +104,7 @@ def _trusted_scope(
     if found.passed:
         scope = find_scope(store, start, end, partition, horizon=trusted)
         if (last := store.row(trusted)) and starts_after(store, start, trusted):
-            return f"it starts after the log's end, at {clock(last.at)} UTC"
+            return f"it starts after the log's end, at {clock(last.at)} {zone_name()}"
     elif not trusted:
         return "the log's first event fails the audit"
     elif starts_after(store, start, trusted):

@@ -12,7 +12,7 @@ from hoofprint.domain.quantities import format_resources
 from hoofprint.domain.time import format_duration, format_instant, from_datetime
 from hoofprint.output.tables import print_csv, print_table
 from hoofprint.output.text import count
-from hoofprint.output.units import clock, in_type_order
+from hoofprint.output.units import clock, in_type_order, zone_name
 from hoofprint.query.render import note_ending
 
 _COLUMNS = (
@@ -25,7 +25,8 @@ def print_jobs_table(jobs: Sequence[JobAnswer]) -> None:
     if not jobs:
         click.echo("No applications.")
         return
-    headers = ["APP", "USER", "QUEUE", "SUBMITTED (UTC)", "WAIT", "RUN", "OUTCOME", "PREEMPTED"]
+    submitted = f"SUBMITTED ({zone_name()})"
+    headers = ["APP", "USER", "QUEUE", submitted, "WAIT", "RUN", "OUTCOME", "PREEMPTED"]
     rows = [
         [
             job.app,

@@ -5,16 +5,23 @@ import click
 from hoofprint.accounting.answers import ByType, UsageAnswer, microseconds
 from hoofprint.accounting.usage import Rows
 from hoofprint.domain.resources import total_of
-from hoofprint.domain.time import format_duration, format_instant, from_datetime
+from hoofprint.domain.time import format_duration, from_datetime
 from hoofprint.output.tables import print_csv, print_table
 from hoofprint.output.text import plain
-from hoofprint.output.units import Unit, consumption_unit, fixed, in_type_order, percent
+from hoofprint.output.units import (
+    Unit,
+    consumption_unit,
+    fixed,
+    format_time,
+    in_type_order,
+    percent,
+)
 from hoofprint.query.render import note_ending
 
 
 def print_usage_table(usage: UsageAnswer) -> None:
     start, end = from_datetime(usage.start), from_datetime(usage.end)
-    when = f"from {format_instant(start)} to {format_instant(end)}"
+    when = f"from {format_time(start)} to {format_time(end)}"
     if usage.rows or usage.placeholder.rows:
         click.echo(f"Real use {when} ({format_duration(end - start)}):")
         _print_tables(usage)

@@ -7,17 +7,18 @@ import click
 
 from hoofprint.configuration.answers import ConfigRevision, ConfigSet
 from hoofprint.domain.events import Configured
-from hoofprint.domain.time import format_instant, from_datetime
+from hoofprint.domain.time import from_datetime
 from hoofprint.output.diff.records import Change
 from hoofprint.output.diff.render import DIFF_LINES, print_changes, print_text_diff
 from hoofprint.output.text import plain
+from hoofprint.output.units import format_time
 
 _QUEUES = 50
 
 
 def _signature(event: Configured | ConfigRevision) -> str:
     at = event.at if isinstance(event.at, int) else from_datetime(event.at)
-    return f"by {plain(event.actor)} at {format_instant(at)} (event {event.seq})"
+    return f"by {plain(event.actor)} at {format_time(at)} (event {event.seq})"
 
 
 def _changes(revision: ConfigRevision) -> dict[str, Change]:

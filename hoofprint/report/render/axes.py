@@ -6,8 +6,9 @@ from datetime import datetime
 from itertools import count
 from typing import NamedTuple
 
-from hoofprint.domain.time import DAY, MINUTE, SECOND, from_datetime, to_datetime
+from hoofprint.domain.time import DAY, HOUR, MINUTE, SECOND, from_datetime, to_datetime
 from hoofprint.output.units import Unit, brief
+from hoofprint.output.zones import current_zone, local, zone_name
 from hoofprint.report.timeline import ROUND_DURATIONS
 
 _MOST_TIME_TICKS = 5
@@ -48,14 +49,14 @@ def _short(value: float) -> str:
 
 
 def time_axis(start: int, end: int) -> TimeAxis:
-    """In UTC. The title supplies what the labels leave out, such as the date."""
-    span, first = max(end - start, 1), to_datetime(start)
+    """The title supplies what the labels leave out, such as the date."""
+    span, first = max(end - start, 1), local(start)
     step = next(step for step in ROUND_DURATIONS if step * _MOST_TIME_TICKS > span)
     if step > 14 * DAY:
         instants = list(_month_starts(start, end))
         pattern, origin = "%b %Y", ""
     else:
-        instants = list(range(start + -start % step, end + 1, step))
+        instants = list(_round_times(start, end, step))
         pattern, origin = next(
             (pattern, f", from {first:{origin}}")
             for least, pattern, origin in (
@@ -69,21 +70,37 @@ def time_axis(start: int, end: int) -> TimeAxis:
 
     def label(instant: int) -> str:
         if step < SECOND:
-            return f"{to_datetime(instant):{pattern}}"[:-3]
-        new_day = MINUTE <= step < DAY and instant > start and not instant % DAY
-        return f"{to_datetime(instant):{'%b %d' if new_day else pattern}}"
+            return f"{local(instant):{pattern}}"[:-3]
+        new_day = MINUTE <= step < DAY and instant > start and not _on_the_clock(instant) % DAY
+        return f"{local(instant):{'%b %d' if new_day else pattern}}"
 
     ticks = [Tick(round(100 * (at - start) / span, 2), label(at)) for at in instants]
-    return TimeAxis(f"{'seconds' if step < SECOND else 'time'} (UTC){origin}", ticks)
+    return TimeAxis(f"{'seconds' if step < SECOND else 'time'} ({zone_name()}){origin}", ticks)
+
+
+def _on_the_clock(instant: int) -> int:
+    return from_datetime(local(instant).replace(tzinfo=None))
+
+
+def _round_times(start: int, end: int, step: int) -> Iterator[int]:
+    """Round on the zone's clock, whose offset may change on the way."""
+    first = _on_the_clock(start) // step * step
+    for reading in range(
+        first, first + end - start + step + (HOUR if step >= MINUTE else 0) + 1, step
+    ):
+        shown = to_datetime(reading).replace(tzinfo=current_zone(), fold=local(start).fold)
+        if start <= (at := from_datetime(shown)) <= end and _on_the_clock(at) == reading:
+            yield at
 
 
 def _month_starts(start: int, end: int) -> Iterator[int]:
     strides = (1, 2, 3, 6, *(12 * n * 10**power for power in range(4) for n in (1, 2, 5)))
     stride = next(n for n in strides if n * _MONTH * (_MOST_TIME_TICKS - 1) > end - start)
-    for month in count(12 * to_datetime(start).year // stride * stride, stride):
+    for month in count(12 * local(start).year // stride * stride, stride):
         if month < 12:
             continue
-        if month // 12 > to_datetime(end).year:
+        if month // 12 > local(end).year:
             return
-        if start <= (at := from_datetime(datetime(month // 12, month % 12 + 1, 1))) <= end:
+        first = datetime(month // 12, month % 12 + 1, 1, tzinfo=current_zone())
+        if start <= (at := from_datetime(first)) <= end:
             yield at

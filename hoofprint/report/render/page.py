@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from hoofprint.audit.render import claims
 from hoofprint.output.text import count, plain
-from hoofprint.output.units import clock, rough_duration
+from hoofprint.output.units import clock, rough_duration, zone_name
 from hoofprint.report.gathering import NoFigures, Report, last_trusted
 from hoofprint.report.render import summary, tables
 from hoofprint.report.render.axes import TimeAxis, time_axis
@@ -38,6 +38,7 @@ def render_report(report: Report | NoFigures) -> str:
     location = report.location if isinstance(report, NoFigures) else report.scope.store.location
     environment.globals |= {
         "report": report,
+        "zone": zone_name(),
         "log": location.partition("?")[0].rpartition("/")[2],
         "claims": list(claims(report.audit)),
         "trusted": last_trusted(report.audit),

@@ -22,6 +22,7 @@ from hoofprint.output.units import (
     percent,
     rough_duration,
 )
+from hoofprint.output.zones import zone_name
 from hoofprint.report.gathering import Report
 from hoofprint.report.render.charts import LONGEST_NAME
 
@@ -93,7 +94,7 @@ def longest_waits(report: Report) -> Table:
         "The longest",
         [
             *(("Application", "text"), ("Wait", "figure"), ("User", "text"), ("Queue", "text")),
-            *(("Submitted (UTC)", "time"), ("At the end", "time")),
+            *((f"Submitted ({zone_name()})", "time"), ("At the end", "time")),
         ],
         [
             [
@@ -171,7 +172,7 @@ def latest_victims(report: Report) -> Table:
     earlier = flows.total() - len(latest)
     return Table(
         "The latest victims",
-        [("Time (UTC)", "time"), ("Event", "figure"), ("What happened", "sentence")],
+        [(f"Time ({zone_name()})", "time"), ("Event", "figure"), ("What happened", "sentence")],
         [[clock(event.at), event.seq, _reason(event)] for event in latest],
         f"Not shown: {count(earlier, 'earlier one')}." if earlier else "",
     )
