@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import UTC, date, datetime, tzinfo
 from functools import lru_cache
 
 from hoofprint.domain.errors import InputError
-from hoofprint.domain.time import parse_instant
+from hoofprint.domain.time import from_datetime, parse_instant
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d|\d{8}T\d{6}Z?")
 _TIME_OF_DAY = re.compile(
     r"(?:T|,? +(?:AT )?)(\d{1,2}):(\d\d)(:\d\d(?:[.,]\d+)?)?\s*([AP]M)?"
-    r" *(?:UTC|GMT|Z)?([+-]\d\d(?::?\d\d)?)?(?= |$)"
+    r" *(UTC|GMT|Z)?([+-]\d\d(?::?\d\d)?)?(?= |$)"
 )
 _YEAR_LAST = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(\d{4})\b")
 _SHORT_YEAR = re.compile(r"\d{1,2}([/.-])\d{1,2}\1\d\d")
@@ -32,13 +32,21 @@ def is_day_first(dates: Iterable[str]) -> bool | None:
     return None
 
 
-def instant(text: str, day_first: bool | None) -> int:
+def instant(text: str, day_first: bool | None, zone: tzinfo = UTC, fold: int = 0) -> int:
+    """In the hour that is repeated when clocks go back, a `fold` of 1 means the second time."""
     if _ISO.fullmatch(text):
-        return parse_instant(text)
+        return _in_zone(text, zone, fold)
     try:
-        return parse_instant(_as_iso(text.upper(), day_first))
+        return _in_zone(_as_iso(text.upper(), day_first), zone, fold)
     except InputError as error:
         raise InputError(f"{text!r:.60}: {error}") from None
+
+
+def _in_zone(iso: str, zone: tzinfo, fold: int) -> int:
+    as_utc = parse_instant(iso)
+    if zone is UTC or (moment := datetime.fromisoformat(iso)).tzinfo:
+        return as_utc
+    return max(from_datetime(moment.replace(tzinfo=zone, fold=fold)), 0)
 
 
 def _as_iso(text: str, day_first: bool | None) -> str:
@@ -50,7 +58,7 @@ def _as_iso(text: str, day_first: bool | None) -> str:
     if time[4] and hour <= 12:
         hour = hour % 12 + (12 if time[4] == "PM" else 0)
     day = _day(text[: time.start()] + text[time.end() :], day_first)
-    return f"{day}T{hour:02}:{time[2]}{time[3] or ':00'}{time[5] or ''}"
+    return f"{day}T{hour:02}:{time[2]}{time[3] or ':00'}{time[6] or ('Z' if time[5] else '')}"
 
 
 @lru_cache(maxsize=1024)

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ MAX_LINE_LENGTH = 2**20
 MAX_EXPANSION = 200
 _SMALL_FILE = 2 * 2**20  # may expand by any ratio
 _GZIP_FIRST_BYTE = b"\x1f"
+_JSON_START = re.compile(r'\s*\{\s*("|$)')
 
 Line = tuple[int, str]
 _Row = TypeVar("_Row")
@@ -56,6 +58,10 @@ def open_lines(path: str | Path, max_size: int | None = None) -> Iterator[Iterat
         raise InputError(f"{path}: {error.strerror or error}") from None
 
 
+def starts_json(text: str) -> bool:
+    return bool(_JSON_START.match(text))
+
+
 class _Counted(io.RawIOBase):
     def __init__(self, file: io.BufferedReader) -> None:
         self._file = file
@@ -71,13 +77,17 @@ class _Counted(io.RawIOBase):
 
 
 def _numbered(text: IO[str], packed: _Counted, max_size: int | None) -> Iterator[Line]:
-    number = size = 0
+    """JSON may be all on one line, which then comes in pieces with the same number."""
+    number, size, is_json, is_whole = 0, 0, None, True
     while line := text.readline(MAX_LINE_LENGTH + 1):
-        number += 1
+        number += is_whole
+        is_whole = line.endswith("\n")
+        if is_json is None and not line.isspace():
+            is_json = starts_json(line)
         size += len(line)
         if "\0" in line:
             raise LineError(number, "this is not UTF-8 text; save it as UTF-8, plain or gzipped")
-        if len(line) > MAX_LINE_LENGTH:
+        if len(line) > MAX_LINE_LENGTH and not is_json:
             raise LineError(number, f"longer than the limit of {MAX_LINE_LENGTH:,} characters")
         if size > _SMALL_FILE and size > packed.size * MAX_EXPANSION:
             raise LineError(

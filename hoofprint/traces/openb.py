@@ -7,8 +7,18 @@ from hoofprint.domain.resources import canonical
 from hoofprint.domain.time import SECOND
 from hoofprint.traces import cells
 from hoofprint.traces.lines import parse_each
-from hoofprint.traces.model import GPU_MILLI, MEMORY, UNKNOWN_USER, Job, NodeSpec, Reading, Skip
-from hoofprint.traces.table import Column, Header, Row, Table, key
+from hoofprint.traces.model import (
+    GPU_MILLI,
+    MEMORY,
+    UNKNOWN_USER,
+    Job,
+    NodeSpec,
+    Reading,
+    Run,
+    Skip,
+)
+from hoofprint.traces.states import result_of
+from hoofprint.traces.table import ABSENT, Column, Header, Row, Table, key
 
 _MODEL = "model"
 _MIB = 2**20
@@ -28,33 +38,42 @@ def _required(table: Table, *titles: str) -> Iterator[Column]:
         yield column
 
 
-def read_pods(table: Table) -> Reading:
+def read_pods(table: Table, history: bool = False) -> Reading:
     name, *amounts = _required(table, "name", "cpu_milli", "memory_mib", "num_gpu", "gpu_milli")
     creation, *running = _required(table, "creation_time", "scheduled_time", "deletion_time")
     gpu_spec, qos = table.column("gpuspec"), table.column("qos")
+    pod_phase = table.column("podphase") if history else ABSENT
 
-    def job(row: Row) -> Job | Skip:
+    def job(row: Row) -> Job | Run | Skip:
         cpu, memory, gpus, share = (column.required(row, cells.count) for column in amounts)
         resources = canonical({VCORE: cpu, MEMORY: memory * _MIB, GPU_MILLI: gpus * share})
         created = creation.required(row, cells.count)
         scheduled, deleted = (column.optional(row, cells.count) for column in running)
         models = gpu_spec.optional(row, cells.choices)
-        if scheduled is None:
-            return Skip.NEVER_STARTED
-        if deleted is None or deleted <= scheduled:
-            return Skip.NO_RUN_TIME
+        last = next(at for at in (deleted, scheduled, created) if at is not None)
+        start = last if scheduled is None else scheduled
+        if not history and last <= start:
+            return Skip.NEVER_STARTED if scheduled is None else Skip.NO_RUN_TIME
+        if last < start:
+            return Skip.ENDS_BEFORE_START
         if not resources:
             return Skip.NO_RESOURCES
-        return Job(
+        pod = Job(
             name=name.required(row, cells.name),
             submit=created * SECOND,
-            recorded_start=scheduled * SECOND,
-            run_time=(deleted - scheduled) * SECOND,
+            recorded_start=start * SECOND,
+            run_time=(last - start) * SECOND,
             resources=resources,
             user=qos.optional(row, cells.name) or UNKNOWN_USER,
             node_selector={_MODEL: models} if models else None,
             may_span_nodes=False,
         )
+        if not history:
+            return pod
+        started = scheduled is not None
+        if deleted is None:
+            return Run(pod, None, "running" if started else "waiting", started)
+        return Run(pod, result_of(pod_phase.text(row)), started=started)
 
     return Reading("openb", parse_each(table.rows, job))
 

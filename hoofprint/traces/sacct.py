@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from hoofprint.traces import sheet, slurm
+from hoofprint.traces import slurm
 from hoofprint.traces.free_text import Mender
 from hoofprint.traces.lines import Line, LineError
-from hoofprint.traces.model import Reading
 from hoofprint.traces.table import SEPARATORS, Header, Table
 
 _XDMOD_ORDER = """JobID JobIDRaw Cluster Partition QOS Account Group GID User UID Submit Eligible
@@ -70,9 +69,9 @@ def refuse_aligned_columns(head: list[Line]) -> None:
             )
 
 
-def read(header: Header, lines: Iterator[Line], head: list[Line]) -> Reading:
+def table_of(header: Header, lines: Iterator[Line], head: list[Line]) -> Table:
     # sacct never quotes; a spreadsheet that saved its output again does.
     starts_quoted = any(text.startswith('"') for n, text in head if 0 <= n - header.line <= 1)
     quoted = header.separator in ("\t", ";", ",") or (header.separator == "|" and starts_quoted)
     mend = iter if header.spans else Mender(header)
-    return sheet.read(Table(header, lines, quoted, mend), is_sacct=True)
+    return Table(header, lines, quoted, mend)

@@ -1,7 +1,8 @@
 """A table of jobs: sacct's, or a plain CSV with the titles that people give it."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from datetime import UTC, tzinfo
 from functools import partial
 from itertools import chain, islice
 from typing import TypeVar
@@ -14,7 +15,7 @@ from hoofprint.domain.time import LONGEST_DURATION, MINUTE, SECOND, parse_instan
 from hoofprint.traces import cells, dates, slurm
 from hoofprint.traces.amounts import Amount, Amounts, named_amount
 from hoofprint.traces.lines import LineError, parse_each
-from hoofprint.traces.model import UNKNOWN_USER, Job, Reading, Skip
+from hoofprint.traces.model import UNKNOWN_USER, Job, Parsed, Reading, Skip
 from hoofprint.traces.table import ABSENT, Column, Header, Row, Table, key
 from hoofprint.traces.titles import JOB_IDS, RESOURCE_LISTS, UNITS, find_columns, keys_of
 
@@ -51,20 +52,9 @@ def _amount(column: Column) -> Amount | None:
     return named_amount(column)
 
 
-def read(table: Table, is_sacct: bool = False) -> Reading:
-    sheet = _Sheet(table, is_sacct)
-    return Reading(
-        "sacct" if is_sacct else "csv",
-        sheet.jobs(),
-        ignored_columns=sheet.ignored,
-        has_job_ids=sheet.has_job_ids,
-        warnings=sheet.warnings,
-    )
-
-
-class _Sheet:
-    def __init__(self, table: Table, is_sacct: bool) -> None:
-        self._table, self._is_sacct = table, is_sacct
+class Sheet:
+    def __init__(self, table: Table, is_sacct: bool, zone: tzinfo = UTC) -> None:
+        self._table, self._is_sacct, self._zone = table, is_sacct, zone
         self.warnings: dict[str, None] = {}
         self._unreadable: set[Column] = set()
         found = find_columns(table)
@@ -146,18 +136,23 @@ class _Sheet:
                 "write dates like 2026-03-01T09:30:00, or end the title with _s",
             )
 
-    def jobs(self) -> Iterator[tuple[int, Job | Skip]]:
+    def reading(self) -> Reading:
         numbered = ((line, (n, row)) for n, (line, row) in enumerate(self._table.rows, start=1))
-        return parse_each(numbered, lambda pair: self._job(*pair))
+        return Reading(
+            "sacct" if self._is_sacct else "csv",
+            parse_each(numbered, lambda pair: self._parse(*pair)),
+            ignored_columns=self.ignored,
+            has_job_ids=self.has_job_ids,
+            warnings=self.warnings,
+        )
 
-    def _job(self, number: int, row: Row) -> Job | Skip:
+    def _parse(self, number: int, row: Row) -> Parsed:
         columns = self._columns
         if self._is_step(row):
             return Skip.STEP
         submit, start = self._instant(columns.submit, row), self._instant(columns.start, row)
         run_time = self._run_time(row, start)
-        if self._has_sacct_titles and "[" not in columns.name.text(row):
-            columns.name.required(row, slurm.job_id)
+        self._check_id(row)
         resources = self._resources(row)
         if run_time <= 0:
             return Skip.ENDS_BEFORE_START if run_time else Skip.NO_RUN_TIME
@@ -165,14 +160,30 @@ class _Sheet:
             return Skip.NO_RESOURCES
         if submit is None:
             return Skip.NO_SUBMIT_TIME
-        name = columns.name.optional(row, cells.name) or f"job-{number}"
-        if slurm.COMPONENT.fullmatch(name):
+        job = self._job(number, row, submit, start, run_time, resources)
+        if slurm.COMPONENT.fullmatch(job.name):
             self.warnings["the components of a heterogeneous job run apart, not as a gang"] = None
+        return job
+
+    def _check_id(self, row: Row) -> None:
+        if self._has_sacct_titles and "[" not in self._columns.name.text(row):
+            self._columns.name.required(row, slurm.job_id)
+
+    def _job(
+        self,
+        number: int,
+        row: Row,
+        submit: int,
+        start: int | None,
+        run_time: int,
+        resources: Resources,
+    ) -> Job:
+        columns = self._columns
         eligible = self._instant(columns.eligible, row) or submit
         if start is not None:
             eligible = min(eligible, start)
         return Job(
-            name=name,
+            name=columns.name.optional(row, cells.name) or f"job-{number}",
             submit=submit,
             held=max(eligible - submit, 0),
             recorded_start=max(submit, eligible) if start is None else start,
@@ -246,10 +257,10 @@ class _Sheet:
             return 0
         return end - start
 
-    def _instant(self, column: Column, row: Row) -> int | None:
+    def _instant(self, column: Column, row: Row, fold: int = 0) -> int | None:
         def parse(text: str) -> int:
             if not cells.is_number(text):
-                return dates.instant(text, self._day_first)
+                return dates.instant(text, self._day_first, self._zone, fold)
             seconds = cells.number(text, self._table.dot_may_group) * self._units[column] / SECOND
             instant = parse_instant(f"{seconds:f}")
             if self._has_sacct_titles and instant < _EARLIEST_SACCT_TIME:

@@ -12,11 +12,13 @@ from msgspec import msgpack, structs
 from hoofprint.domain.errors import HoofprintError, InputError
 from hoofprint.domain.resources import Resources, add
 from hoofprint.traces.cells import MAX_NAME
-from hoofprint.traces.model import Job
+from hoofprint.traces.lines import LineError
+from hoofprint.traces.model import Job, PartialRun, Run
 
 _CACHE_KIB = 32 * 1024
 _encode = msgpack.Encoder().encode
 _decode = msgpack.Decoder(Job).decode
+_decode_part = msgpack.Decoder(PartialRun).decode
 
 
 @contextmanager
@@ -29,17 +31,50 @@ def spool_errors() -> Iterator[None]:
         ) from None
 
 
-class Spool:
+class BaseSpool:
+    """A subclass adds the table `jobs`, with a column `name`."""
+
     def __init__(self) -> None:
         # With an empty name, SQLite spills into a file that it unlinks itself.
         self._db = sqlite3.connect("", check_same_thread=False)
         weakref.finalize(self, self._db.close)
         self._db.execute("PRAGMA journal_mode = OFF")
         self._db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
+        self._db.execute("CREATE TABLE partial_runs (name TEXT, line, part)")
+
+    def add_partial_run(self, part: PartialRun, line: int) -> None:
+        self._db.execute(
+            "INSERT INTO partial_runs VALUES (?, ?, ?)", (part.job.name, line, _encode(part))
+        )
+
+    def jobs_only_in_parts(self) -> Iterator[tuple[int, Run | None]]:
+        """The first line and the sum of the partial runs of each job that has no row of its own.
+
+        The sum is None if no part has a submit time.
+        """
+        self._db.execute("DELETE FROM partial_runs WHERE name IN (SELECT name FROM jobs)")
+        rows = self._db.execute("SELECT name, line, part FROM partial_runs ORDER BY name, line")
+        for _, group in groupby(rows, key=itemgetter(0)):
+            found = list(group)
+            line, parts = found[0][1], [_decode_part(stored) for _, _, stored in found]
+            if any(part.job.resources != parts[0].job.resources for part in parts):
+                raise LineError(
+                    line, "this job's partial runs differ in size; add a row for the whole job"
+                )
+            first = next((part.job for part in parts if part.job.submit >= 0), None)
+            run_time = sum(part.job.run_time for part in parts)
+            yield (
+                line,
+                Run(structs.replace(first, run_time=run_time), parts[-1].result) if first else None,
+            )
+
+
+class Spool(BaseSpool):
+    def __init__(self) -> None:
+        super().__init__()
         self._db.execute(
             "CREATE TABLE jobs (name TEXT UNIQUE, run UNIQUE, arrival, start, finish, job)"
         )
-        self._db.execute("CREATE TABLE partial_runs (name TEXT, line, job)")
 
     def add(self, job: Job, line: int, merge_repeats: bool) -> bool:
         """Whether it repeats an earlier row. A name that is taken gains `#` and the line.
@@ -65,19 +100,6 @@ class Spool:
                 run = None
             name += f"#{line}"
         raise InputError(f"the job's name is longer than the limit of {MAX_NAME} characters")
-
-    def add_partial_run(self, job: Job, line: int) -> None:
-        self._db.execute(
-            "INSERT INTO partial_runs VALUES (?, ?, ?)", (job.name, line, _encode(job))
-        )
-
-    def jobs_only_in_parts(self) -> Iterator[tuple[int, list[Job]]]:
-        """The first line and the partial runs of each job that has no row for the whole of it."""
-        self._db.execute("DELETE FROM partial_runs WHERE name IN (SELECT name FROM jobs)")
-        rows = self._db.execute("SELECT name, line, job FROM partial_runs ORDER BY name, line")
-        for _, group in groupby(rows, key=itemgetter(0)):
-            parts = list(group)
-            yield parts[0][1], [_decode(stored) for _, _, stored in parts]
 
     def in_arrival_order(self) -> Iterator[Job]:
         with spool_errors():

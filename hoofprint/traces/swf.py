@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 from hoofprint.domain.errors import InputError
+from hoofprint.domain.lifecycle import JobResult
 from hoofprint.domain.quantities import MILLI, VCORE
 from hoofprint.domain.time import LONGEST_DURATION, SECOND, parse_instant, parse_seconds
 from hoofprint.traces import cells
 from hoofprint.traces.lines import Line, LineError
-from hoofprint.traces.model import UNKNOWN_USER, Job, PartialRun, Reading, Skip
+from hoofprint.traces.model import UNKNOWN_USER, Job, Parsed, PartialRun, Reading, Run, Skip
 
 _FIELDS = 18
 _UNKNOWN = "-1"
@@ -17,6 +18,11 @@ _ROW_START = re.compile(r"\s*[0-9]+[ \t]+-?[0-9]")
 _SETTING = re.compile(r";+\s*(MaxProcs|UnixStartTime)\s*:\s*(\S+)", re.IGNORECASE | re.ASCII)
 _MAX_NODES = re.compile(r";+\s*MaxNodes\s*:\s*([0-9]{1,15})(?![0-9.,])", re.IGNORECASE)
 _PARTIAL_RUN = {"2", "3", "4"}  # statuses
+_RESULTS: dict[str, JobResult] = {
+    **dict.fromkeys(("1", "3"), "succeeded"),
+    **dict.fromkeys(("0", "4"), "failed"),
+    "5": "cancelled",
+}
 
 
 def recognises(head: list[Line]) -> bool:
@@ -29,8 +35,8 @@ def _is_row(text: str) -> bool:
     )
 
 
-def read(lines: Iterator[Line]) -> Reading:
-    def rows() -> Iterator[tuple[int, Job | PartialRun | Skip]]:
+def read(lines: Iterator[Line], history: bool = False) -> Reading:
+    def rows() -> Iterator[tuple[int, Parsed]]:
         origin, in_title, nodes, widest = 0, True, 0, 0
         for line, text in lines:
             text = text.strip()
@@ -44,7 +50,7 @@ def read(lines: Iterator[Line]) -> Reading:
                     nodes = int(stated[1])
                 elif text and text[0] != ";" and not (in_title and _is_title(text)):
                     in_title = False
-                    row = _job(text, origin)
+                    row = _job(text, origin, history)
                     if not isinstance(row, Skip):
                         job = row if isinstance(row, Job) else row.job
                         widest = max(widest, job.resources[VCORE])
@@ -65,7 +71,7 @@ def _is_title(text: str) -> bool:
     return sum(map(cells.is_number, words)) * 2 <= len(words)
 
 
-def _job(text: str, origin: int) -> Job | PartialRun | Skip:
+def _job(text: str, origin: int, history: bool) -> Parsed:
     fields = text.split()
     if len(fields) != _FIELDS:
         raise InputError(f"expected {_FIELDS} fields separated by blanks, found {len(fields)}")
@@ -75,11 +81,13 @@ def _job(text: str, origin: int) -> Job | PartialRun | Skip:
     submit, wait, run_time = map(_microseconds, fields[1:4])
     if (processors := _whole(fields[4])) <= 0:
         processors = _whole(fields[7])
-    if run_time <= 0:
+    is_partial, result = fields[10] in _PARTIAL_RUN, _RESULTS.get(fields[10])
+    # A job that was cancelled in the queue has its time there for a wait.
+    started = run_time > 0 or result != "cancelled"
+    if run_time <= 0 and (not history or is_partial or (run_time < 0 and started)):
         return Skip.NO_RUN_TIME
     if processors <= 0:
         return Skip.NO_RESOURCES
-    is_partial = fields[10] in _PARTIAL_RUN
     if submit < 0 and not is_partial:
         return Skip.NO_SUBMIT_TIME
     limit = _microseconds(fields[8])
@@ -87,14 +95,16 @@ def _job(text: str, origin: int) -> Job | PartialRun | Skip:
         name=fields[0],
         submit=origin + submit if submit >= 0 else -1,
         recorded_start=origin + submit + max(wait, 0),
-        run_time=run_time,
+        run_time=max(run_time, 0),
         resources={VCORE: processors * MILLI},
         user=_identifier(fields[11]) or UNKNOWN_USER,
         group=_identifier(fields[12]),
         queue=_identifier(fields[14]),
         time_limit=limit if 0 < limit <= LONGEST_DURATION else None,
     )
-    return PartialRun(job) if is_partial else job
+    if is_partial:
+        return PartialRun(job, result)
+    return Run(job, result, started=started, start_is_known=wait >= 0) if history else job
 
 
 def _whole(field: str) -> int:

@@ -3,21 +3,17 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
-
-from msgspec.structs import replace
 
 from hoofprint.domain.commands import MAX_ENTRIES
 from hoofprint.domain.errors import InputError
 from hoofprint.domain.resources import Resources, canonical
 from hoofprint.domain.time import LATEST_INSTANT, LONGEST_DURATION
-from hoofprint.traces import openb, sacct, sheet, swf
 from hoofprint.traces.amounts import check_amounts
-from hoofprint.traces.lines import Line, LineError, open_lines
-from hoofprint.traces.model import Job, PartialRun, Reading, Skip
+from hoofprint.traces.formats import recognise
+from hoofprint.traces.lines import LineError, open_lines
+from hoofprint.traces.model import Job, Parsed, PartialRun, Reading, ReadOptions, Skip
 from hoofprint.traces.spool import Spool, spool_errors
-from hoofprint.traces.table import SEPARATORS, Table, first_lines, possible_headers
 
 
 @dataclass(frozen=True)
@@ -34,7 +30,7 @@ class Trace:
 def open_trace(path: str | Path) -> Trace:
     """Reads the whole file, so every error in it is raised here and none by `Trace.jobs`."""
     with spool_errors(), open_lines(path) as lines:
-        reading = _recognise(lines)
+        reading = recognise(lines, ReadOptions())
         intake = _Intake(reading)
         for line, row in reading.rows:
             intake.add(line, row)
@@ -67,14 +63,14 @@ class _Intake:
         self._kinds: set[str] = set()
         self._first_lines: dict[Skip, int] = {}
 
-    def add(self, line: int, row: Job | PartialRun | Skip) -> None:
+    def add(self, line: int, row: Parsed) -> None:
         if isinstance(row, Job):
             self._add_job(line, row)
         elif isinstance(row, PartialRun):
             self._check(line, row.job)
-            self.spool.add_partial_run(row.job, line)
+            self.spool.add_partial_run(row, line)
             self.skipped[Skip.PARTIAL_RUN] += 1
-        else:
+        elif isinstance(row, Skip):
             self.skipped[row] += 1
             self._first_lines.setdefault(row, line)
 
@@ -94,21 +90,15 @@ class _Intake:
     def _check(self, line: int, job: Job) -> None:
         self._kinds.update(job.resources)
         try:
-            _check_limits(job, self._kinds)
+            check_limits(job, self._kinds)
         except InputError as error:
             raise LineError(line, error) from None
 
     def join_partial_runs(self) -> None:
         """Where a job has no row of its own, its partial runs add up to one."""
-        for line, parts in self.spool.jobs_only_in_parts():
-            if any(part.resources != parts[0].resources for part in parts):
-                raise LineError(
-                    line, "this job's partial runs differ in size; add a row for the whole job"
-                )
+        for line, whole in self.spool.jobs_only_in_parts():
             self.skipped[Skip.PARTIAL_RUN] -= 1
-            first = next((part for part in parts if part.submit >= 0), None)
-            run_time = sum(part.run_time for part in parts)
-            self.add(line, replace(first, run_time=run_time) if first else Skip.NO_SUBMIT_TIME)
+            self.add(line, whole.job if whole else Skip.NO_SUBMIT_TIME)
 
     def warnings(self) -> Iterator[str]:
         if line := self._first_lines.get(Skip.ENDS_BEFORE_START):
@@ -123,7 +113,7 @@ class _Intake:
             )
 
 
-def _check_limits(job: Job, kinds: set[str]) -> None:
+def check_limits(job: Job, kinds: set[str]) -> None:
     if job.run_time > LONGEST_DURATION:
         raise InputError("the run time is longer than 300 years")
     if max(job.arrival, job.recorded_start) + job.run_time >= LATEST_INSTANT:
@@ -131,29 +121,3 @@ def _check_limits(job: Job, kinds: set[str]) -> None:
     if len(kinds) > MAX_ENTRIES:
         raise InputError(f"more than the limit of {MAX_ENTRIES:,} resource types")
     check_amounts(job.resources)
-
-
-def _recognise(rest: Iterator[Line]) -> Reading:
-    head = first_lines(rest)
-    lines = chain(head, rest)
-    if swf.recognises(head):
-        return swf.read(lines)
-    candidates = [*sacct.with_own_delimiter(head), *possible_headers(head)]
-    candidates.sort(key=lambda header: header.line)
-    for header in candidates:
-        if sacct.recognises(header) and (sacct.has_times(header) or sheet.needs_missing(header)):
-            return sacct.read(header, lines, head)
-        if openb.recognises_pods(header):
-            return openb.read_pods(Table(header, lines))
-        if not sheet.needs_missing(header):
-            return sheet.read(Table(header, lines, header.separator in SEPARATORS))
-    if implied := sacct.implied_header(candidates):
-        return sacct.read(implied, lines, head)
-    for header in candidates:
-        if sheet.needs_missing(header) == 1:  # its reader says what is missing
-            return sheet.read(Table(header, lines, header.separator in SEPARATORS))
-    sacct.refuse_aligned_columns(head)
-    raise InputError(
-        "not a trace: expected the Standard Workload Format, the output of sacct, "
-        "an openb pod list, or a CSV with a header such as submit,runtime,cpus"
-    )

@@ -1,0 +1,66 @@
+"""What every source of history needs from the log that it is recorded into."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from hoofprint.domain import events as ev
+from hoofprint.domain.commands import Command
+from hoofprint.domain.errors import InputError
+from hoofprint.engine.engine import Engine, wall_clock
+from hoofprint.engine.time_jumps import find_time_jump
+from hoofprint.eventstore import EventStore, StoreError, open_store
+
+KUBERNETES = "kubernetes"
+
+
+def refuse_other_log(engine: Engine, source: str, clusters: set[str]) -> None:
+    origin, location = engine.state.origin, engine.store.location
+    if not engine.state.seq:
+        return
+    if origin.mode != "observe":
+        problem = "decides for itself, and a log that decides cannot observe"
+    elif (origin.source == KUBERNETES) != (source == KUBERNETES):
+        problem = f"holds history from {origin.source or 'another source'}, not from {source}"
+    elif origin.cluster and (others := sorted(clusters - {origin.cluster})):
+        problem = f"is the log of the cluster {origin.cluster}, and the file is about {others[0]}"
+    else:
+        return
+    raise InputError(f"{location} {problem}; name a new log with --db")
+
+
+def refuse_time_jump(times_after: Callable[[int], list[tuple[int, str]]], db: str) -> None:
+    """Before the log is opened for writing, which would create it. Each time has its place."""
+    found = times_after(now := wall_clock())
+    jump = find_time_jump((at for at, _ in found), now)
+    if jump:
+        with suppress(StoreError), open_store(db) as store:
+            jump = find_time_jump((at for at, _ in found), max(now, store.head().at))
+    if jump:
+        index, problem = jump
+        raise InputError(
+            f"{found[index][1]}: {problem}. Correct the time, or give --allow-time-jump."
+        )
+
+
+def configuration_text(store: EventStore) -> str | None:
+    latest = next(store.events(types=["configured"], reverse=True), None)
+    return latest.text if isinstance(latest, ev.Configured) else None
+
+
+def write(engine: Engine, commands: Iterable[Command]) -> list[str]:
+    """Commits whole instants as it goes. Gives the reasons for what was rejected."""
+    rejected = [
+        outcome.rejection
+        for batch in engine.stage(commands)
+        for outcome in batch.outcomes
+        if outcome.rejection is not None
+    ]
+    engine.commit()
+    return rejected
+
+
+def open_counts(engine: Engine) -> tuple[int, int]:
+    """How many applications run, and how many only wait."""
+    apps = [app for cluster in engine.state.partitions.values() for app in cluster.apps.values()]
+    running = sum(bool(app.allocated) for app in apps)
+    return running, sum(bool(app.asks) for app in apps) - running
