@@ -5,9 +5,11 @@ from fractions import Fraction
 
 from msgspec import UNSET, UnsetType, field
 
+from hoofprint.domain.lifecycle import JobResult
 from hoofprint.domain.time import SECOND
 from hoofprint.output.answers import Answer, Exact
 from hoofprint.query.moments import Ending
+from hoofprint.query.provenance import GapSpan, Provenance
 
 ByType = dict[str, Exact]
 
@@ -29,6 +31,8 @@ class UsageAnswer(Answer, frozen=True):
     preempted: UsageTable  # a part of the real use
     placeholder: UsageTable  # apart from it
     ending: Ending
+    gaps: list[GapSpan]  # those that touch the period
+    provenance: Provenance
 
 
 class JobAnswer(Answer, frozen=True):
@@ -50,6 +54,9 @@ class JobAnswer(Answer, frozen=True):
     peak: dict[str, int]
     usage: ByType
     ended_by_preemption: bool
+    result: JobResult | None
+    held_s: Exact  # a part of `wait_s`
+    provenance: Provenance  # with the gaps that touch its life
     # Only of one that has not ended: up to when its wait, run and use are counted.
     counted_to: datetime | UnsetType = UNSET
     ending: Ending | UnsetType = UNSET

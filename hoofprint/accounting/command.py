@@ -13,6 +13,7 @@ from hoofprint.output.options import (
 
 _OUTCOMES = (
     *("Completed", "Failed", "Rejected", "Removed", "Preempted"),
+    *("Cancelled", "Timeout", "NodeLost"),
     *("New", "Accepted", "Running", "Resuming", "Completing", "Failing"),
 )
 
@@ -58,7 +59,7 @@ def usage(
     from hoofprint.accounting.usage import usage_answer
     from hoofprint.eventstore import open_store
     from hoofprint.output.progress import progress
-    from hoofprint.query.render import note_ending, warn_of_other_partitions
+    from hoofprint.query.render import note_ending, note_provenance, warn_of_other_partitions
     from hoofprint.query.scope import find_scope
 
     _one_format(as_json, as_csv)
@@ -71,6 +72,7 @@ def usage(
     elif as_csv:
         print_usage_csv(measured)
         note_ending(scope.period.ending, scope.period.end, err=True)
+        note_provenance(measured.provenance, err=True)
     else:
         print_usage_table(measured)
     if partition is None:
@@ -126,7 +128,7 @@ def jobs(
     from hoofprint.accounting.render.jobs import print_jobs_csv, print_jobs_table
     from hoofprint.eventstore import open_store
     from hoofprint.output.progress import progress
-    from hoofprint.query.render import note_ending, warn_of_other_partitions
+    from hoofprint.query.render import note_ending, note_provenance, warn_of_other_partitions
     from hoofprint.query.scope import find_scope
 
     _one_format(as_json, as_csv)
@@ -145,8 +147,9 @@ def jobs(
         elif as_csv:
             print_jobs_csv(found, allocated_types(scope))
             note_ending(scope.period.ending, scope.period.end, err=True)
+            note_provenance(scope.provenance(), err=True)
         else:
-            print_jobs_table(list(found))
+            print_jobs_table(list(found), scope.provenance())
     if partition is None:
         warn_of_other_partitions(scope)
 

@@ -1,7 +1,8 @@
 """One record for each submission of an application."""
 
 import heapq
-from collections.abc import Collection, Iterable, Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any, NamedTuple, cast
@@ -10,18 +11,32 @@ from msgspec import UNSET
 
 from hoofprint.accounting.answers import JobAnswer
 from hoofprint.accounting.meter import Consumption, Holding, Meter
+from hoofprint.accounting.results import Causes, Results
 from hoofprint.domain import events as ev
-from hoofprint.domain.lifecycle import ENDED
+from hoofprint.domain.lifecycle import ENDED, JobResult
 from hoofprint.domain.resources import Resources, add, canonical
 from hoofprint.domain.settings import lineage
 from hoofprint.domain.time import to_datetime
 from hoofprint.output.documents import in_seconds, unit_seconds
+from hoofprint.projections.state import Gap
 from hoofprint.query.moments import Period
 from hoofprint.query.names import UnknownName
+from hoofprint.query.provenance import Provenance, add_gap, gap_spans
 from hoofprint.query.scope import Scope
 from hoofprint.query.search import EventFilter, check_names, quoted
 
-_TYPES = (*Meter.TYPES, *Meter.GROUP_TYPES, "app_rejected")
+_TYPES = (
+    *(*Meter.TYPES, *Meter.GROUP_TYPES, *Causes.TYPES),
+    *("app_rejected", "ask_added", "ask_withdrawn", "gap_reported"),
+)
+_SHOWN: dict[JobResult | None, str] = {
+    "succeeded": "Completed",
+    "failed": "Failed",
+    "cancelled": "Cancelled",
+    "timeout": "Timeout",
+    "preempted": "Preempted",
+    "node_lost": "NodeLost",
+}
 
 
 @dataclass(slots=True)
@@ -42,8 +57,11 @@ class Job:
     peak: Resources = field(default_factory=dict)
     usage: Consumption = field(default_factory=dict)
     ended_by_preemption: bool = False
+    result: JobResult | None = None
+    held: int = 0  # the part of its wait in which none of its asks was eligible yet
+    gaps: Sequence[Gap] = ()  # those that touch its life
 
-    def answer(self, period: Period) -> JobAnswer:
+    def answer(self, period: Period, log: Provenance) -> JobAnswer:
         return JobAnswer(
             app=self.app,
             seq=self.seq,
@@ -61,6 +79,9 @@ class Job:
             peak=canonical(self.peak),
             usage=unit_seconds(self.usage),
             ended_by_preemption=self.ended_by_preemption,
+            result=self.result,
+            held_s=in_seconds(self.held),
+            provenance=Provenance(log.history, log.source, gap_spans(self.gaps)),
             counted_to=to_datetime(period.end) if self.ended is None else UNSET,
             ending=period.ending if self.ended is None else UNSET,
         )
@@ -68,7 +89,7 @@ class Job:
 
 def shown_outcome(job: Job | JobAnswer) -> str:
     """The scheduler calls an application Completed once it holds nothing, whatever the reason."""
-    return "Preempted" if job.ended_by_preemption else job.outcome
+    return "Failed" if job.outcome == "Failed" else _SHOWN.get(job.result, job.outcome)
 
 
 class JobFilter(NamedTuple):
@@ -86,10 +107,15 @@ class JobFilter(NamedTuple):
             and (self.queue is None or self.queue.lower() in lineage(job.queue or ""))
             and (
                 not self.outcomes
-                or job.outcome in self.outcomes
                 or shown_outcome(job) in self.outcomes
+                or (job.outcome in self.outcomes and not _misreads_as_completed(job))
             )
         )
+
+
+def _misreads_as_completed(job: Job) -> bool:
+    """One that was preempted is found both as Preempted and by its state."""
+    return job.outcome == "Completed" and job.result not in (None, "succeeded", "preempted")
 
 
 def list_jobs(scope: Scope, wanted: JobFilter) -> Iterator[Job]:
@@ -116,7 +142,8 @@ def job_answers(
     else:
         found = islice(found, limit)
         found = chain(list(islice(found, 1)), found)
-    return (job.answer(scope.period) for job in found)
+    log = scope.provenance()
+    return (job.answer(scope.period, log) for job in found)
 
 
 def _events_about(scope: Scope, wanted: JobFilter) -> Iterator[ev.Event]:
@@ -124,8 +151,9 @@ def _events_about(scope: Scope, wanted: JobFilter) -> Iterator[ev.Event]:
     if not name:
         return scope.events(0, scope.period.upto, _TYPES)
     # The search also finds the name in other roles, and so events of other applications.
-    found = scope.events(0, scope.period.upto, _TYPES, [quoted(name)])
-    return (event for event in found if getattr(event, role) == name)
+    needles = [quoted(name), *Causes.NEEDLES, '"gap_reported"']
+    found = scope.events(0, scope.period.upto, _TYPES, needles)
+    return (event for event in found if getattr(event, role, name) == name)
 
 
 @dataclass(slots=True)
@@ -136,6 +164,35 @@ class _LiveJob:
     since: int = 0  # when `held` last changed
     completing_since: int | None = None  # when it entered Completing, while it stays there
     preempted_at: int | None = None  # when it last lost an allocation, if it got none since
+    results: Results = field(default_factory=Results)
+    first_asked: int = 0
+    eligible: int | None = None  # when the first of its asks was
+    # When each allocation began, and the run until then. One that is unbound never started.
+    starts: dict[str, tuple[int, int]] = field(default_factory=dict)
+    first_start: tuple[int, int] | None = None  # of those that were released
+
+    def asked(self, event: ev.AskAdded) -> None:
+        self.results.asked(event)
+        eligible = event.at + ((event.details and event.details.held) or 0)
+        if self.eligible is None:
+            self.first_asked, self.eligible = event.at, eligible
+        self.eligible = min(self.eligible, eligible)
+
+    def allocated(self, event: ev.AskEvent) -> None:
+        self.job.allocations += 1
+        self.preempted_at = None
+        self.results.started()
+        self.hold(event.resources, 1, event.at)
+        self.starts[event.key] = event.at, self.job.run
+
+    def released(self, event: ev.AllocationReleased, result: JobResult | None) -> None:
+        self.hold(event.resources, -1, event.at)
+        start = self.starts.pop(event.key)
+        if event.reason == "UNBOUND":
+            self.job.allocations -= 1
+        else:
+            self.first_start = min(start, self.first_start or start)
+            self.results.ended(event.key, event.at, result)
 
     def hold(self, change: Resources, times: int, now: int) -> None:
         if self.held:
@@ -146,14 +203,22 @@ class _LiveJob:
 
     def close(self, now: int) -> Job:
         job = self.job
+        if not self.starts and job.outcome not in ("New", "Accepted", "Running", "Resuming"):
+            job.result = self.results.overall()
         job.ended_by_preemption = (
             job.outcome in ("Completing", "Completed", "Removed")
             and not self.held
-            and self.preempted_at == self.since
+            and job.result != "succeeded"
+            and (self.preempted_at == self.since or job.result == "preempted")
         )
         self.hold({}, 0, now)
+        first = min(filter(None, (self.first_start, *self.starts.values())), default=None)
+        job.started, run_before = first or (None, job.run)
+        job.run -= run_before
         until = next(at for at in (job.started, self.completing_since, now) if at is not None)
         job.wait = until - job.submitted
+        if self.eligible is not None:
+            job.held = min(self.eligible, until) - self.first_asked
         return job
 
 
@@ -162,24 +227,42 @@ class _JobTracker:
         self._end = end
         self._live: dict[str, _LiveJob] = {}
         self._meter = Meter(0, end, self._bill)
+        self._causes = Causes()
+        self._gaps: list[Gap] = []
 
     def follow(self, events: Iterator[Any]) -> Iterator[Job]:
         for event in events:
-            if type(event) is ev.AppRejected:
-                yield _submitted(event, outcome="Rejected", ended=event.at)
-            elif type(event) is ev.AppPlaced:
+            kind = type(event)
+            if kind is ev.ReleaseReceived:
+                self._causes.latest = event
+                if event.result and event.key is None and (live := self._live.get(event.app)):
+                    live.results.ended(None, event.at, event.result)  # it may have no ask left
+            elif kind is ev.NodeRemovalRequested:
+                self._causes.latest = event
+            elif kind is ev.GapReported:
+                add_gap(self._gaps, event)
+            elif kind is ev.AppRejected:
+                yield self._with_gaps(_submitted(event, outcome="Rejected", ended=event.at))
+            elif kind is ev.AppPlaced:
                 job = _submitted(event, queue=event.queue, group=event.groups[0])
                 self._live[job.app] = _LiveJob(job, event.groups[0])
             elif live := self._live.get(event.app):
                 self._meter.read(event)
-                if _update(live, event):
+                if _update(live, event, self._causes):
                     live.job.ended = (
                         event.at if live.completing_since is None else live.completing_since
                     )
-                    yield self._live.pop(event.app).close(event.at)
+                    yield self._with_gaps(self._live.pop(event.app).close(event.at))
         self._meter.stop()
         for live in self._live.values():
-            yield live.close(self._end)
+            yield self._with_gaps(live.close(self._end))
+
+    def _with_gaps(self, job: Job) -> Job:
+        if gaps := self._gaps:
+            end = self._end if job.ended is None else job.ended
+            first = bisect_left(gaps, job.submitted, key=lambda gap: gap.end)
+            job.gaps = gaps[first : bisect_right(gaps, end, key=lambda gap: gap.start)]
+        return job
 
     def _bill(self, holding: Holding) -> None:
         if not holding.placeholder:
@@ -201,7 +284,7 @@ def outcome_of_removal(event: ev.AppRemoved) -> str:
     return {"Completing": "Completed", "Failing": "Failed"}.get(event.state, "Removed")
 
 
-def _update(live: _LiveJob, event: Any) -> bool:
+def _update(live: _LiveJob, event: Any, causes: Causes) -> bool:
     """True if the event ends the application."""
     job, kind = live.job, type(event)
     if kind is ev.AppStateChanged:
@@ -217,12 +300,13 @@ def _update(live: _LiveJob, event: Any) -> bool:
     elif kind is ev.AskAllocated or kind is ev.SwapCompleted:
         job.group = event.group or live.first_group
         if not event.placeholder:
-            job.allocations += 1
-            live.preempted_at = None
-            job.started = event.at if job.started is None else job.started
-            live.hold(event.resources, 1, event.at)
+            live.allocated(event)
+    elif kind is ev.AskAdded:
+        live.asked(event)
     elif kind is ev.AllocationReleased and not event.placeholder:
-        live.hold(event.resources, -1, event.at)
+        live.released(event, causes.result(event))
+    elif kind is ev.AskWithdrawn and (result := causes.result(event)):
+        live.results.ended(event.key, event.at, result)
     elif kind is ev.AskResized and event.state == "allocated" and not event.placeholder:
         live.hold(event.growth, 1, event.at)
     return False

@@ -1,6 +1,6 @@
 """Resources multiplied by the time for which they were held."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,6 +17,7 @@ Consumption = Resources
 class Holding:
     """One allocation, and what it has consumed until `since`."""
 
+    key: str
     app: str
     user: str
     queue: str
@@ -31,7 +32,7 @@ class Holding:
 class Meter:
     """Follows one partition's allocations, and counts their time between `start` and `end`.
 
-    Each is billed once, when it ends or the meter stops: only then is its fate known.
+    Each is billed when it ends, and when the meter is cut or stopped.
     """
 
     TYPES = (
@@ -39,6 +40,7 @@ class Meter:
         "swap_completed",
         "ask_resized",
         "victim_marked",
+        "victim_spared",
         "allocation_released",
     )
     GROUP_TYPES = ("app_placed", "app_regrouped", "app_state_changed", "app_removed")
@@ -48,16 +50,17 @@ class Meter:
         self._start, self._end, self._bill = start, end, bill
         self._held: dict[str, dict[str, Holding]] = {}  # by application, then key
         self._first_groups: dict[str, str] = {}
-        self._handlers: dict[type[ev.Event], Callable[[Any], None]] = {
-            ev.AskAllocated: self._allocated,
-            ev.SwapCompleted: self._allocated,
-            ev.AskResized: self._resized,
-            ev.VictimMarked: self._marked,
-            ev.AllocationReleased: self._released,
-            ev.AppPlaced: self._placed,
-            ev.AppRegrouped: self._regrouped,
-            ev.AppStateChanged: self._state_changed,
-            ev.AppRemoved: self._forget,
+        self._handlers: dict[str, Callable[[Any], None]] = {
+            "ask_allocated": self._allocated,
+            "swap_completed": self._allocated,
+            "ask_resized": self._resized,
+            "victim_marked": self._marked,
+            "victim_spared": self._marked,
+            "allocation_released": self._released,
+            "app_placed": self._placed,
+            "app_regrouped": self._regrouped,
+            "app_state_changed": self._state_changed,
+            "app_removed": self._forget,
         }
 
     def resume(self, cluster: Cluster) -> None:
@@ -67,6 +70,7 @@ class Meter:
             if ask.state == "allocated":
                 app = cluster.apps[ask.app]
                 self._held.setdefault(app.name, {})[ask.key] = Holding(
+                    ask.key,
                     app.name,
                     app.user,
                     app.queue,
@@ -78,21 +82,24 @@ class Meter:
                 )
 
     def read(self, event: ev.Event) -> None:
-        if handler := self._handlers.get(type(event)):
+        if handler := self._handlers.get(event.type):
             handler(event)
 
     def stop(self) -> None:
         """Bill what still runs."""
-        for holdings in self._held.values():
-            for holding in holdings.values():
-                self._advance(holding, self._end)
-                self._bill(holding)
+        self.cut(self._end)
         self._held = {}
 
-    @property
-    def running(self) -> Collection[str]:
-        """The applications that hold something."""
-        return self._held.keys()
+    def cut(self, now: int) -> None:
+        """Bill what runs up to `now`, and count it afresh from there."""
+        for holding in self.running():
+            self._advance(holding, now)
+            self._bill(holding)
+            holding.consumed = {}
+
+    def running(self) -> Iterator[Holding]:
+        for holdings in self._held.values():
+            yield from holdings.values()
 
     def _advance(self, holding: Holding, now: int) -> None:
         elapsed = min(now, self._end) - max(holding.since, self._start)
@@ -108,6 +115,7 @@ class Meter:
 
     def _allocated(self, event: ev.AskEvent) -> None:
         self._held.setdefault(event.app, {})[event.key] = Holding(
+            event.key,
             event.app,
             event.user,
             event.queue,
@@ -122,9 +130,9 @@ class Meter:
             self._advance(holding, event.at)
             holding.resources = event.resources
 
-    def _marked(self, event: ev.VictimMarked) -> None:
+    def _marked(self, event: ev.AskEvent) -> None:
         if holding := self._find(event):
-            holding.victim = True
+            holding.victim = type(event) is ev.VictimMarked
 
     def _released(self, event: ev.AllocationReleased) -> None:
         if holding := self._find(event):

@@ -3,12 +3,11 @@
 from dataclasses import dataclass, field
 
 from hoofprint.accounting.answers import UsageAnswer, UsageTable
+from hoofprint.accounting.later_victims import later_victims
 from hoofprint.accounting.meter import Consumption, Holding, Meter
 from hoofprint.domain.resources import add, total_of
 from hoofprint.domain.time import to_datetime
-from hoofprint.engine.replay import state_at
 from hoofprint.output.documents import unit_seconds
-from hoofprint.projections.state import EMPTY_CLUSTER
 from hoofprint.query.scope import Scope
 
 Rows = dict[str, Consumption]
@@ -38,7 +37,7 @@ class Usage:
 
 def usage_answer(scope: Scope, by: str) -> UsageAnswer:
     usage, period = measure_usage(scope, by), scope.period
-    real = _table(usage.real)
+    real, provenance = _table(usage.real), scope.provenance()
     return UsageAnswer(
         by=by,
         partition=scope.partition,
@@ -49,6 +48,8 @@ def usage_answer(scope: Scope, by: str) -> UsageAnswer:
         preempted=_table(usage.preempted),
         placeholder=_table(usage.placeholder),
         ending=period.ending,
+        gaps=provenance.gaps,
+        provenance=provenance,
     )
 
 
@@ -60,15 +61,14 @@ def _table(rows: Rows) -> UsageTable:
 def measure_usage(scope: Scope, by: str) -> Usage:
     period, usage = scope.period, Usage(by, scope)
     meter = Meter(period.start, period.end, usage.charge)
-    before = state_at(scope.store, period.after)
-    meter.resume(before.partitions.get(scope.partition, EMPTY_CLUSTER))
+    meter.resume(scope.cluster)
     types = Meter.TYPES + (Meter.GROUP_TYPES if by == "group" else ())
     for event in scope.events(period.after, period.upto, types):
         meter.read(event)
     # What is preempted later was lost in this period too, or two halves would not make the whole.
-    for event in scope.events(period.upto, scope.horizon, ["victim_marked", "allocation_released"]):
-        if not meter.running:
-            break
-        meter.read(event)
+    real = [holding for holding in meter.running() if not holding.placeholder]
+    victims = later_victims(scope, {holding.key: holding.victim for holding in real})
+    for holding in real:
+        holding.victim = holding.key in victims
     meter.stop()
     return usage

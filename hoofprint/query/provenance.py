@@ -1,5 +1,6 @@
 """What an answer rests on: a log that decided, observed or simulated, and its gaps."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
 
@@ -7,6 +8,7 @@ from msgspec import field
 
 from hoofprint.domain.events import CommandRecord, GapReported, ModeSet
 from hoofprint.domain.time import from_datetime, to_datetime
+from hoofprint.engine.replay import nearest_snapshot
 from hoofprint.eventstore import EventStore
 from hoofprint.output.answers import Answer
 from hoofprint.output.units import format_time
@@ -16,6 +18,7 @@ SIMULATOR = "hoofprint simulate"
 """The actor of a simulation's commands."""
 
 _GAPS_NAMED = 3
+_WORTH_A_SNAPSHOT = 100_000  # events
 
 
 class GapSpan(Answer, frozen=True):
@@ -50,18 +53,30 @@ class Provenance(Answer, frozen=True):
 def provenance(store: EventStore, state: State, start: int, upto: int | None = None) -> Provenance:
     """Of the time from `start` on: up to `state`, and on to event `upto` if that is given."""
     first = next(store.events(0, 1), None)
+    if upto is not None and upto - state.seq > _WORTH_A_SNAPSHOT:
+        later = nearest_snapshot(store, upto, state)
+        if later.origin.last_gap == state.origin.last_gap:
+            state = later  # no gap lies between them
     gaps = [gap] if (gap := state.origin.last_gap) and gap.end >= start else []
     for event in store.events(state.seq, upto or state.seq, types=["gap_reported"]):
         assert isinstance(event, GapReported)
-        latest = joined(gaps[-1] if gaps else None, Gap(event.at, event.until))
-        if gaps and gaps[-1].start == latest.start:
-            gaps.pop()
-        gaps.append(latest)
-    spans = [GapSpan(to_datetime(g.start), to_datetime(g.end)) for g in gaps if g.end >= start]
+        add_gap(gaps, event)
+    spans = gap_spans(gap for gap in gaps if gap.end >= start)
     if isinstance(first, ModeSet):
         return Provenance("observed" if first.mode == "observe" else "decided", first.source, spans)
     simulated = isinstance(first, CommandRecord) and first.actor == SIMULATOR
     return Provenance("simulated" if simulated else "decided", None, spans)
+
+
+def add_gap(gaps: list[Gap], event: GapReported) -> None:
+    latest = joined(gaps[-1] if gaps else None, Gap(event.at, event.until))
+    if gaps and gaps[-1].start == latest.start:
+        gaps.pop()
+    gaps.append(latest)
+
+
+def gap_spans(gaps: Iterable[Gap]) -> list[GapSpan]:
+    return [GapSpan(to_datetime(gap.start), to_datetime(gap.end)) for gap in gaps]
 
 
 def _iso(moment: datetime) -> str:

@@ -1,15 +1,21 @@
-"""What an answer leaves out: other partitions, and the time after its end."""
+"""What an answer rests on, and what it leaves out: other partitions, and later time."""
 
 import click
 
 from hoofprint.output.text import plain
 from hoofprint.query.moments import Ending, ending_sentence
+from hoofprint.query.provenance import Provenance
 from hoofprint.query.scope import Scope
 
 
 def note_ending(ending: Ending, at: int, *, err: bool = False) -> None:
     if sentence := ending_sentence(ending, at):
         click.echo(sentence, err=err)
+
+
+def note_provenance(provenance: Provenance, *, err: bool = False) -> None:
+    for caveat in provenance.caveats():
+        click.echo(plain(caveat), err=err)
 
 
 def warn_of_other_partitions(scope: Scope) -> None:

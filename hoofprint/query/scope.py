@@ -1,12 +1,15 @@
 """The part of a log that an answer covers: one partition, in one period."""
 
 from collections.abc import Callable, Collection, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from hoofprint.domain.events import Event
+from hoofprint.domain.events import Configured, Event
+from hoofprint.engine.replay import state_at
 from hoofprint.eventstore import EventStore
+from hoofprint.projections.state import EMPTY_CLUSTER, Cluster, State
 from hoofprint.query.moments import Period, find_period
 from hoofprint.query.names import choose_partition, partitions_ever
+from hoofprint.query.provenance import Provenance, provenance
 
 _EVENTS_PER_REPORT = 2000
 
@@ -17,7 +20,16 @@ class Scope(NamedTuple):
     partition: str
     others: list[str]  # the partitions that it leaves out
     horizon: int  # the last event that may be read
+    before: State  # the period's first event
     progress: Callable[[int], None] = lambda _: None  # is told the `seq` that has been reached
+
+    @property
+    def cluster(self) -> Cluster:
+        """The partition as the period begins."""
+        return self.before.partitions.get(self.partition, EMPTY_CLUSTER)
+
+    def provenance(self) -> Provenance:
+        return provenance(self.store, self.before, self.period.start, self.period.upto)
 
     def events(
         self, after: int, upto: int, types: Collection[str], containing: Collection[str] = ()
@@ -44,9 +56,14 @@ def find_scope(
         horizon = store.head().seq
     else:
         period = _cut_short(store, period, horizon)
-    partitions = partitions_ever(store, horizon)
+    before = state_at(store, period.after)
+    partitions = set(before.partitions)
+    for event in store.events(period.after, period.upto, types=["configured"]):
+        partitions.update(cast(Configured, event).partitions)
+    if not partitions or partition not in (None, *partitions):
+        partitions = partitions_ever(store, horizon)  # only this reads outside the period
     chosen = choose_partition(partitions, partition)
-    return Scope(store, period, chosen, sorted(partitions - {chosen}), horizon)
+    return Scope(store, period, chosen, sorted(partitions - {chosen}), horizon, before)
 
 
 def _cut_short(store: EventStore, period: Period, horizon: int) -> Period:

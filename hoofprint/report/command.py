@@ -49,7 +49,7 @@ def report(
         gathered = gather_report(store, start, end, partition, progress)
         draft.write(render_report(gathered))
     reason = gathered.reason if isinstance(gathered, NoFigures) else None
-    written = ReportWritten(str(output), gathered.audit, reason)
+    written = ReportWritten(str(output), gathered.audit, reason, gathered.provenance)
     if as_json:
         print_json(written)
     else:

@@ -14,7 +14,9 @@ from hoofprint.domain.events import PreemptionKind, VictimMarked
 from hoofprint.eventstore import EventStore
 from hoofprint.output.answers import Answer
 from hoofprint.output.units import clock, zone_name
+from hoofprint.projections.state import INITIAL
 from hoofprint.query.moments import check_spelling, event_number, starts_after
+from hoofprint.query.provenance import Provenance, provenance
 from hoofprint.query.scope import Scope, find_scope
 from hoofprint.report.timeline import Steps, Timeline, follow_queues
 from hoofprint.report.waits import Waits, measure_waits
@@ -27,7 +29,7 @@ Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
 
 class Flow(NamedTuple):
     donor: str
-    claimant: str
+    claimant: str | None  # None if the observed scheduler did not say
     kind: PreemptionKind
 
 
@@ -55,6 +57,7 @@ class Report(NamedTuple):
     waits: Waits
     preemptions: Preemptions
     changes: Changes
+    provenance: Provenance
 
 
 class NoFigures(NamedTuple):
@@ -63,12 +66,14 @@ class NoFigures(NamedTuple):
     audit: Audit
     location: str  # of the log
     reason: str
+    provenance: Provenance | None  # None if no event can be trusted
 
 
 class ReportWritten(Answer, frozen=True):
     file: str
     audit: Audit
     not_reported: str | None  # why the page has no figures
+    provenance: Provenance | None
 
 
 def gather_report(
@@ -80,7 +85,8 @@ def gather_report(
         found = audit(store, progress=reached)
     scope = _trusted_scope(store, found, start, end, partition)
     if isinstance(scope, str):
-        return NoFigures(found, store.location, scope)
+        kind = provenance(store, INITIAL, 0) if last_trusted(found) else None
+        return NoFigures(found, store.location, scope, kind)
     with progress("Following queues", scope.period.upto) as reached:
         timeline = follow_queues(scope._replace(progress=reached))
     with progress("Adding up", scope.horizon) as reached:
@@ -88,7 +94,9 @@ def gather_report(
     with progress("Measuring waits", scope.period.upto) as reached:
         waits = measure_waits(scope._replace(progress=reached))
     changes = _changes(scope, timeline.steps)
-    return Report(found, scope, timeline, usage, waits, _preemptions(scope), changes)
+    return Report(
+        found, scope, timeline, usage, waits, _preemptions(scope), changes, scope.provenance()
+    )
 
 
 def last_trusted(found: Audit) -> int:
@@ -124,7 +132,8 @@ def _preemptions(scope: Scope) -> Preemptions:
     latest: deque[VictimMarked] = deque(maxlen=_LATEST)
     for event in scope.events(scope.period.after, scope.period.upto, ["victim_marked"]):
         victim = cast(VictimMarked, event)
-        flows[Flow(victim.queue, victim.claimant.queue, victim.kind)] += 1
+        unknown = victim.kind == "observed" and victim.preemptor is None
+        flows[Flow(victim.queue, None if unknown else victim.claimant.queue, victim.kind)] += 1
         latest.appendleft(victim)
     return Preemptions(flows, list(latest))
 

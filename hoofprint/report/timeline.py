@@ -10,9 +10,7 @@ from hoofprint.domain import events as ev
 from hoofprint.domain.resources import Resources
 from hoofprint.domain.settings import ROOT, lineage
 from hoofprint.domain.time import DAY, HOUR, MILLISECOND, MINUTE, SECOND
-from hoofprint.engine.replay import state_at
 from hoofprint.projections.queues import Queue, Queues, reducer
-from hoofprint.projections.state import EMPTY_CLUSTER
 from hoofprint.query.scope import Scope
 
 MOST_STEPS = 300
@@ -100,8 +98,7 @@ def follow_queues(scope: Scope) -> Timeline:
     period = scope.period
     width = next(w for w in ROUND_DURATIONS if w * MOST_STEPS >= period.end - period.start)
     recorder = _Recorder(Steps(period.start, period.end, width))
-    before = state_at(scope.store, period.after)
-    queues = before.partitions.get(scope.partition, EMPTY_CLUSTER).queues
+    queues = scope.cluster.queues
     now, touched = period.start, set(queues)
     event: Any
     for event in scope.events(period.after, period.upto, _TYPES):

@@ -41,6 +41,8 @@ def test_usage_as_json_csv_and_a_table(tmp_path):
             "preempted": {"rows": {"ana": {"vcore": 140_000}}, "total": {"vcore": 140_000}},
             "placeholder": {"rows": {}, "total": {}},
             "ending": "log_end",
+            "gaps": [],
+            "provenance": {"history": "decided", "source": None, "gaps": []},
         }
     ]
     assert cells("usage", "--by", "queue", "--db", db) == [

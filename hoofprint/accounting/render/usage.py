@@ -16,7 +16,7 @@ from hoofprint.output.units import (
     in_type_order,
     percent,
 )
-from hoofprint.query.render import note_ending
+from hoofprint.query.render import note_ending, note_provenance
 
 
 def print_usage_table(usage: UsageAnswer) -> None:
@@ -28,6 +28,7 @@ def print_usage_table(usage: UsageAnswer) -> None:
     else:
         click.echo(f"Nothing was used {when}.")
     note_ending(usage.ending, end)
+    note_provenance(usage.provenance)
 
 
 def _print_tables(usage: UsageAnswer) -> None:

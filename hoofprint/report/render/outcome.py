@@ -4,6 +4,7 @@ import click
 
 from hoofprint.audit.render import audit_lines
 from hoofprint.output.text import plain
+from hoofprint.query.render import note_provenance
 from hoofprint.report.gathering import ReportWritten
 
 
@@ -12,4 +13,6 @@ def print_written(written: ReportWritten) -> None:
     click.echo("\n".join([verdict] if written.audit.passed else [*claims, verdict]))
     if written.not_reported:
         click.echo(plain(f"This period cannot be reported: {written.not_reported}."))
+    if written.provenance:
+        note_provenance(written.provenance)
     click.echo(plain(f"Wrote {written.file}."))

@@ -66,9 +66,13 @@ def notes(report: Report) -> Iterator[str]:
     if pending := report.timeline.pending:
         yield f"At the end, asks for {format_resources(pending)} were still waiting."
     waits, rejected = report.waits, report.waits.outcomes["Rejected"]
+    cancelled = waits.outcomes["Cancelled"]
     for number, fate in (
         (waits.waiting, "had yet to start at the end"),
         (waits.outcomes["Failed"], "failed"),
+        (waits.outcomes["Timeout"], "ran out of time"),
+        (waits.outcomes["NodeLost"], "ended with the loss of a node"),
+        (cancelled, "was cancelled" if cancelled == 1 else "were cancelled"),
         (waits.outcomes["Preempted"], "did not run again after being preempted"),
         (rejected, "was rejected" if rejected == 1 else "were rejected"),
     ):

@@ -160,7 +160,10 @@ def preemption_flows(report: Report) -> Table:
             ("Victims", "figure"),
         ],
         [
-            [flow.donor, flow.claimant, _RULES[flow.kind], _bar(victims, top[0][1]), f"{victims:,}"]
+            [
+                *(flow.donor, flow.claimant or "not recorded", _RULES[flow.kind]),
+                *(_bar(victims, top[0][1]), f"{victims:,}"),
+            ]
             for flow, victims in top
         ],
         _rest(len(flows), "more pair", "ranked by victims"),
