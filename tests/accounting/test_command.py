@@ -93,7 +93,13 @@ def test_jobs_as_csv_and_a_table(tmp_path):
         **{"outcome": "Completed", "submitted": "1970-01-01T00:00:20Z"},
         **{"started": "1970-01-01T00:00:35Z", "ended": "1970-01-01T00:01:00Z"},
         **{"wait_s": "15", "run_s": "25", "allocations": "1", "preempted": "0"},
-        **{"peak_vcore": "4000", "usage_vcore": "100000", "ended_by_preemption": "0"},
+        **{
+            "peak_vcore": "4000",
+            "usage_vcore": "100000",
+            "ended_by_preemption": "0",
+            "result": "",
+            "held_s": "0",
+        },
     }
     table = output("jobs", "--db", db)
     assert "SUBMITTED (UTC)" in table
