@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Annotated, Any, Literal
 
+import msgspec
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -23,9 +24,10 @@ from pydantic import (
     ValidationError,
 )
 
-from hoofprint.domain.constraints import Constraints, NodeTraits
+from hoofprint.domain.constraints import NO_NODE_FACTS, Constraints, NodeTraits
 from hoofprint.domain.errors import InputError
 from hoofprint.domain.events import AskDetails
+from hoofprint.domain.facts import AskFacts, NodeFacts
 from hoofprint.domain.json_size import limit_values
 from hoofprint.domain.lifecycle import GangStyle, JobResult, Mode, ReleaseReason, StopCause
 from hoofprint.domain.quantities import as_quantities, parse_quantity
@@ -38,6 +40,7 @@ MAX_TEXT_LENGTH = 65_536
 MAX_CONFIG_LENGTH = 4 * 2**20
 MAX_ENTRIES = 1024
 MAX_VALUES = 100_000
+MAX_FACTS_BYTES = 256 * 1024
 
 # PostgreSQL cannot store NUL in text, and both stores must accept the same input.
 _NO_NUL = r"^[^\x00]*$"
@@ -82,6 +85,26 @@ def _spelled(case: Callable[[str], str]) -> BeforeValidator:
     return BeforeValidator(lambda value: case(value) if isinstance(value, str) else value)
 
 
+def _facts(kind: type[AskFacts | NodeFacts]) -> PlainValidator:
+    def read(value: object) -> object:
+        # Read back from its JSON, so that its labels are in order and the log can hold it.
+        facts = value if isinstance(value, kind) else msgspec.convert(value, kind)
+        text = msgspec.json.encode(facts, order="deterministic")
+        if len(text) > MAX_FACTS_BYTES:
+            raise InputError(f"more than {MAX_FACTS_BYTES // 1024} KiB of facts")
+        if rb"\u0000" in text.replace(rb"\\", b""):
+            raise InputError("contains a NUL character")
+        return msgspec.json.decode(text, type=kind)
+
+    def read_or_refuse(value: object) -> object:
+        try:
+            return read(value)
+        except msgspec.ValidationError as error:
+            raise InputError(str(error).replace("`$.", "`")) from None
+
+    return PlainValidator(read_or_refuse, json_schema_input_type=kind)
+
+
 _NO_DETAILS = AskDetails()
 _Bounded = Field(max_length=MAX_ENTRIES)
 Quantities = Annotated[
@@ -95,6 +118,9 @@ Labels = Annotated[dict[Name, Label], _Bounded, AfterValidator(_in_key_order)]
 Selector = Annotated[
     dict[Name, Label | Annotated[list[Label], _Bounded]], _Bounded, AfterValidator(_in_key_order)
 ]
+_AsJson = PlainSerializer(lambda facts: msgspec.to_builtins(facts))
+GivenAskFacts = Annotated[AskFacts, _facts(AskFacts), _AsJson]
+GivenNodeFacts = Annotated[NodeFacts, _facts(NodeFacts), _AsJson]
 Priority = Annotated[int, Field(strict=True, ge=-(2**31), lt=2**31)]
 
 _UNITS = '`vcore` is in cores, such as 2 or `"500m"`, and `memory` in bytes, such as `"32Gi"`.'
@@ -152,14 +178,17 @@ class AddNode(_Command):
     schedulable: bool = Field(
         default=True, description="If false, the node is cordoned: it gets no new work."
     )
+    facts: GivenNodeFacts | None = Field(
+        default=None, description="Its `taints` and `attach_limits`, for the filters."
+    )
 
     @property
     def traits(self) -> NodeTraits:
-        return NodeTraits(self.attributes or {})
+        return NodeTraits(self.attributes or {}, self.facts or NO_NODE_FACTS)
 
 
 class UpdateNode(_Command):
-    """Resizes, cordons or uncordons a node. No allocation ends."""
+    """Resizes, cordons, uncordons, labels or taints a node. No allocation ends."""
 
     op: Literal["update_node"] = "update_node"
     node: Name = Field(description="The node's name.")
@@ -168,6 +197,10 @@ class UpdateNode(_Command):
     )
     schedulable: bool | None = Field(
         default=None, description="False cordons it, and true opens it again."
+    )
+    attributes: Labels | None = Field(default=None, description="Replaces all its attributes.")
+    facts: GivenNodeFacts | None = Field(
+        default=None, description="Replaces both its `taints` and its `attach_limits`."
     )
 
 
@@ -280,6 +313,10 @@ class AddAsk(_Command):
     retry_of: Name | None = Field(
         default=None, description="The key of the preempted ask that this one runs again."
     )
+    facts: GivenAskFacts | None = Field(
+        default=None,
+        description="Its labels, tolerations, affinity and all else that the filters read.",
+    )
 
     @property
     def details(self) -> AskDetails | None:
@@ -292,7 +329,7 @@ class AddAsk(_Command):
             (attribute, (values,) if isinstance(values, str) else tuple(values))
             for attribute, values in (self.node_selector or {}).items()
         )
-        return Constraints(self.required_node, tuple(selector))
+        return Constraints(self.required_node, tuple(selector), self.facts)
 
 
 class AddForeign(_Command):
@@ -305,6 +342,10 @@ class AddForeign(_Command):
     priority: Priority = Field(default=0, description="Its priority. This is only recorded.")
     static: bool = Field(
         default=False, description="Whether it is a static pod. This is only recorded."
+    )
+    name: Name | None = Field(default=None, description="What people call it, for explanations.")
+    facts: GivenAskFacts | None = Field(
+        default=None, description="Its labels, ports, volumes and anti-affinity, for the filters."
     )
 
 
@@ -387,13 +428,47 @@ class ReportStop(_Command):
 
 
 class AmendAsk(_Command):
-    """Changes what is known about an ask."""
+    """Changes what is known about an ask or a foreign allocation. No allocation ends."""
 
     op: Literal["amend"] = "amend"
-    key: Name = Field(description="The ask's key.")
+    key: Name = Field(description="The key of the ask or foreign allocation.")
     message: Text | None = Field(
         default=None, description="Why it waits, in the words of the scheduler that is observed."
     )
+    facts: GivenAskFacts | None = Field(
+        default=None,
+        description="Replaces all its facts. It must have come with some, if only `{}`.",,
+    )
+
+
+class LabelNamespace(_Command):
+    """Sets the labels of a namespace, which affinity terms can select."""
+
+    op: Literal["namespace"] = "namespace"
+    namespace: Name = Field(description="The namespace's name.")
+    labels: Labels = Field(description="Replaces all its labels. With `{}`, it is forgotten.")
+
+
+class Unbind(_Command):
+    """Says that an allocation could not be started. Its ask is pending again, and keeps its age.
+
+    It is next tried after 1 second. That delay doubles each time, up to 5 minutes.
+    """
+
+    op: Literal["unbind"] = "unbind"
+    key: Name = Field(description="The ask's key.")
+    reason: Text = Field(default="", description="Why, for people.")
+
+
+class Spare(_Command):
+    """Says that a victim could not be stopped. It keeps running, and its preemptor tries again."""
+
+    op: Literal["spare"] = "spare"
+    key: Name = Field(description="The victim's key.")
+    duration: Duration | None = Field(
+        default=None, description="The seconds in which it is not chosen again. By default, 60."
+    )
+    reason: Text = Field(default="", description="Why, for people.")
 
 
 Command = Annotated[
@@ -411,7 +486,10 @@ Command = Annotated[
     | SetMode
     | ReportGap
     | ReportStop
-    | AmendAsk,
+    | AmendAsk
+    | LabelNamespace
+    | Unbind
+    | Spare,
     Field(discriminator="op"),
 ]
 

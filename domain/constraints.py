@@ -5,14 +5,17 @@ projection and explanation without being named there. `scheduler/filters.py` com
 """
 
 from collections.abc import Iterator
-from typing import ClassVar
 
 from msgspec import Struct
+
+from hoofprint.domain.facts import AskFacts, NodeFacts
+
+NO_NODE_FACTS = NodeFacts()
 
 
 class NodeTraits(Struct, frozen=True, gc=False, omit_defaults=True):
     attributes: dict[str, str]
-    repels: ClassVar[bool] = False  # whether it can turn away an ask that has no constraints
+    facts: NodeFacts = NO_NODE_FACTS
 
 
 class Constraints(Struct, frozen=True, gc=False, omit_defaults=True, cache_hash=True):
@@ -20,6 +23,7 @@ class Constraints(Struct, frozen=True, gc=False, omit_defaults=True, cache_hash=
 
     required_node: str | None = None
     node_selector: tuple[tuple[str, tuple[str, ...]], ...] = ()  # attributes and accepted values
+    facts: AskFacts | None = None  # without any, it neither sees its peers nor is seen by them
 
     @property
     def selector_text(self) -> str:
@@ -30,6 +34,8 @@ class Constraints(Struct, frozen=True, gc=False, omit_defaults=True, cache_hash=
             yield f"only on {self.required_node}"
         if self.node_selector:
             yield f"on a node with {self.selector_text}"
+        if self.facts and self.facts.parked:
+            yield f"but is parked: {self.facts.parked}"
 
 
 UNCONSTRAINED = Constraints()

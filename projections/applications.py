@@ -215,7 +215,16 @@ def _withdrawn(view: Workload, event: ev.AskWithdrawn) -> Workload:
 @reducer.on(ev.AllocationReleased)
 def _released(view: Workload, event: ev.AllocationReleased) -> Workload:
     app = _charge(view.apps[event.app], event.resources, event.placeholder, allocated=-1)
-    return _end(view, app, event.key)
+    if event.ends_ask:
+        return _end(view, app, event.key)
+    ask = replace(view.asks[event.key], state="pending", node=None, allocated_at=None, spared=None)
+    return _with_both(view, _charge(app, event.resources, event.placeholder, pending=1), ask)
+
+
+@reducer.on(ev.UnbindRequested)
+def _unbind_requested(view: Workload, event: ev.UnbindRequested) -> Workload:
+    ask = view.asks[event.key]
+    return _with_ask(view, replace(ask, unbinds=ask.unbinds + 1, not_before=event.not_before))
 
 
 def _await_release(view: Workload, ask: Ask, reason: ReleaseReason, seq: int) -> Workload:
@@ -238,6 +247,21 @@ def _victim_marked(view: Workload, event: ev.VictimMarked) -> Workload:
         view = _with_claim(view, preemptor, event.preemptor.queue)
         victim = replace(victim, preempted_by=preemptor.key)
     return _await_release(view, victim, "PREEMPTED_BY_SCHEDULER", event.seq)
+
+
+@reducer.on(ev.VictimSpared)
+def _victim_spared(view: Workload, event: ev.VictimSpared) -> Workload:
+    if event.preemptor_key is not None:
+        preemptor = replace(view.asks[event.preemptor_key], victims=())
+        view = _with_claim(view, preemptor, view.apps[preemptor.app].queue)
+    timer = Timer(event.seq, event.until)
+    ask = replace(view.asks[event.key], releasing=None, preempted_by=None, spared=timer)
+    return replace(_with_ask(view, ask), unconfirmed=view.unconfirmed.delete(ask.key))
+
+
+@reducer.on(ev.SpareEnded)
+def _spare_ended(view: Workload, event: ev.SpareEnded) -> Workload:
+    return _with_ask(view, replace(view.asks[event.key], spared=None))
 
 
 @reducer.on(ev.SwapStarted)
@@ -297,4 +321,6 @@ def _stop_reported(view: Workload, event: ev.StopReported) -> Workload:
 @reducer.on(ev.AskAmended)
 def _amended(view: Workload, event: ev.AskAmended) -> Workload:
     ask = view.asks[event.key]
-    return view if event.message is None else _with_ask(view, replace(ask, message=event.message))
+    if event.facts is not None:
+        ask = replace(ask, constraints=replace(ask.constraints, facts=event.facts))
+    return _with_ask(view, ask if event.message is None else replace(ask, message=event.message))

@@ -58,6 +58,10 @@ def _updated(nodes: Nodes, event: ev.NodeUpdated) -> Nodes:
     node = nodes[event.node]
     updated = replace(
         node,
+        traits=NodeTraits(
+            node.attributes if event.attributes is None else event.attributes,
+            event.facts or node.traits.facts,
+        ),
         capacity=add(node.capacity, event.growth),
         available=add(node.available, event.growth),
         schedulable=node.schedulable if event.schedulable is None else event.schedulable,

@@ -17,6 +17,7 @@ class Foreign(Record, frozen=True):
     resources: Resources
     priority: int
     static: bool
+    name: str | None = None
 
 
 class QuotaTimer(Record, frozen=True):
@@ -66,7 +67,9 @@ def _foreign_allocated(partition: Partition, event: ev.ForeignAllocated) -> Part
     foreign = (
         replace(known, resources=event.resources)
         if (known := partition.foreign.get(event.key))
-        else Foreign(event.seq, event.node, event.resources, event.priority, event.static)
+        else Foreign(
+            event.seq, event.node, event.resources, event.priority, event.static, event.name
+        )
     )
     return replace(partition, foreign=partition.foreign.set(event.key, foreign))
 

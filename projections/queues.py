@@ -184,7 +184,13 @@ def _marked(queues: Queues, event: ev.VictimMarked) -> Queues:
 
 @reducer.on(ev.AllocationReleased)
 def _released(queues: Queues, event: ev.AllocationReleased) -> Queues:
-    return _charge(queues, event.queue, event.resources, allocated=-1, preempting=-event.victim)
+    pending = not event.ends_ask
+    return _charge(queues, event.queue, event.resources, -1, pending, preempting=-event.victim)
+
+
+@reducer.on(ev.VictimSpared)
+def _spared(queues: Queues, event: ev.VictimSpared) -> Queues:
+    return _charge(queues, event.queue, event.resources, preempting=-1)
 
 
 @reducer.on(ev.AskResized)

@@ -1,4 +1,4 @@
-"""What the five projections have in common."""
+"""What the projections have in common."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, Generic, TypeVar

@@ -17,7 +17,8 @@ from hoofprint.domain.events import (
 )
 from hoofprint.domain.lifecycle import Mode
 from hoofprint.domain.settings import PartitionSettings
-from hoofprint.projections import applications, nodes, partition, queues, trackers
+from hoofprint.projections import applications, nodes, partition, peers, queues, trackers
+from hoofprint.projections.peers import Peers
 from hoofprint.projections.reducer import Handler, Record, Reducer
 from hoofprint.projections.workload import App, Ask, Workload
 
@@ -27,18 +28,20 @@ REDUCERS: dict[str, Reducer[Any]] = {
     "nodes": nodes.reducer,
     "workload": applications.reducer,
     "trackers": trackers.reducer,
+    "peers": peers.reducer,
 }
 """By the field of `Cluster` that each one fills."""
 
 
 class Cluster(Record, frozen=True):
-    """One partition, in five projections that are kept independently."""
+    """One partition, in six projections that are kept independently."""
 
     partition: partition.Partition
     queues: queues.Queues
     nodes: nodes.Nodes
     workload: Workload
     trackers: trackers.Trackers
+    peers: Peers = peers.reducer.empty
 
     @property
     def apps(self) -> Map[str, App]:
@@ -124,13 +127,14 @@ def evolve_cluster(cluster: Cluster, event: Event) -> Cluster:
     handlers = _handlers(type(event))
     if not handlers:
         return cluster
-    on_partition, on_queues, on_nodes, on_workload, on_trackers = handlers
+    on_partition, on_queues, on_nodes, on_workload, on_trackers, on_peers = handlers
     return Cluster(
         on_partition(cluster.partition, event) if on_partition else cluster.partition,
         on_queues(cluster.queues, event) if on_queues else cluster.queues,
         on_nodes(cluster.nodes, event) if on_nodes else cluster.nodes,
         on_workload(cluster.workload, event) if on_workload else cluster.workload,
         on_trackers(cluster.trackers, event) if on_trackers else cluster.trackers,
+        on_peers(cluster.peers, event) if on_peers else cluster.peers,
     )
 
 

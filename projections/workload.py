@@ -56,6 +56,19 @@ class Ask(Record, frozen=True):
     details: AskDetails | None = None
     stopping: bool = False  # someone else is ending it
     message: str | None = None  # why it waits, as the observed scheduler says
+    unbinds: int = 0
+    not_before: int = 0  # after an unbind, the earliest time of its next try
+    spared: Timer | None = None  # it is no victim while this runs
+
+    @property
+    def parked(self) -> str | None:
+        """Why it is never tried."""
+        facts = self.constraints.facts
+        return facts.parked if facts else None
+
+    def is_tried(self, now: int) -> bool:
+        """Whether the passes look at it. Otherwise it raises no priority either."""
+        return self.state == "pending" and now >= self.not_before and not self.parked
 
     @property
     def name(self) -> str | None:

@@ -1,5 +1,12 @@
 """Every event that a log can hold. Stored events are never rewritten, so these only ever grow."""
 
+from hoofprint.domain.events.amendments import (
+    ForeignAmended,
+    NamespaceLabelled,
+    SpareEnded,
+    UnbindRequested,
+    VictimSpared,
+)
 from hoofprint.domain.events.applications import (
     AppPlaced,
     AppRegrouped,
@@ -107,10 +114,12 @@ __all__ = [
     "ConfirmReceived",
     "Event",
     "ForeignAllocated",
+    "ForeignAmended",
     "ForeignReleased",
     "GangTerms",
     "GapReported",
     "ModeSet",
+    "NamespaceLabelled",
     "NodeAdded",
     "NodeRemovalRequested",
     "NodeRemoved",
@@ -136,13 +145,16 @@ __all__ = [
     "ReservationEnd",
     "ReservationEnded",
     "SlotTaken",
+    "SpareEnded",
     "StopReported",
     "SwapCompleted",
     "SwapEvent",
     "SwapStarted",
     "SwapUndone",
     "Ticked",
+    "UnbindRequested",
     "VictimMarked",
+    "VictimSpared",
     "constraint_fields",
     "trait_fields",
 ]

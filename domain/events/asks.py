@@ -16,6 +16,7 @@ ReservationEnd = Literal[
     "timed_out",
     "displaced",
     "moved",
+    "filtered",
 ]
 
 
@@ -44,9 +45,14 @@ class ReleaseDemanded(AskEvent, frozen=True, kw_only=True):
 class AllocationReleased(AskEvent, frozen=True, kw_only=True):
     type: Literal["allocation_released"] = "allocation_released"
     node: str
-    reason: ReleaseReason
+    reason: Literal[ReleaseReason, "UNBOUND"]
     victim: bool  # it had been marked for preemption
     announce: bool
+
+    @property
+    def ends_ask(self) -> bool:
+        """Otherwise the ask is pending again, and may be allocated a second time."""
+        return self.reason != "UNBOUND"
 
 
 class NodeReserved(AskEvent, frozen=True, kw_only=True):

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Literal
 
-from hoofprint.domain.events.fact import Fact
+from hoofprint.domain.fact import Fact
 from hoofprint.domain.resources import Resources
 
 RULES_VERSION = 2

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from hoofprint.domain.events.base import AskRecord, GlobalRecord, PartitionRecord
+from hoofprint.domain.facts import AskFacts
 from hoofprint.domain.lifecycle import Mode, StopCause
 
 
@@ -35,3 +36,4 @@ class AskAmended(AskRecord, frozen=True, kw_only=True):
 
     type: Literal["ask_amended"] = "ask_amended"
     message: str | None = None
+    facts: AskFacts | None = None

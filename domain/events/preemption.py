@@ -3,7 +3,7 @@
 from typing import Literal
 
 from hoofprint.domain.events.base import AskEvent, QueueEvent
-from hoofprint.domain.events.fact import Fact
+from hoofprint.domain.fact import Fact
 from hoofprint.domain.resources import Resources
 
 PreemptionKind = Literal["guarantee", "required_node", "quota", "observed"]

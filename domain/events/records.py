@@ -2,9 +2,10 @@
 
 from typing import Any, Literal, TypedDict
 
-from hoofprint.domain.constraints import UNCONSTRAINED, Constraints, NodeTraits
+from hoofprint.domain.constraints import NO_NODE_FACTS, UNCONSTRAINED, Constraints, NodeTraits
 from hoofprint.domain.events.base import AppRecord, AskRecord, GlobalRecord, PartitionRecord
-from hoofprint.domain.events.fact import Fact
+from hoofprint.domain.fact import Fact
+from hoofprint.domain.facts import AskFacts, NodeFacts
 from hoofprint.domain.lifecycle import AskState, GangStyle, JobResult, ReleaseReason
 from hoofprint.domain.resources import Resources, subtract
 from hoofprint.domain.settings import PartitionSettings
@@ -33,19 +34,22 @@ class NodeAdded(PartitionRecord, frozen=True, kw_only=True):
     resources: Resources
     attributes: dict[str, str]
     schedulable: bool
+    facts: NodeFacts | None = None
 
     @property
     def traits(self) -> NodeTraits:
-        return NodeTraits(self.attributes)
+        return NodeTraits(self.attributes, self.facts or NO_NODE_FACTS)
 
 
 class TraitFields(TypedDict):
     attributes: dict[str, str]
+    facts: NodeFacts | None
 
 
 def trait_fields(traits: NodeTraits) -> TraitFields:
     """What `NodeAdded.traits` reads back."""
-    return {"attributes": traits.attributes}
+    facts = None if traits.facts is NO_NODE_FACTS else traits.facts
+    return {"attributes": traits.attributes, "facts": facts}
 
 
 class NodeUpdated(PartitionRecord, frozen=True, kw_only=True):
@@ -54,6 +58,8 @@ class NodeUpdated(PartitionRecord, frozen=True, kw_only=True):
     resources: Resources | None  # None leaves it as it is
     schedulable: bool | None
     previous: Resources
+    attributes: dict[str, str] | None = None
+    facts: NodeFacts | None = None
 
     @property
     def growth(self) -> Resources:
@@ -107,16 +113,20 @@ class AskAdded(AskRecord, frozen=True, kw_only=True):
     originator: bool
     reported_node: str | None  # where it is said to run already
     details: AskDetails | None = None
+    facts: AskFacts | None = None
 
     @property
     def constraints(self) -> Constraints:
-        found = Constraints(self.required_node, tuple((self.node_selector or {}).items()))
+        found = Constraints(
+            self.required_node, tuple((self.node_selector or {}).items()), self.facts
+        )
         return UNCONSTRAINED if found == UNCONSTRAINED else found
 
 
 class ConstraintFields(TypedDict):
     required_node: str | None
     node_selector: dict[str, tuple[str, ...]] | None
+    facts: AskFacts | None
 
 
 def constraint_fields(constraints: Constraints) -> ConstraintFields:
@@ -124,6 +134,7 @@ def constraint_fields(constraints: Constraints) -> ConstraintFields:
     return {
         "required_node": constraints.required_node,
         "node_selector": dict(constraints.node_selector) or None,
+        "facts": constraints.facts,
     }
 
 
@@ -150,6 +161,8 @@ class ForeignAllocated(PartitionRecord, frozen=True, kw_only=True):
     previous: Resources  # empty unless this is a resize
     priority: int
     static: bool
+    name: str | None = None
+    facts: AskFacts | None = None
 
 
 class ReleaseReceived(PartitionRecord, frozen=True, kw_only=True):

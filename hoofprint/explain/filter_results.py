@@ -1,21 +1,24 @@
 """The nodes, counted by why each one does not take an ask."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from hoofprint.domain.resources import Resources, fits
+from hoofprint.output.text import some
 from hoofprint.projections.nodes import Node
 from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.filters import FILTERS, Filter, first_failure
+from hoofprint.scheduler.neighbours import Neighbours
 from hoofprint.scheduler.preemption.victims import lacking
 
 Verdict = str
 VERDICTS: dict[Verdict, str] = {
-    **{each.verdict: each.failing for each in FILTERS},
+    **{each.verdict: each.failing for each in FILTERS if each.alone},
     "too_small": "too small even when empty",
     "cordoned": "cordoned",
+    **{each.verdict: each.failing for each in FILTERS if not each.alone},
     "no_room": "too full",
     "reserved": "reserved for another ask",
     "fits": "able to take it",
@@ -26,17 +29,26 @@ VERDICTS: dict[Verdict, str] = {
 class FilterResults(NamedTuple):
     nodes: dict[Verdict, list[Node]]
     with_room: dict[Verdict, list[Node]]  # those that would have room for the ask
+    behind: dict[
+        Verdict, list[str]
+    ]  # the taints, volumes and allocations behind a filter's verdict
 
     @property
     def none_suitable(self) -> bool:
         """No node would take the ask even if it were empty."""
-        return self.nodes.keys().isdisjoint(("no_room", "reserved", "fits"))
+        passing = (each.verdict for each in FILTERS if not each.alone)  # as the peers may change
+        return self.nodes.keys().isdisjoint(("no_room", "reserved", "fits", *passing))
 
     @property
     def last_filter(self) -> Filter | None:
         """If no node passes every filter, the one that stopped the nodes that came furthest."""
         failed = [each for each in FILTERS if each.verdict in self.nodes]
         return failed[-1] if failed and len(failed) == len(self.nodes) else None
+
+    def naming(self, failed: Filter, sentence: str) -> str:
+        """The sentence about a filter, with what is behind it."""
+        names = self.behind.get(failed.verdict)
+        return f"{sentence}: {some(names, most=3)}" if names else sentence
 
 
 class Shortage(NamedTuple):
@@ -46,26 +58,54 @@ class Shortage(NamedTuple):
 
 
 def filter_nodes(cluster: Cluster, ask: Ask) -> FilterResults:
-    results = FilterResults({}, {})
+    results = FilterResults({}, {}, {})
+    neighbours = Neighbours(cluster, ask, _own_placeholder(cluster, ask))
     for node in cluster.nodes.values():
-        verdict = _verdict(node, ask)
+        verdict = _verdict(node, ask, first_failure(node, neighbours))
         results.nodes.setdefault(verdict, []).append(node)
         if fits(ask.resources, node.available) and (verdict == "cordoned" or _is_usable(node, ask)):
             results.with_room.setdefault(verdict, []).append(node)
+    for each in FILTERS:
+        nodes = results.with_room.get(each.verdict) or results.nodes.get(each.verdict, [])
+        if names := _behind(cluster, each, nodes, neighbours):
+            results.behind[each.verdict] = names
     return results
+
+
+def _own_placeholder(cluster: Cluster, ask: Ask) -> list[str]:
+    """The one that a swap would ignore first."""
+    if ask.placeholder or not ask.task_group or not ask.constraints.facts:
+        return []
+    others = (cluster.asks[key] for key in cluster.apps[ask.app].asks)
+    held = (o for o in others if o.placeholder and o.task_group == ask.task_group and o.node)
+    return [key for _, key in sorted((o.seq, o.key) for o in held if not o.releasing)[:1]]
+
+
+def _behind(
+    cluster: Cluster, failed: Filter, nodes: Iterable[Node], neighbours: Neighbours
+) -> list[str]:
+    def name_of(key: str) -> str:
+        return (cluster.asks.get(key) or cluster.partition.foreign[key]).name or key
+
+    if (find := failed.behind or failed.in_the_way) is None:
+        return []
+    found = {name for node in nodes for name in find(node, neighbours)}
+    return sorted(found if failed.behind else map(name_of, found))
 
 
 def _is_usable(node: Node, ask: Ask) -> bool:
     return node.schedulable or node.name == ask.required_node
 
 
-def _verdict(node: Node, ask: Ask) -> Verdict:
-    if failed := first_failure(node, ask):
+def _verdict(node: Node, ask: Ask, failed: Filter | None) -> Verdict:
+    if failed and failed.alone:
         return failed.verdict
     if not fits(ask.resources, node.capacity):
         return "too_small"
     if not _is_usable(node, ask):
         return "cordoned"
+    if failed:
+        return failed.verdict
     if not fits(ask.resources, node.available):
         return "no_room"
     # An ask that requires a node displaces or shares any reservation there.
@@ -76,6 +116,9 @@ def _verdict(node: Node, ask: Ask) -> Verdict:
 def node_codes(results: FilterResults, ask: Ask) -> Iterator[str]:
     """None while some node would take the ask: the other nodes are then not in its way."""
     if "fits" in results.nodes:
+        return
+    if ask.parked:
+        yield "parked"
         return
     if ask.required_node and not results.nodes:
         yield "required_node"

@@ -44,7 +44,7 @@ def _effect(event: ev.Event) -> Effect | None:
         case ev.AskAllocated(recovered=False) | ev.SwapCompleted():
             about = event.partition, event.app, event.key, event.node
             return Effect(event.seq, event.at, "start", *about, event.resources, event.placeholder)
-        case ev.AllocationReleased(announce=True):
+        case ev.AllocationReleased(announce=True) if event.reason != "UNBOUND":
             return _stop(event, event.node, event.reason, confirm=False)
         case ev.SwapStarted():
             stop = _stop(event, event.placeholder_node, "PLACEHOLDER_REPLACED", confirm=True)

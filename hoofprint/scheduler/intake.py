@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from hoofprint.domain import commands as cmd
 from hoofprint.domain import events as ev
 from hoofprint.domain.time import format_instant
-from hoofprint.scheduler import admission, asks, nodes, observations, releases
+from hoofprint.scheduler import admission, amendments, asks, nodes, observations, releases
 from hoofprint.scheduler.preemption.quota_timers import clear_needless_timers
 from hoofprint.scheduler.reconfiguration import configure
 from hoofprint.scheduler.transaction import Batch, PartitionTransaction, Rejection
@@ -22,7 +22,10 @@ _RULES: dict[str, Callable[[PartitionTransaction, Any], None]] = {
     "release": releases.release,
     "confirm": releases.confirm,
     "stopping": observations.report_stop,
-    "amend": observations.amend,
+    "amend": amendments.amend,
+    "namespace": amendments.label_namespace,
+    "unbind": amendments.unbind,
+    "spare": amendments.spare,
 }
 
 

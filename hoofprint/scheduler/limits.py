@@ -25,6 +25,7 @@ class Blocker(NamedTuple):
         "reserved",
         "required_node",
         "no_node_fits",
+    "peers",
         "backoff",
     ]
     queue: str = ""  # where the maximum or limit is set

@@ -24,6 +24,11 @@ def refuse_negative(resources: Resources) -> None:
             raise Rejection(f"the amount of {kind} is negative")
 
 
+def require_facts(txn: PartitionTransaction, key: str) -> None:
+    if key not in txn.cluster.peers.members:
+        raise Rejection(f"{key} came without facts, and cannot be given any later")
+
+
 def add_node(txn: PartitionTransaction, command: cmd.AddNode) -> None:
     if command.node in txn.cluster.nodes:
         raise Rejection(f"node {command.node} exists already")
@@ -49,6 +54,8 @@ def update_node(txn: PartitionTransaction, command: cmd.UpdateNode) -> None:
             resources=command.resources,
             schedulable=command.schedulable,
             previous=node.capacity,
+            attributes=command.attributes,
+            facts=command.facts,
         )
     )
     review_reservations(txn, node.name)
@@ -81,6 +88,8 @@ def add_foreign(txn: PartitionTransaction, command: cmd.AddForeign) -> None:
         raise Rejection(
             f"foreign allocation {command.key} is on node {known.node}, and cannot move"
         )
+    if known and command.facts:
+        require_facts(txn, command.key)
     txn.emit(
         ev.ForeignAllocated(
             **txn.record(command),
@@ -90,5 +99,7 @@ def add_foreign(txn: PartitionTransaction, command: cmd.AddForeign) -> None:
             previous=known.resources if known else {},
             priority=command.priority,
             static=command.static,
+            name=command.name,
+            facts=command.facts,
         )
     )

@@ -6,7 +6,7 @@ from hoofprint.domain import events as ev
 from hoofprint.projections.workload import App, Ask
 from hoofprint.scheduler import reservations
 from hoofprint.scheduler.allocation import allocate, reserve
-from hoofprint.scheduler.filters import NodeSearch
+from hoofprint.scheduler.filters import NodeSearch, peer_test
 from hoofprint.scheduler.limits import (
     QUEUE_CODES,
     Blocker,
@@ -26,9 +26,10 @@ def try_ask(txn: PartitionTransaction, app: App, ask: Ask, nodes: NodeSearch) ->
         return None if blocker.code in QUEUE_CODES and try_preemption(txn, app, ask) else blocker
     if ask.required_node is not None:
         return reservations.claim_required_node(txn, ask, ask.required_node)
-    if node := nodes.first_fit(ask):
+    suits_peers = peer_test(txn.cluster, ask)
+    if node := nodes.first_fit(ask, suits_peers):
         allocate(txn, ask, node.name)
-    elif reservations.may_reserve(ask, txn.now) and (node := nodes.least_spare(ask)):
+    elif reservations.may_reserve(ask, txn.now) and (node := nodes.least_spare(ask, suits_peers)):
         reserve(txn, ask, node.name)
     elif not try_preemption(txn, app, ask):
         return reservations.NO_NODE

@@ -3,7 +3,7 @@
 from hoofprint.domain import commands as cmd
 from hoofprint.domain import events as ev
 from hoofprint.scheduler.preemption.victims import mark, mark_for_ask
-from hoofprint.scheduler.transaction import Batch, PartitionTransaction, Rejection, app_fields
+from hoofprint.scheduler.transaction import Batch, PartitionTransaction, Rejection
 
 
 def set_mode(batch: Batch, command: cmd.SetMode) -> None:
@@ -47,18 +47,3 @@ def report_stop(txn: PartitionTransaction, command: cmd.ReportStop) -> None:
         mark_for_ask(txn, preemptor, [ask], "observed")
     else:
         mark(txn, [ask], "observed", txn.cluster.apps[ask.app].queue)
-
-
-def amend(txn: PartitionTransaction, command: cmd.AmendAsk) -> None:
-    if (ask := txn.cluster.asks.get(command.key)) is None:
-        raise Rejection(f"there is no ask {command.key}")
-    txn.cause = txn.emit(
-        ev.AskAmended(
-            **txn.record(command),
-            **app_fields(txn.cluster.apps[ask.app]),
-            key=ask.key,
-            resources=ask.resources,
-            placeholder=ask.placeholder,
-            message=command.message,
-        )
-    )

@@ -32,6 +32,10 @@ COMMAND_OF: dict[type[ev.Event], type[BaseModel]] = {
     ev.GapReported: cmd.ReportGap,
     ev.StopReported: cmd.ReportStop,
     ev.AskAmended: cmd.AmendAsk,
+    ev.ForeignAmended: cmd.AmendAsk,
+    ev.NamespaceLabelled: cmd.LabelNamespace,
+    ev.UnbindRequested: cmd.Unbind,
+    ev.VictimSpared: cmd.Spare,
 }
 
 _STORED_AS = {
@@ -50,6 +54,7 @@ _SPELLED: dict[str, Callable[[Any], object]] = {
     "resources": as_quantities,
     "until": format_instant,
     "timeout": as_seconds,
+    "duration": as_seconds,
     "expected_s": as_seconds,
     "held_s": as_seconds,
     "gang": lambda gang: _fields(gang, cmd.GangRequest),
@@ -102,7 +107,8 @@ def _meaning(command: cmd.Command) -> dict[str, object]:
     """Without what a record leaves out or spells its own way."""
     fields = vars(command) | {"at": None, "actor": None}
     for name in fields.keys() & {"attributes", "groups", "tags", "task_group"}:
-        fields[name] = fields[name] or None
+        if command.op != "update_node":  # there, `{}` removes the attributes
+            fields[name] = fields[name] or None
     if command.op == "ask":
         fields["node_selector"] = command.constraints.node_selector
     elif command.op in ("configure", "tick", "mode", "gap"):

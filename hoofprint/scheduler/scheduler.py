@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from hoofprint.domain.commands import Command
 from hoofprint.domain.events import RULES_VERSION, Event
 from hoofprint.projections.state import State
+from hoofprint.scheduler.amendments import end_spare
 from hoofprint.scheduler.cache.scheduler_cache import SchedulerCache
 from hoofprint.scheduler.intake import Outcome, take
 from hoofprint.scheduler.normal_pass import end_lapsed_backoff
@@ -88,6 +89,9 @@ def _settle(txn: PartitionTransaction, cache: SchedulerCache) -> None:
         due = cache.deadlines.app_timers.take_due(txn.now)
         for name in sorted(due, key=lambda name: apps[name].seq):
             fire_app_timers(txn, name)
+        if spared := cache.deadlines.spare_timers.take_due(txn.now):
+            for ask in oldest_first(txn.cluster, spared):
+                end_spare(txn, ask)
     if cache.mode == "decide":
         if txn.cluster.partition.quota_timers:
             fire_quota_timers(txn)

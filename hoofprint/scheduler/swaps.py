@@ -7,7 +7,8 @@ from hoofprint.domain import events as ev
 from hoofprint.domain.resources import fits
 from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.allocation import end_reservation
-from hoofprint.scheduler.filters import NodeSearch, passes
+from hoofprint.scheduler.filters import NodeSearch, first_failure, peer_test
+from hoofprint.scheduler.neighbours import Neighbours
 from hoofprint.scheduler.transaction import PartitionTransaction
 
 
@@ -33,14 +34,16 @@ def try_swap(
                         **txn.about_ask(placeholder, cause=ask.seq), node=node.name, why="too_small"
                     )
                 )
-            elif node.schedulable and passes(node, ask):
+            elif node.schedulable and not first_failure(
+                node, Neighbours(txn.cluster, ask, [placeholder_key])
+            ):
                 _start(txn, ask, placeholder, node.name)
                 return True
             else:
                 fitting.append((ask, placeholder))
     for ask, placeholder in fitting:
         if not txn.cluster.asks[placeholder.key].releasing:
-            if target := nodes.first_fit(ask):
+            if target := nodes.first_fit(ask, peer_test(txn.cluster, ask, [placeholder.key])):
                 _start(txn, ask, placeholder, target.name)
             return target is not None
     return False

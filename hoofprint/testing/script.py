@@ -1,7 +1,7 @@
 """Writes a history batch by batch, looking at the state that it has led to."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hoofprint.domain.commands import parse_command
 from hoofprint.domain.config import load_config, load_config_file
@@ -11,13 +11,14 @@ from hoofprint.projections.state import EMPTY_CLUSTER
 from hoofprint.scheduler.scheduler import Scheduler
 from hoofprint.testing.choices import Choices
 from hoofprint.testing.configs import edited_config, random_config
+from hoofprint.testing.filter_generators import FilterGenerators
 from hoofprint.testing.generators import Generators
 from hoofprint.testing.parts import Command
 from hoofprint.testing.population import RANDOM_CAST, Population, population_for
 
 ACTOR = "tester"
 
-Generator = Callable[[Generators], list[Command]]
+Generator = Callable[[Any], list[Command]]  # a method of `Generators`, or of a subclass
 
 _USUAL: tuple[Generator, ...] = (
     Generators.tick,
@@ -84,6 +85,12 @@ _THEMES: tuple[tuple[Generator, ...], ...] = (
     )
     * 2,
 )
+_WITH_FILTERS: tuple[Generator, ...] = (
+    FilterGenerators.relabel_node,
+    FilterGenerators.label_namespace,
+    FilterGenerators.stopping,
+    *(FilterGenerators.amend, FilterGenerators.unbind, FilterGenerators.spare) * 2,
+)
 
 # The rules' own delays, so that commands often meet a deadline in the same instant.
 _SHORT_WAITS = (*(n * SECOND for n in (1, 1, 1, 2, 2, 5, 15, 30)), MILLISECOND)
@@ -98,9 +105,12 @@ class Script(NamedTuple):
     population: Population
     mix: tuple[Generator, ...]
     reloads: bool
+    generators: type[Generators] = Generators
 
     @classmethod
-    def begin(cls, choices: Choices, config: str | None) -> "Script":
+    def begin(cls, choices: Choices, config: str | None, *, filters: bool = False) -> "Script":
+        """`filters` adds facts, and commands such as `unbind` that users' checks don't expect."""
+        kind = FilterGenerators if filters else Generators
         if config is None:
             loaded, population = load_config(random_config(choices)), RANDOM_CAST
         else:
@@ -108,10 +118,11 @@ class Script(NamedTuple):
             population = population_for(choices, loaded.partitions.values())
         opening: list[Command] = [{"op": "configure", "config": loaded.text}]
         for partition in loaded.partitions:
-            generators = Generators(choices, population, EMPTY_CLUSTER)
+            generators = kind(choices, population, EMPTY_CLUSTER)
             for _ in range(choices.pick((1, 2, 2, 3, 3, 4, 12))):
                 opening += _addressed(generators.add_node(), partition)
-        return cls(timed(opening, 0), population, _USUAL + choices.pick(_THEMES), config is None)
+        mix = _USUAL + choices.pick(_THEMES) + (_WITH_FILTERS if filters else ())
+        return cls(timed(opening, 0), population, mix, config is None, kind)
 
     def next_batch(
         self, choices: Choices, scheduler: Scheduler, longest_wait: int = LONGEST_WAIT
@@ -120,7 +131,7 @@ class Script(NamedTuple):
         state = scheduler.state
         at = state.at + min(_wait(choices, scheduler), longest_wait)
         partition = choices.pick(list(state.partitions))
-        generators = Generators(choices, self.population, state.partitions[partition])
+        generators = self.generators(choices, self.population, state.partitions[partition])
         batch: list[Command] = []
         if any(ask.partner for ask in state.partitions[partition].asks.values()) and choices.one_in(
             2
@@ -131,7 +142,9 @@ class Script(NamedTuple):
                 config = edited_config(choices, state.configuration.text)
                 batch.append({"op": "configure", "config": config})
             else:
-                batch += _addressed(choices.pick(self.mix)(generators), partition)
+                batch += _addressed(
+                    getattr(generators, choices.pick(self.mix).__name__)(), partition
+                )
         return timed(batch or generators.tick(), at)
 
     def batches(

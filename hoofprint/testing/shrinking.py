@@ -11,6 +11,7 @@ History = list[Command]
 _OPTIONAL = (
     *("groups", "tags", "gang", "attributes", "reason", "priority", "placeholder", "task_group"),
     *("required_node", "node_selector", "allow_preempt_self", "allow_preempt_other", "originator"),
+    "facts",
 )
 
 

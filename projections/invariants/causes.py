@@ -9,6 +9,7 @@ OUTCOMES: dict[type[ev.Event], tuple[type[ev.Event], ...]] = {
     ev.AppSubmitted: (ev.AppPlaced, ev.AppRejected),
     ev.AppRemovalRequested: (ev.AppRemoved,),
     ev.NodeRemovalRequested: (ev.NodeRemoved,),
+    ev.UnbindRequested: (ev.AllocationReleased,),
 }
 """One of these must follow such a command before the next command or the end of the batch."""
 
@@ -39,6 +40,8 @@ def _reports_victim(event: ev.VictimMarked, command: ev.Event | None) -> bool:
 
 
 def _ends(event: ev.AllocationReleased, command: ev.Event | None) -> bool:
+    if not event.ends_ask:
+        return type(command) is ev.UnbindRequested and command.key == event.key
     if type(command) is ev.ReleaseReceived:
         same = command.app == event.app and command.reason == event.reason
         return same and command.key in (None, event.key)

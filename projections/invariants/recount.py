@@ -10,6 +10,7 @@ from typing import Any
 
 from hoofprint.domain.resources import Resources
 from hoofprint.domain.settings import ROOT, WILDCARD, lineage
+from hoofprint.projections.invariants.recount_peers import peer_miscounts
 from hoofprint.projections.queues import Queue
 from hoofprint.projections.state import Cluster
 from hoofprint.projections.trackers import Owners
@@ -23,6 +24,7 @@ def miscounts(cluster: Cluster) -> Iterator[str]:
     yield from _nodes(cluster)
     yield from _partition(cluster)
     yield from _trackers(cluster)
+    yield from peer_miscounts(cluster)
 
 
 def _sum(amounts: Iterable[Resources]) -> Resources:

@@ -14,6 +14,7 @@ from hoofprint.testing.script import Script, play
 from tests import observed
 
 _FRUITFUL_SEEDS = (86, 73, 13, 12, 11, 9, 7, 6, 5, 4, 3, 2, 1, 0)  # only a short cut
+_FRUITFUL_WITH_FILTERS = ()
 _TELLING_FIELDS = {
     "victim_marked": "kind",
     "swap_undone": "why",
@@ -24,10 +25,10 @@ _TELLING_FIELDS = {
 }
 
 
-def seeded_history(seed, steps=50):
+def seeded_history(seed, steps=50, *, filters=False):
     """As the strategy `histories` gives, but several times as fast."""
     choices, scheduler, history = Choices(Random(seed).randrange), Scheduler(INITIAL), []
-    for batch in Script.begin(choices, None).batches(choices, scheduler, steps):
+    for batch in Script.begin(choices, None, filters=filters).batches(choices, scheduler, steps):
         play(scheduler, batch)
         history += batch
     return history
@@ -42,7 +43,11 @@ def varied_histories():
         for value in get_args(EVENT_TYPES[name].model_fields[field].annotation)
     }
     histories = []
-    for history in chain([observed.COMMANDS], map(seeded_history, (*_FRUITFUL_SEEDS, *range(200)))):
+    plain = map(seeded_history, _FRUITFUL_SEEDS)
+    filtered = (
+        seeded_history(seed, filters=True) for seed in (*_FRUITFUL_WITH_FILTERS, *range(200))
+    )
+    for history in chain([observed.COMMANDS], plain, filtered):
         events = run(Scheduler(INITIAL), map(parse_command, history))
         if new := missing & {(e.type, vars(e).get(_TELLING_FIELDS.get(e.type))) for e in events}:
             histories.append(history)

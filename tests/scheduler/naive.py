@@ -4,6 +4,7 @@ It shares the rules with the real one, but nothing of the scheduler's cache.
 """
 
 from hoofprint.scheduler import reservations
+from hoofprint.scheduler.amendments import end_spare
 from hoofprint.scheduler.filters import could_hold, has_room_for, is_open
 from hoofprint.scheduler.intake import take
 from hoofprint.scheduler.limits import slot_blocker
@@ -52,7 +53,11 @@ class NaiveScheduler:
 
     def _next_wake_up(self):
         """Every time that any rule mentions, whether or not it can matter."""
+        if self.state.mode == "pause":
+            return None
         clusters = self.state.partitions.values()
+        if any(time <= self._now for cluster in clusters for time in timers(cluster)):
+            return self._now  # it ran out during a pause
         once = [time for cluster in clusters for time in deadlines(cluster)]
         times = [time for time in once if time > self._now]
         # Days of repeats would take too long, so each stops after failing thrice with no news.
@@ -66,11 +71,18 @@ class NaiveScheduler:
         return min(times, default=None)
 
 
-def deadlines(cluster):
-    yield from quota_deadlines(cluster).values()
+def timers(cluster):
     for app in cluster.apps.values():
         yield from (timer.deadline for timer in (app.state_timer, app.placeholder_timer) if timer)
-        for ask in pending_asks(cluster, app):
+    yield from (ask.spared.deadline for ask in cluster.asks.values() if ask.spared)
+
+
+def deadlines(cluster):
+    yield from quota_deadlines(cluster).values()
+    yield from timers(cluster)
+    for app in cluster.apps.values():
+        for ask in (cluster.asks[key] for key in app.asks if cluster.asks[key].state == "pending"):
+            yield ask.not_before
             yield ask.at + reservations.RESERVATION_DELAY
             yield ask.at + cluster.queues[app.queue].settings.policy.preemption_delay
             yield ask.at + STALE_AFTER
@@ -80,10 +92,16 @@ def deadlines(cluster):
 
 
 def settle(txn):
-    for app in by_age(txn.cluster.apps.values()):
-        fire_app_timers(txn, app.name)
-    fire_quota_timers(txn)
-    while txn.cluster.nodes:
+    if txn.batch.actor is None:
+        for app in by_age(txn.cluster.apps.values()):
+            fire_app_timers(txn, app.name)
+        for ask in by_age(txn.cluster.asks.values()):
+            if ask.spared and ask.spared.deadline <= txn.now:
+                end_spare(txn, ask)
+    decides = txn.batch.origin.mode == "decide"
+    if decides:
+        fire_quota_timers(txn)
+    while decides and txn.cluster.nodes:
         seq = txn.batch.seq
         decided = retry_reservations(txn) or swap_placeholders(txn) or normal_pass(txn)
         if not decided and txn.batch.seq == seq:
@@ -97,7 +115,7 @@ def settle(txn):
 
 
 def retry_reservations(txn):
-    for queue in queues_in_order(txn.cluster):
+    for queue in queues_in_order(txn):
         for app in by_age(txn.cluster.apps[name] for name in queue.apps):
             if not slot_blocker(txn.cluster, app) and retry_app(txn, app):
                 return True
@@ -106,7 +124,7 @@ def retry_reservations(txn):
 
 def retry_app(txn, app):
     def reserved():
-        asks = (ask for ask in pending_asks(txn.cluster, app) if ask.reservation)
+        asks = (ask for ask in pending_asks(txn, app) if ask.reservation)
         return sorted(asks, key=lambda ask: ask.reservation.seq)
 
     for ask in reserved():
@@ -127,8 +145,8 @@ def swap_placeholders(txn):
         held = (ask for ask in asks if ask.placeholder and ask.state == "allocated")
         return [ask.key for ask in held if ask.task_group == real.task_group]
 
-    for app in apps_in_order(txn.cluster):
-        asks = pending_asks(txn.cluster, app)
+    for app in apps_in_order(txn):
+        asks = pending_asks(txn, app)
         real = [ask.key for ask in asks if ask.task_group and not ask.placeholder]
         if try_swap(txn, real, placeholders_of, Nodes(txn)):
             return True
@@ -136,8 +154,8 @@ def swap_placeholders(txn):
 
 
 def normal_pass(txn):
-    for app in apps_in_order(txn.cluster):
-        keys = [ask.key for ask in pending_asks(txn.cluster, app)]
+    for app in apps_in_order(txn):
+        keys = [ask.key for ask in pending_asks(txn, app)]
         if visit_app(txn, txn.cluster.apps[app.name], keys, Nodes(txn)) is None:
             return True
     return False
@@ -153,57 +171,59 @@ class Nodes:
         nodes = filter(is_open, cluster.nodes.values())
         return iter(sorted(nodes, key=lambda node: (score(node), node.name)))
 
-    def first_fit(self, ask):
-        return next((node for node in self if has_room_for(node, ask)), None)
+    def first_fit(self, ask, suits_peers):
+        return next(filter(suits_peers, (node for node in self if has_room_for(node, ask))), None)
 
-    def least_spare(self, ask):
-        candidates = (node for node in self if could_hold(node, ask))
+    def least_spare(self, ask, suits_peers):
+        candidates = filter(suits_peers, (node for node in self if could_hold(node, ask)))
         return min(candidates, key=lambda node: spare_rank(node, ask), default=None)
 
 
-def queues_in_order(cluster, path="root"):
+def queues_in_order(txn, path="root"):
     """Depth first, those with something pending. A queue's own applications come first."""
-    queue = cluster.queues[path]
+    queue = txn.cluster.queues[path]
 
     def rank(child):
-        divisors = share_divisors(cluster.queues, child.path)
+        divisors = share_divisors(txn.cluster.queues, child.path)
         by_priority = queue.settings.policy.sort_by_priority
-        return queue_rank(child, priority_of_queue(cluster, child), divisors, by_priority)
+        return queue_rank(child, priority_of_queue(txn, child), divisors, by_priority)
 
     yield queue
-    for child in sorted(waiting_children(cluster, queue), key=rank):
-        yield from queues_in_order(cluster, child.path)
+    for child in sorted(waiting_children(txn, queue), key=rank):
+        yield from queues_in_order(txn, child.path)
 
 
-def apps_in_order(cluster):
-    for queue in queues_in_order(cluster):
+def apps_in_order(txn):
+    for queue in queues_in_order(txn):
         yield from sorted(
-            waiting_apps(cluster, queue),
-            key=lambda app: app_rank(app, priority_of_app(cluster, app), queue),
+            waiting_apps(txn, queue),
+            key=lambda app: app_rank(app, priority_of_app(txn, app), queue),
         )
 
 
-def priority_of_queue(cluster, queue):
-    inside = [priority_of_app(cluster, app) for app in waiting_apps(cluster, queue)]
-    inside += [priority_of_queue(cluster, child) for child in waiting_children(cluster, queue)]
+def priority_of_queue(txn, queue):
+    inside = [priority_of_app(txn, app) for app in waiting_apps(txn, queue)]
+    inside += [priority_of_queue(txn, child) for child in waiting_children(txn, queue)]
     return queue_priority(queue.settings.policy, max(inside))
 
 
-def priority_of_app(cluster, app):
-    return max(ask.priority for ask in pending_asks(cluster, app))
+def priority_of_app(txn, app):
+    return max(ask.priority for ask in pending_asks(txn, app))
 
 
-def waiting_children(cluster, queue):
-    return [child for path in queue.children if (child := cluster.queues[path]).pending]
+def waiting_children(txn, queue):
+    children = (child for path in queue.children if (child := txn.cluster.queues[path]).pending)
+    return [c for c in children if waiting_apps(txn, c) or waiting_children(txn, c)]
 
 
-def waiting_apps(cluster, queue):
-    return [app for name in queue.apps if (app := cluster.apps[name]).pending]
+def waiting_apps(txn, queue):
+    apps = (app for name in queue.apps if (app := txn.cluster.apps[name]).pending)
+    return [app for app in apps if pending_asks(txn, app)]
 
 
-def pending_asks(cluster, app):
-    asks = (cluster.asks[key] for key in app.asks)
-    return sorted((ask for ask in asks if ask.state == "pending"), key=ask_rank)
+def pending_asks(txn, app):
+    asks = (txn.cluster.asks[key] for key in app.asks)
+    return sorted((ask for ask in asks if ask.is_tried(txn.now)), key=ask_rank)
 
 
 def by_age(records):

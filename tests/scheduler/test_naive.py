@@ -5,13 +5,16 @@ HOOFPRINT_HISTORIES=5000 runs that many histories.
 
 import json
 import os
-from itertools import zip_longest
+from itertools import groupby, zip_longest
+from random import Random
 
 import pytest
 
 from hoofprint.domain.commands import parse_command
+from hoofprint.projections.invariants import Inspector
 from hoofprint.projections.state import INITIAL
 from hoofprint.scheduler.scheduler import Scheduler
+from hoofprint.testing.checker import Checker
 from hoofprint.testing.shrinking import shrink
 from tests.scheduler.driving import run, seeded_history
 from tests.scheduler.naive import NaiveScheduler
@@ -38,3 +41,33 @@ def assert_same_events(history):
 def test_random_histories_lead_to_the_same_events(part):
     for seed in range(part, HISTORIES, PARTS):
         assert_same_events(seeded_history(seed))
+
+
+@pytest.mark.parametrize("part", range(PARTS))
+def test_histories_with_filters_lead_to_the_same_events(part):
+    for seed in range(part, HISTORIES // 2, PARTS):
+        assert_same_events(seeded_history(seed, filters=True))
+
+
+def test_histories_with_filters_keep_the_state_machines_promises():
+    for seed in range(HISTORIES // 10):
+        checker = Checker(lambda state: None)
+        for batch in batches_of(seeded_history(seed, steps=40, filters=True)):
+            checker.play(batch)
+        checker.finish()
+
+
+def test_histories_with_pauses_lead_to_the_same_legal_events():
+    for seed in range(HISTORIES // 8):
+        random, history = Random(seed), []
+        for batch in batches_of(seeded_history(seed, filters=True)):
+            if mode := random.choice(("pause", "decide", "decide", *[None] * 6)):
+                history.append({"at": batch[0]["at"], "op": "mode", "mode": mode})
+            history += batch
+        assert_same_events(history)
+        events = run(Scheduler(INITIAL), map(parse_command, history))
+        assert next(filter(None, map(Inspector().inspect, events)), None) is None
+
+
+def batches_of(history):
+    return [list(batch) for _, batch in groupby(history, lambda command: command["at"])]

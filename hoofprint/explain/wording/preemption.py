@@ -33,6 +33,7 @@ _SHIELDS = {
     "other_types": "holding no type that it asks for",
     "required_node": "tied to a required node",
     "releasing": "leaving already",
+    "spared": "spared for now",
     "exceeds_surplus": "larger than what their queue holds above its guarantee",
     "exceeds_budget": "larger than what is left of the guarantee",
 }

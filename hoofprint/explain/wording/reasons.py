@@ -192,8 +192,9 @@ def _node_message(ask: Ask, code: str, results: FilterResults) -> str:
 
     if failed := next((each for each in FILTERS if each.code == code), None):
         if failed is results.last_filter or not results.nodes:
-            return failed.none_left(ask.constraints)
-        return f"{failed.cause(ask.constraints)} rules out {roomy(failed.verdict)}"
+            return results.naming(failed, failed.none_left(ask.constraints))
+        cause = failed.cause(ask.constraints)
+        return results.naming(failed, f"{cause} rules out {roomy(failed.verdict)}")
     if code == "nodes_reserved":
         keys = sorted(key for node in results.with_room["reserved"] for key in node.reservations)
         return f"it would fit {roomy('reserved')}, reserved for {some(keys, most=3)}"

@@ -1,7 +1,14 @@
 """Each event in one sentence."""
 
 from hoofprint.domain.events import Event
-from hoofprint.output.narration import applications, asks, cluster, observations, preemption  # noqa: F401
+from hoofprint.output.narration import (  # noqa: F401
+    amendments,
+    applications,
+    asks,
+    cluster,
+    observations,
+    preemption,
+)
 from hoofprint.output.narration.phrases import SENTENCES
 from hoofprint.output.text import plain
 

@@ -1,17 +1,17 @@
 """Sentences about asks, reservations, releases and swaps."""
 
 from hoofprint.domain import events as ev
-from hoofprint.domain.lifecycle import ReleaseReason
 from hoofprint.domain.quantities import format_resources
 from hoofprint.domain.time import format_duration, format_instant
 from hoofprint.output.narration.phrases import amount_change, tells, the_ask
 from hoofprint.output.text import listed
 
-_RELEASE_REASONS: dict[ReleaseReason, str] = {
+_RELEASE_REASONS: dict[str, str] = {
     "STOPPED_BY_RM": "stopped",
     "TIMEOUT": "timed out",
     "PREEMPTED_BY_SCHEDULER": "preempted",
     "PLACEHOLDER_REPLACED": "replaced",
+    "UNBOUND": "unbound, and pending again",
 }
 _DEMAND_REASONS = {
     "placeholder_timeout": "it was not replaced in time",
@@ -29,6 +29,7 @@ _RESERVATION_ENDS: dict[ev.ReservationEnd, str] = {
     "timed_out": "it went too long without headroom",
     "displaced": "a preemptor took the node",
     "moved": "it preempted, and reserves where its victims are",
+    "filtered": "a filter rules the node out now",
 }
 _UNDO_REASONS = {
     "node_removed": "the node is being removed",

@@ -12,14 +12,18 @@ from hoofprint.scheduler.reservations import RESERVATION_DELAY, RESERVATION_TIME
 class Deadlines:
     def __init__(self, now: int) -> None:
         self.last_change = now
-        self.app_timers, self.age_timers = Timers(), Timers()
+        self.app_timers, self.age_timers, self.spare_timers = Timers(), Timers(), Timers()
         self.backoffs, self.attempts = Repeats(), Repeats()
         self.changed_asks: set[str] = set()
         self.changed_apps: set[str] = set()
         self._delays: dict[str, int | None] = {}
 
     def next_deadline(self, cluster: Cluster, now: int) -> int | None:
-        times = [self.app_timers.earliest(), self.age_timers.earliest()]
+        times = [
+            self.app_timers.earliest(),
+            self.age_timers.earliest(),
+            self.spare_timers.earliest(),
+        ]
         times += self.backoffs.worthwhile(now, self.last_change)
         times += self.attempts.worthwhile(now, self.last_change)
         if cluster.partition.quota_timers:
@@ -39,6 +43,7 @@ class Deadlines:
         for key in self.changed_asks:
             ask = asks.get(key)
             self.attempts.set(key, ask.attempts if ask else None)
+            self.spare_timers.set(key, ask.spared.deadline if ask and ask.spared else None)
             if ask and ask.state == "pending":
                 delay = self.preemption_delay(cluster, apps[ask.app].queue)
                 self.age_timers.set(key, _next_age_timer(ask, delay, now))
@@ -60,7 +65,7 @@ def _next_age_timer(ask: Ask, preemption_delay: int | None, now: int) -> int | N
     if ask.reservation:
         times = [ask.reservation.at + RESERVATION_TIMEOUT, ask.at + STALE_AFTER]
     else:
-        times = [ask.at + RESERVATION_DELAY]
+        times = [ask.at + RESERVATION_DELAY, ask.not_before]
     if preemption_delay is not None and ask.attempts is None:
         times.append(attempts.earliest_attempt(ask, preemption_delay))
     for time in sorted(times):

@@ -10,7 +10,7 @@ from hoofprint.domain.settings import PartitionSettings
 from hoofprint.projections.nodes import Node
 from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.cache.sorted_list import unsort
-from hoofprint.scheduler.filters import could_hold, has_room_for, is_open, shape_of
+from hoofprint.scheduler.filters import NodeTest, could_hold, has_room_for, is_open, shape_of
 from hoofprint.scheduler.ordering import NodeScorer, Rank, spare_rank
 
 _GLANCE = 8
@@ -43,13 +43,20 @@ class NodeIndex:
             entry = self._open[name] = _Entry(self._scorer.score(node), name, self._changes, node)
             insort(self._order, entry)
 
-    def first_fit(self, ask: Ask) -> Node | None:
+    def first_fit(self, ask: Ask, suits_peers: NodeTest | None) -> Node | None:
+        if suits_peers:  # that can change while the node does not, so no shortlist holds
+            nodes = (entry.node for entry in self._order)
+            return next((n for n in nodes if has_room_for(n, ask) and suits_peers(n)), None)
         for entry in self._order[:_GLANCE]:
             if has_room_for(entry.node, ask):
                 return entry.node
         return self._best(ask, _if_it_has_room) if len(self._order) > _GLANCE else None
 
-    def least_spare(self, ask: Ask) -> Node | None:
+    def least_spare(self, ask: Ask, suits_peers: NodeTest | None) -> Node | None:
+        if suits_peers:
+            nodes = (entry.node for entry in self._order)
+            suitable = (node for node in nodes if could_hold(node, ask) and suits_peers(node))
+            return min(suitable, key=lambda node: spare_rank(node, ask), default=None)
         return self._best(ask, _by_what_it_spares)
 
     def _best(self, ask: Ask, rank_of: Callable[[Node, Ask], Rank | None]) -> Node | None:

@@ -12,6 +12,7 @@ from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.cache.backlog import Backlog
 from hoofprint.scheduler.cache.deadlines import Deadlines
 from hoofprint.scheduler.cache.node_index import NodeIndex
+from hoofprint.scheduler.cache.peer_changes import PeerChanges
 from hoofprint.scheduler.cache.wake_keys import ANY_EVENT, HEADROOM, LARGE_NODE, ROOM, WakeKey
 from hoofprint.scheduler.filters import could_hold, has_room_for, is_open
 from hoofprint.scheduler.preemption.attempts import attempt_is_due
@@ -47,11 +48,13 @@ class SchedulerCache:
         self.backlog = Backlog()
         self.nodes = NodeIndex(self.settings)
         self.deadlines = Deadlines(txn.now)
+        self._peer_changes = PeerChanges(cluster.peers)
         # What `sync` has yet to look at.
         self._asks: set[str] = set(cluster.asks)
         self._apps: set[str] = set(cluster.apps)
         self._nodes: set[str] = set(cluster.nodes)
         self._freed: set[str] = set()
+        self._resized = False
         self._wake_keys: set[WakeKey] = set()
         txn.unseen.clear()
         self.sync_all(txn)
@@ -82,6 +85,8 @@ class SchedulerCache:
             self._wake_keys.add(ANY_EVENT)
             for event in txn.unseen:
                 self._notice(event, cluster)
+            if cluster.peers is not self._peer_changes.peers or self._resized:
+                self._notice_peers(txn)
             txn.unseen.clear()
         if self.mode != "decide":  # only the applications' timers matter
             for changed in (self._asks, self._nodes, self._freed, self._wake_keys):
@@ -132,12 +137,30 @@ class SchedulerCache:
         elif kind is ev.VictimMarked or kind is ev.ReservationEnded:  # held quota may be free now
             self._wake_keys.update([WakeKey("queue", path) for path in lineage(event.queue)[:-1]])
         elif kind in _RESIZES_CLUSTER:
+            self._resized = True
             self._wake_keys.add(HEADROOM)
             self.backlog.order.rescale()
+        elif kind is ev.VictimSpared or kind is ev.SpareEnded:
+            self._nodes.add(event.node)
+            if kind is ev.VictimSpared and (
+                preemptor := cluster.asks.get(event.preemptor_key or "")
+            ):
+                self.reconsider(preemptor)
+                leaf = cluster.apps[preemptor.app].queue  # it holds no quota now
+                self._wake_keys.update([WakeKey("queue", path) for path in lineage(leaf)])
         elif kind is ev.QueueRemoved:
             self.deadlines.forget_queue(event.queue)
         elif kind is ev.QueueQuotaTagged:
             self._requeue(cluster, event.queue)
+
+    def _notice_peers(self, txn: PartitionTransaction) -> None:
+        may_help = self._peer_changes.take(txn.cluster.peers, txn.unseen)
+        self._resized = False
+        if may_help:
+            for queue in (self.backlog.reservations, self.backlog.normal):
+                queue.reopen(ROOM, may_help)
+            self.backlog.normal.reopen(LARGE_NODE, may_help)
+            self._wake_keys.add(ROOM)
 
     def _requeue(self, cluster: Cluster, leaf: str) -> None:
         self.deadlines.forget_queue(leaf)
@@ -148,11 +171,11 @@ class SchedulerCache:
             self._asks.update(cluster.apps[name].asks)
 
     def _file(self, txn: PartitionTransaction, ask: Ask) -> None:
-        if ask.state == "pending":
+        if ask.is_tried(txn.now):
             leaf = txn.cluster.workload.apps[ask.app].queue
             delay = self.deadlines.preemption_delay(txn.cluster, leaf)
             self.backlog.add_pending(ask, txn.now, attempt_is_due(txn, ask, delay))
-        elif ask.placeholder and not ask.releasing:
+        elif ask.placeholder and ask.node is not None and not ask.releasing:
             self.backlog.add_idle_placeholder(ask)
 
     def _offer(self, nodes: list[Node]) -> None:

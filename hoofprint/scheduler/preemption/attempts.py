@@ -42,7 +42,7 @@ def may_preempt(ask: Ask) -> bool:
 
 
 def earliest_attempt(ask: Ask, delay: int) -> int:
-    return max(ask.at + delay, ask.next_attempt)
+    return max(ask.at + delay, ask.next_attempt, ask.not_before)
 
 
 def attempt_is_due(txn: PartitionTransaction, ask: Ask, delay: int | None) -> bool:
@@ -119,6 +119,7 @@ def resume_attempts(txn: PartitionTransaction, before: Cluster, leaf: str) -> No
         if (
             since <= txn.now
             and ask.attempts is None
+            and ask.is_tried(txn.now)
             and _reaches_preemption(before, ask, txn.rules)
         ):
             txn.emit(ev.AttemptsStarted(**txn.about_ask(ask), since=since, period=ATTEMPT_PERIOD))
@@ -126,7 +127,7 @@ def resume_attempts(txn: PartitionTransaction, before: Cluster, leaf: str) -> No
 
 def _reaches_preemption(cluster: Cluster, ask: Ask, rules: int) -> bool:
     app = cluster.apps[ask.app]
-    if ask.state != "pending" or not may_preempt(ask) or waits_for_placeholder(app, ask):
+    if not may_preempt(ask) or waits_for_placeholder(app, ask):
         return False
     blocker = slot_blocker(cluster, app) or headroom_blocker(cluster, app, ask, rules)
     return not app.backoff and (blocker is None or blocker.code in QUEUE_CODES)

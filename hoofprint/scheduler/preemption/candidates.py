@@ -27,6 +27,7 @@ Shield = Literal[
     "other_types",
     "required_node",
     "releasing",
+    "spared",
 ]
 """Why an allocation is no candidate."""
 
@@ -130,6 +131,8 @@ class Candidates:
         if isinstance(terms := self._terms_of(path), str):
             return terms
         donor, highest = terms
+        if other.spared:
+            return "spared"
         if not may_be_victim(other):
             return "releasing" if other.releasing or other.stopping else "required_node"
         if other.priority > highest:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
-from hoofprint.domain.resources import Resources, add, fits, within
+from hoofprint.domain.resources import Resources, add, fits, total_of, within
 from hoofprint.domain.settings import lineage
 from hoofprint.domain.time import HOUR, SECOND
 from hoofprint.projections.nodes import Node
@@ -12,7 +12,7 @@ from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.filters import could_hold
 from hoofprint.scheduler.preemption.candidates import Candidate, Candidates, Usage, in_order
-from hoofprint.scheduler.preemption.victims import lacking, settled_room
+from hoofprint.scheduler.preemption.victims import Conflicts, lacking, settled_room
 
 STALE_AFTER = 2 * HOUR + 2 * SECOND
 _ONE_PLAIN_VICTIM = False, False, False, 1  # as the cost of a node
@@ -90,6 +90,8 @@ class _Planner:
         if more is None:
             return "no_headroom"
         victims += more
+        if more and not self._conflicts(node, victims).cleared:  # it needs one of them beside it
+            return "no_headroom"
         return Plan(node.name, [victim.ask for victim in victims]) if victims else "no_victims"
 
     def _affords(self, ask: Ask, usage: Usage, charged: Resources | None = None) -> bool:
@@ -107,26 +109,33 @@ class _Planner:
         usage: Usage,
         candidates: Iterable[Candidate],
         lacks: Callable[[Usage, Resources, Candidate | None], set[str]],
+        taken: Iterable[Candidate] = (),
     ) -> list[Candidate] | None:
         """Take candidates until nothing `lacks`; None if they run out first."""
-        victims: list[Candidate] = []
-        freed: Resources = {}
+        victims = list(taken)
+        freed = total_of(victim.ask.resources for victim in victims)
         for candidate in candidates:
             if not lacks(usage, freed, None):
                 break
             amount = candidate.ask.resources
             if lacks(usage, freed, candidate).isdisjoint(amount):
                 continue
-            if not candidate.donor.can_spare(usage, amount, self.ask.resources):
-                self.refused[candidate.ask.key] = "exceeds_surplus"
-                continue
-            after = usage.plus(candidate.donor.path, amount, -1)
-            if self._affords(candidate.ask, after, charged=freed):
+            if after := self._take(candidate, usage, freed):
                 victims.append(candidate)
                 usage, freed = after, add(freed, amount)
-            else:
-                self.refused[candidate.ask.key] = "exceeds_budget"
         return None if lacks(usage, freed, None) else victims
+
+    def _take(self, candidate: Candidate, usage: Usage, freed: Resources) -> Usage | None:
+        """The usage without the candidate, unless it must be refused."""
+        amount = candidate.ask.resources
+        if not candidate.donor.can_spare(usage, amount, self.ask.resources):
+            self.refused[candidate.ask.key] = "exceeds_surplus"
+            return None
+        after = usage.plus(candidate.donor.path, amount, -1)
+        if not self._affords(candidate.ask, after, charged=freed):
+            self.refused[candidate.ask.key] = "exceeds_budget"
+            return None
+        return after
 
     def _choose_node(
         self, usage: Usage, candidates: Candidates
@@ -154,10 +163,31 @@ class _Planner:
         return best
 
     def _clear(self, node: Node, usage: Usage, on_node: list[Candidate]) -> list[Candidate] | None:
+        """First the peers that are in the way, and then as many others as the room needs."""
+        taken: list[Candidate] = []
+        conflicts = self._conflicts(node, taken)
+        for candidate in on_node if conflicts.keys else ():
+            freed = total_of(victim.ask.resources for victim in taken)
+            if candidate.ask.key in conflicts.keys and (
+                after := self._take(candidate, usage, freed)
+            ):
+                taken.append(candidate)
+                usage, conflicts = after, self._conflicts(node, taken)
+        if not conflicts.cleared:
+            return None
         room = settled_room(self.cluster, node)
-        return self._scan(
-            usage, on_node, lambda _, freed, __: lacking(self.ask.resources, add(room, freed))
+        victims = self._scan(
+            usage,
+            [candidate for candidate in on_node if candidate not in taken],
+            lambda _, freed, __: lacking(self.ask.resources, add(room, freed)),
+            taken,
         )
+        if victims and victims != taken and not self._conflicts(node, victims).cleared:
+            return None  # its affinity needs one of them
+        return victims
+
+    def _conflicts(self, node: Node, victims: list[Candidate]) -> Conflicts:
+        return Conflicts(self.cluster, self.ask, node, (victim.ask for victim in victims))
 
     def _is_eligible(self, node: Node) -> bool:
         if not (node.schedulable and could_hold(node, self.ask)):

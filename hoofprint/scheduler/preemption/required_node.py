@@ -5,6 +5,7 @@ from hoofprint.projections.nodes import Node
 from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.preemption.victims import (
+    Conflicts,
     lacking,
     mark_for_ask,
     may_be_victim,
@@ -23,11 +24,21 @@ def victims_on_required_node(cluster: Cluster, ask: Ask, node: Node) -> list[Ask
     on_node = (cluster.asks[key] for key in node.asks)
     candidates = [t for t in on_node if may_be_victim(t) and t.priority <= ask.priority]
     room, victims = settled_room(cluster, node), []
-    for candidate in sorted(candidates, key=_order):
-        if not lacking(ask.resources, room).isdisjoint(candidate.resources):
+    conflicts = Conflicts(cluster, ask, node)
+    ordered = sorted(candidates, key=_order)
+    for candidate in ordered:  # these must go in any case, and their room may be enough
+        if candidate.key in conflicts.keys:
             victims.append(candidate)
             room = add(room, candidate.resources)
-    return [] if lacking(ask.resources, room) else victims
+            conflicts = Conflicts(cluster, ask, node, victims)
+    for candidate in ordered:
+        if candidate not in victims and not lacking(ask.resources, room).isdisjoint(
+            candidate.resources
+        ):
+            victims.append(candidate)
+            room = add(room, candidate.resources)
+    enough = not lacking(ask.resources, room) and Conflicts(cluster, ask, node, victims).cleared
+    return victims if enough else []
 
 
 def _order(ask: Ask) -> tuple[int, int, int]:

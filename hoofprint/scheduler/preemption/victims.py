@@ -8,12 +8,14 @@ from hoofprint.projections.nodes import Node
 from hoofprint.projections.queues import Queue
 from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import Ask
+from hoofprint.scheduler.filters import FILTERS, first_failure
+from hoofprint.scheduler.neighbours import Neighbours
 from hoofprint.scheduler.transaction import PartitionTransaction
 
 
 def may_be_victim(ask: Ask) -> bool:
-    leaving = ask.releasing or ask.stopping
-    return ask.state == "allocated" and not leaving and ask.constraints.required_node is None
+    exempt = ask.releasing or ask.stopping or ask.spared
+    return ask.state == "allocated" and not exempt and ask.constraints.required_node is None
 
 
 def possible_victims(cluster: Cluster, leaf: Queue) -> Iterator[Ask]:
@@ -43,6 +45,21 @@ def settled_room(cluster: Cluster, node: Node) -> Resources:
         if (ask := cluster.asks[key]).victims:
             room = subtract(room, ask.resources)
     return room
+
+
+class Conflicts:
+    """The peers that keep an ask off a node, once its marked victims and `gone` have left."""
+
+    def __init__(self, cluster: Cluster, ask: Ask, node: Node, gone: Iterable[Ask] = ()) -> None:
+        self.cleared = True
+        self.keys: set[str] = set()  # each of these would help by leaving
+        if ask.constraints.facts:
+            marked = (key for key in node.asks if cluster.asks[key].victim)
+            neighbours = Neighbours(cluster, ask, [*marked, *(victim.key for victim in gone)])
+            self.cleared = first_failure(node, neighbours) is None
+            for each in () if self.cleared else FILTERS:
+                if each.in_the_way and not each.passes(node, neighbours):
+                    self.keys.update(each.in_the_way(node, neighbours))
 
 
 def lacking(amount: Resources, room: Resources) -> set[str]:

@@ -5,8 +5,12 @@ from hoofprint.projections.invariants.legality.bounds import (
     due_group,
     require_headroom,
     require_room,
-    require_suitable,
     require_unheld_quota,
+)
+from hoofprint.projections.invariants.legality.filters import (
+    require_facts,
+    require_peaceful,
+    require_suitable,
 )
 from hoofprint.projections.invariants.legality.rules import (
     Illegal,
@@ -52,6 +56,8 @@ def _resized(cluster: Cluster, event: ev.AskResized) -> None:
 @rules.on(ev.AskAmended)
 def _amended(cluster: Cluster, event: ev.AskAmended) -> None:
     ask_of(cluster, event, None)
+    if event.facts:
+        require_facts(cluster, event.key)
 
 
 def _unreserved(cluster: Cluster, event: ev.AskEvent, *, sets_group: bool = False) -> Ask:
@@ -73,7 +79,9 @@ def _allocated(cluster: Cluster, event: ev.AskAllocated) -> None:
     group = app.group if app.group_is_fixed else due_group(cluster, app)
     agree("the group to charge", event.group, group)
     if not event.recovered:
-        require_suitable(node, ask)
+        require_suitable(node, ask, event.at)
+        if ask.constraints.facts:
+            require_peaceful(cluster, node, ask.key)
         require_room(node, ask)
         require_headroom(cluster, app, group, ask.resources)
         if event.rules >= 2 and cluster.workload.held and not ask.victims:
@@ -116,6 +124,8 @@ def _victim_marked(cluster: Cluster, event: ev.VictimMarked) -> None:
         return
     if victim.stopping:
         raise Illegal(f"ask {victim.key} is stopping already")
+    if victim.spared:
+        raise Illegal(f"ask {victim.key} has been spared")
     if victim.required_node is not None:
         raise Illegal(f"ask {victim.key} requires its node, and is never a victim")
     if (event.kind == "quota") != (event.preemptor is None):
@@ -151,9 +161,34 @@ def _check_preemptor(cluster: Cluster, event: ev.VictimMarked, said: ev.Preempto
         require_fair_victim(cluster, ask, cluster.asks[event.key])
 
 
+@rules.on(ev.VictimSpared)
+def _victim_spared(cluster: Cluster, event: ev.VictimSpared) -> None:
+    victim = _held(cluster, event, event.node)
+    if not victim.victim or victim.stopping:
+        raise Illegal(f"ask {victim.key} is no victim, or is stopping")
+    if event.preemptor_key is not None:
+        agree(f"the preemptor of {victim.key}", event.preemptor_key, victim.preempted_by)
+        if event.preemptor_key not in cluster.asks:
+            raise Illegal(f"there is no ask {event.preemptor_key}")
+    require_future(event, event.until)
+
+
+@rules.on(ev.SpareEnded)
+def _spare_ended(cluster: Cluster, event: ev.SpareEnded) -> None:
+    timer = _held(cluster, event, event.node).spared
+    if timer is None or event.at < timer.deadline:
+        raise Illegal(f"ask {event.key} is not spared, or its time is not up")
+
+
+@rules.on(ev.UnbindRequested)
+def _unbind_requested(cluster: Cluster, event: ev.UnbindRequested) -> None:
+    _require_staying(_held(cluster, event, event.node))
+    require_future(event, event.not_before)
+
+
 @rules.on(ev.NodeReserved)
 def _reserved(cluster: Cluster, event: ev.NodeReserved) -> None:
-    require_suitable(node_named(cluster, event.node), _unreserved(cluster, event))
+    require_suitable(node_named(cluster, event.node), _unreserved(cluster, event), event.at)
 
 
 @rules.on(ev.ReservationEnded)
@@ -191,7 +226,9 @@ def _swap_started(cluster: Cluster, event: ev.SwapStarted) -> None:
     if any(n > placeholder.resources.get(kind, 0) for kind, n in ask.resources.items()):
         raise Illegal(f"ask {ask.key} is larger than its placeholder {placeholder.key}")
     node = node_named(cluster, event.node)
-    require_suitable(node, ask)
+    require_suitable(node, ask, event.at)
+    if ask.constraints.facts:
+        require_peaceful(cluster, node, ask.key, ignoring=placeholder.key)
     if event.moves:
         require_room(node, ask)
 

@@ -19,17 +19,6 @@ def due_group(cluster: Cluster, app: App) -> str | None:
     return None
 
 
-def require_suitable(node: Node, ask: Ask) -> None:
-    if ask.required_node is None:
-        if not node.schedulable:
-            raise Illegal(f"node {node.name} is cordoned")
-    elif ask.required_node != node.name:
-        raise Illegal(f"ask {ask.key} requires node {ask.required_node}, not {node.name}")
-    for attribute, values in ask.constraints.node_selector:
-        if node.attributes.get(attribute) not in values:
-            raise Illegal(f"node {node.name} lacks the {attribute} that {ask.key} selects")
-
-
 def require_room(node: Node, ask: Ask) -> None:
     if node.reservations and ask.required_node is None:
         raise Illegal(f"node {node.name} is reserved for {node.reservations[0]}")

@@ -3,6 +3,7 @@
 from hoofprint.domain import events as ev
 from hoofprint.domain.names import MAX_QUEUE_DEPTH
 from hoofprint.domain.settings import ROOT
+from hoofprint.projections.invariants.legality.filters import require_facts
 from hoofprint.projections.invariants.legality.rules import (
     Illegal,
     Rules,
@@ -38,7 +39,7 @@ def _too_deep(path: str) -> bool:
     return path.count(".") > MAX_QUEUE_DEPTH
 
 
-@rules.on(ev.ReleaseReceived, ev.ConfirmReceived, ev.StopReported)
+@rules.on(ev.ReleaseReceived, ev.ConfirmReceived, ev.StopReported, ev.NamespaceLabelled)
 def _received(cluster: Cluster, event: ev.PartitionEvent) -> None:
     """These may come twice or late, and so name what is gone."""
 
@@ -125,6 +126,15 @@ def _foreign_allocated(cluster: Cluster, event: ev.ForeignAllocated) -> None:
     agree(f"the size of {event.key}", event.previous, known.resources if known else {})
     if known:
         agree(f"the node of {event.key}", event.node, known.node)
+        if event.facts:
+            require_facts(cluster, event.key)
+
+
+@rules.on(ev.ForeignAmended)
+def _foreign_amended(cluster: Cluster, event: ev.ForeignAmended) -> None:
+    if event.key not in cluster.partition.foreign:
+        raise Illegal(f"there is no foreign allocation {event.key}")
+    require_facts(cluster, event.key)
 
 
 @rules.on(ev.ForeignReleased)

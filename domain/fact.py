@@ -84,9 +84,13 @@ def _model_of(kind: type[Fact]) -> type["BaseModel"]:
     fields: dict[str, Any] = {
         field.name: (
             dict[str, JsonValue] if field.type == dict[str, Any] else field.type,
-            ... if field.required else field.default,
+            ... if field.required else _default(field),
         )
         for field in structs.fields(kind)
     }
     config = ConfigDict(frozen=True, extra="forbid", strict=True)
     return create_model(kind.__name__, __config__=config, __doc__=kind.__doc__, **fields)
+
+
+def _default(field: structs.FieldInfo) -> Any:
+    return field.default_factory() if callable(field.default_factory) else field.default
