@@ -437,7 +437,7 @@ class AmendAsk(_Command):
     )
     facts: GivenAskFacts | None = Field(
         default=None,
-        description="Replaces all its facts. It must have come with some, if only `{}`.",,
+        description="Replaces all its facts. It must have come with some, if only `{}`.",
     )
 
 

@@ -114,6 +114,8 @@ def ended_ask(history: History, added: ev.AskAdded) -> AskLifecycle:
                 lifecycle = _placed(history, lifecycle, event, added.seq)
             case ev.VictimMarked() | ev.ReleaseDemanded():
                 lifecycle = replace(lifecycle, release_demand=event)
+            case ev.AllocationReleased(reason="UNBOUND"):  # it is pending again
+                lifecycle = replace(lifecycle, placed=None)
             case ev.AllocationReleased() | ev.AskWithdrawn():
                 return _ended(history, lifecycle, event, added.seq)
     return replace(lifecycle, state="withdrawn")  # its partition was removed

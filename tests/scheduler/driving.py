@@ -12,9 +12,9 @@ from hoofprint.scheduler.scheduler import Scheduler
 from hoofprint.testing.choices import Choices
 from hoofprint.testing.script import Script, play
 from tests import observed
+from tests.scheduler import amended
 
 _FRUITFUL_SEEDS = (86, 73, 13, 12, 11, 9, 7, 6, 5, 4, 3, 2, 1, 0)  # only a short cut
-_FRUITFUL_WITH_FILTERS = ()
 _TELLING_FIELDS = {
     "victim_marked": "kind",
     "swap_undone": "why",
@@ -43,11 +43,8 @@ def varied_histories():
         for value in get_args(EVENT_TYPES[name].model_fields[field].annotation)
     }
     histories = []
-    plain = map(seeded_history, _FRUITFUL_SEEDS)
-    filtered = (
-        seeded_history(seed, filters=True) for seed in (*_FRUITFUL_WITH_FILTERS, *range(200))
-    )
-    for history in chain([observed.COMMANDS], plain, filtered):
+    seeded = map(seeded_history, (*_FRUITFUL_SEEDS, *range(200)))
+    for history in chain([observed.COMMANDS, amended.COMMANDS], seeded):
         events = run(Scheduler(INITIAL), map(parse_command, history))
         if new := missing & {(e.type, vars(e).get(_TELLING_FIELDS.get(e.type))) for e in events}:
             histories.append(history)

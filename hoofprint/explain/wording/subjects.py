@@ -142,6 +142,7 @@ def _ended(lifecycle: AskLifecycle) -> AskEnd | None:
     if cause:
         actor = f", by {cause.actor}" if isinstance(cause, ev.CommandRecord) else ""
         details.append(f"{describe(cause)}{actor} (event {cause.seq})")
+    assert end.reason != "UNBOUND"  # that ends no ask
     return AskEnd(*_stamp(end, f"It ended {_when(end)}, {span}."), details, end.reason)
 
 
