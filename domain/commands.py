@@ -102,7 +102,7 @@ def _facts(kind: type[AskFacts | NodeFacts]) -> PlainValidator:
         except msgspec.ValidationError as error:
             raise InputError(str(error).replace("`$.", "`")) from None
 
-    return PlainValidator(read_or_refuse, json_schema_input_type=kind)
+    return PlainValidator(read_or_refuse, json_schema_input_type=dict[str, Any])
 
 
 _NO_DETAILS = AskDetails()

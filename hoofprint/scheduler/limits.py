@@ -25,7 +25,7 @@ class Blocker(NamedTuple):
         "reserved",
         "required_node",
         "no_node_fits",
-    "peers",
+        "peers",
         "backoff",
     ]
     queue: str = ""  # where the maximum or limit is set
