@@ -30,10 +30,11 @@ class ConfigRevision(Answer, frozen=True):
     at: datetime
     actor: str
     accepted: bool
-    reason: str | None
+    reason: str | None  # why it was rejected
     diff: list[str]  # against the text then in force
     first: bool  # whether none was in force
     queue_changes: dict[str, QueueChange]
+    stated_reason: str | None  # why its actor made the change
 
 
 class ConfigSet(ConfigRevision, frozen=True):

@@ -3,6 +3,7 @@
 from msgspec.structs import asdict
 
 from hoofprint.configuration.answers import ConfigCheck, ConfigRevision, ConfigSet
+from hoofprint.domain.commands import Command, dump_command, parse_command
 from hoofprint.files.config_file import ConfigFile
 
 
@@ -10,6 +11,10 @@ def check_config(file: ConfigFile) -> ConfigCheck:
     partitions = file.loaded.partitions if file.loaded else {}
     queues = {name: list(partition.queues) for name, partition in partitions.items()}
     return ConfigCheck(not file.problems, file.problems, file.warnings, queues, file.name)
+
+
+def set_command(file: ConfigFile, reason: str | None) -> Command:
+    return parse_command(dump_command(file.command()) | {"reason": reason or None})
 
 
 def set_answer(check: ConfigCheck, revision: ConfigRevision) -> ConfigSet:

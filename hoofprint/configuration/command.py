@@ -72,14 +72,15 @@ def check(file: TextIO, db: str, as_json: bool) -> None:
 
 @config.command("set")
 @file_argument
+@click.option("--reason", metavar="TEXT", help="Why it changes. `config history` shows it.")
 @db_option
 @json_option
-def set_(file: TextIO, db: str, as_json: bool) -> None:
+def set_(file: TextIO, reason: str | None, db: str, as_json: bool) -> None:
     """Replace the configuration.
 
     A file that is rejected changes nothing, but the attempt is logged. Then it exits with 3.
     """
-    from hoofprint.configuration.checking import check_config, set_answer
+    from hoofprint.configuration.checking import check_config, set_answer, set_command
     from hoofprint.configuration.render.check import print_findings
     from hoofprint.configuration.render.revisions import print_outcome
     from hoofprint.configuration.revisions import revisions
@@ -88,7 +89,7 @@ def set_(file: TextIO, db: str, as_json: bool) -> None:
     from hoofprint.files.config_file import read_config_file
 
     read = read_config_file(file)
-    command, checked = read.command(), check_config(read)
+    command, checked = set_command(read, reason), check_config(read)
     if not as_json:
         print_findings(checked, err=True)
     with open_store(db, write=True) as store:

@@ -24,6 +24,11 @@ class Revision(NamedTuple):
         previous = self.previous
         return self.rejection is None and previous is not None and previous.text == self.text
 
+    @property
+    def stated_reason(self) -> str | None:
+        event = self.event
+        return event.reason if isinstance(event, Configured) else event.command.get("reason")
+
     def answer(self) -> ConfigRevision:
         return ConfigRevision(
             seq=self.event.seq,
@@ -34,6 +39,7 @@ class Revision(NamedTuple):
             diff=self.diff(),
             first=self.previous is None,
             queue_changes={name: QueueChange(*it) for name, it in self.queue_changes().items()},
+            stated_reason=self.stated_reason,
         )
 
     def diff(self) -> list[str]:

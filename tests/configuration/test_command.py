@@ -173,3 +173,12 @@ def test_the_text_can_be_printed_from_the_json_alone(db, capsys):
         output("config", "history", "--db", db) + run("config", "check", "-", input=BAD).stdout
     )
     assert capsys.readouterr().out == expected
+
+
+def test_the_reason_for_a_change_is_kept_even_if_it_is_rejected(tmp_path):
+    db = tmp_path / "log.db"
+    for text, reason in ((GOOD, "ticket 7\x1b[2J"), (BAD, "more for a"), (ODD, "")):
+        run("config", "set", "-", "--reason", reason, "--db", db, input=text)
+    history = documents("config", "history", "--db", db)
+    assert [entry["stated_reason"] for entry in history] == ["ticket 7\x1b[2J", "more for a", None]
+    assert "\nReason: ticket 7\\x1b[2J\n" in output("config", "history", "--db", db)

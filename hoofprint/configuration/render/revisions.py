@@ -49,6 +49,8 @@ def print_history(revisions: Iterable[ConfigRevision], *, everything: bool = Fal
     for revision in revisions:
         verdict = "Set" if revision.accepted else "REJECTED, tried"
         click.secho(f"{gap}{verdict} {_signature(revision)}", bold=True)
+        if revision.stated_reason:
+            click.echo(f"Reason: {plain(revision.stated_reason)}")
         for line in (revision.reason or "").splitlines():
             click.echo(f"! {plain(line)}")
         if lines := revision.diff:
