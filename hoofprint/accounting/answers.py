@@ -1,4 +1,4 @@
-"""What `usage` and `jobs` answer. Use is in base units (millicores, bytes) times seconds."""
+"""What the accounts answer. Use is in base units (millicores, bytes) times seconds."""
 
 from datetime import datetime
 from fractions import Fraction
@@ -60,6 +60,47 @@ class JobAnswer(Answer, frozen=True):
     # Only of one that has not ended: up to when its wait, run and use are counted.
     counted_to: datetime | UnsetType = UNSET
     ending: Ending | UnsetType = UNSET
+
+
+class BillLine(Answer, frozen=True, kw_only=True):
+    """It has those of the payer's fields that the bill is by."""
+
+    period: str
+    queue: str | UnsetType = UNSET
+    user: str | UnsetType = UNSET
+    group: str | UnsetType = UNSET
+    app: str | UnsetType = UNSET
+    tags: dict[str, str | None] | UnsetType = UNSET
+    hours: ByType  # core-hours, GiB-hours or unit-hours
+    cost: Exact | None
+    usage: ByType  # what `hours` is rounded from
+
+
+class Bill(Answer, frozen=True):
+    """Without rates it has hours, but no currency, total or cost."""
+
+    currency: str | None
+    total: Exact | None  # the sum of the lines' costs
+    lines: list[BillLine]
+    hours: ByType
+    by: list[str]
+    partition: str
+    start: datetime = field(name="from")
+    end: datetime = field(name="to")
+    zone: str  # of its months and days
+    unpriced: list[str]  # the types that were used, and have no rate
+    unused_rates: list[str]
+    ending: Ending
+    provenance: Provenance
+
+
+class AllocationsExported(Answer, frozen=True):
+    file: str
+    rows: int
+    seq: int
+    counted_to: datetime  # for those that still run
+    ending: Ending
+    provenance: Provenance
 
 
 def microseconds(seconds: Exact) -> int:

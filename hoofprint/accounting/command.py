@@ -1,4 +1,6 @@
-"""`hoofprint usage` and `jobs`."""
+"""`hoofprint usage`, `jobs` and `bill`."""
+
+from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
@@ -10,6 +12,9 @@ from hoofprint.output.options import (
     print_json,
     to_option,
 )
+
+if TYPE_CHECKING:
+    from hoofprint.accounting.periods import Split
 
 _OUTCOMES = (
     *("Completed", "Failed", "Rejected", "Removed", "Preempted"),
@@ -154,4 +159,81 @@ def jobs(
         warn_of_other_partitions(scope)
 
 
-COMMANDS = [usage, jobs]
+@click.command()
+@click.option("--month", metavar="YYYY-MM", help="A calendar month, in the zone of --tz.")
+@from_option
+@to_option
+@click.option(
+    "--per",
+    type=click.Choice(["month", "day", "period"], case_sensitive=False),
+    help="What time a line covers.  [default: period with --from or --to, else month]",
+)
+@click.option(
+    "--by",
+    metavar="LIST",
+    multiple=True,
+    default=["queue,user"],
+    show_default=True,
+    help="Who pays: any of queue, user, group, app and tag:KEY, with commas.",
+)
+@click.option(
+    "--depth",
+    type=click.IntRange(0, 1000),
+    metavar="N",
+    help="Add queues up N levels below the root: with 1, root.ml.vision is root.ml.",
+)
+@click.option(
+    "--rates",
+    "rates_file",
+    type=click.File("rb"),
+    metavar="FILE",
+    help="Prices by the hour: {currency: EUR, rates: {vcore: 0.04, memory: 0.005}}.",
+)
+@partition_option
+@db_option
+@json_option
+@csv_option
+def bill(
+    month: str | None,
+    start: str | None,
+    end: str | None,
+    per: "Split | None",
+    by: tuple[str, ...],
+    depth: int | None,
+    rates_file: BinaryIO | None,
+    partition: str | None,
+    db: str,
+    as_json: bool,
+    as_csv: bool,
+) -> None:
+    """Show who owes what, for a month or any period.
+
+    It charges the real use that `usage` shows, in core-hours, GiB-hours or unit-hours. Each
+    line's cost is rounded once, and the total is the sum of the lines.
+    """
+    from hoofprint.accounting.bill import bill_answer
+    from hoofprint.accounting.periods import month_ends
+    from hoofprint.accounting.rates import read_rates
+    from hoofprint.accounting.render.bill import print_bill_csv, print_bill_table
+    from hoofprint.eventstore import open_store
+    from hoofprint.output.progress import progress
+    from hoofprint.query.render import warn_of_other_partitions
+    from hoofprint.query.scope import find_scope
+
+    _one_format(as_json, as_csv)
+    per = per or ("period" if start or end else "month")
+    if month is not None:
+        if start or end:
+            raise click.UsageError("choose --month, or --from and --to, not both")
+        start, end = month_ends(month)
+    rates = read_rates(rates_file) if rates_file else None
+    with open_store(db) as store:
+        scope = find_scope(store, start, end, partition)
+        with progress("Adding up", scope.period.upto) as reached:
+            owed = bill_answer(scope._replace(progress=reached), by, rates, per, depth)
+    (print_json if as_json else print_bill_csv if as_csv else print_bill_table)(owed)
+    if partition is None:
+        warn_of_other_partitions(scope)
+
+
+COMMANDS = [usage, jobs, bill]

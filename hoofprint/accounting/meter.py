@@ -59,7 +59,7 @@ class Meter:
             "allocation_released": self._released,
             "app_placed": self._placed,
             "app_regrouped": self._regrouped,
-            "app_state_changed": self._state_changed,
+            "app_state_changed": self._forget,
             "app_removed": self._forget,
         }
 
@@ -150,9 +150,12 @@ class Meter:
             self._advance(holding, event.at)
             holding.group = event.group
 
-    def _state_changed(self, event: ev.AppStateChanged) -> None:
-        if event.state in ENDED:
-            self._forget(event)
-
     def _forget(self, event: ev.AppEvent) -> None:
-        self._first_groups.pop(event.app, None)
+        if ends_application(event):
+            self._first_groups.pop(event.app, None)
+
+
+def ends_application(event: ev.Event) -> bool:
+    if type(event) is ev.AppStateChanged:
+        return event.state in ENDED
+    return type(event) is ev.AppRemoved

@@ -1,6 +1,7 @@
 """How an ask ended, and what the ends of its asks make of an application."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from hoofprint.domain import events as ev
 from hoofprint.domain.lifecycle import JobResult
@@ -22,14 +23,21 @@ class Causes:
 
     def result(self, end: ev.AllocationReleased | ev.AskWithdrawn) -> JobResult | None:
         """What the release said, or else what the log shows."""
-        command = self.latest if self.latest and self.latest.seq == end.cause else None
-        if type(command) is ev.ReleaseReceived and command.result:
+        command = self.latest
+        if type(command) is ev.ReleaseReceived and command.seq == end.cause and command.result:
             return command.result
-        if type(end) is not ev.AllocationReleased:
-            return None
+        ended_by = self.ended_by(end) if type(end) is ev.AllocationReleased else None
+        return ended_by if ended_by == "preempted" or ended_by == "node_lost" else None
+
+    def ended_by(
+        self, end: ev.AllocationReleased
+    ) -> Literal["released", "preempted", "node_lost", "unbound"]:
+        if end.reason == "UNBOUND":
+            return "unbound"
         if end.victim or end.reason == "PREEMPTED_BY_SCHEDULER":
             return "preempted"
-        return "node_lost" if type(command) is ev.NodeRemovalRequested else None
+        lost = type(self.latest) is ev.NodeRemovalRequested and self.latest.seq == end.cause
+        return "node_lost" if lost else "released"
 
 
 @dataclass(slots=True)

@@ -3,6 +3,7 @@
 import csv
 import sys
 from collections.abc import Collection, Iterable, Sequence
+from typing import TextIO
 
 import click
 from rich.cells import cell_len
@@ -35,8 +36,10 @@ def print_rest(total: int, limit: int | None, remedy: str = "--all") -> None:
         click.echo(f"... and {total - limit:,} more; {remedy} shows them")
 
 
-def print_csv(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
+def print_csv(
+    headers: Sequence[str], rows: Iterable[Sequence[object]], file: TextIO | None = None
+) -> None:
+    writer = csv.writer(file or sys.stdout, lineterminator="\n")
     writer.writerow(map(_inert, headers))
     writer.writerows(map(_inert, row) for row in rows)
 
