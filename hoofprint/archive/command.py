@@ -42,17 +42,30 @@ def rebuild(projection: str | None, db: str, as_json: bool) -> None:
 @click.option(
     "--format",
     "format_name",
-    type=click.Choice(["jsonl", "parquet"], case_sensitive=False),
-    help="[default: parquet if FILE ends in .parquet, else jsonl]",
+    type=click.Choice(["jsonl", "parquet", "csv"], case_sensitive=False),
+    help="[default: parquet if FILE ends in .parquet; else jsonl, or csv for allocations]",
+)
+@click.option(
+    "--table",
+    type=click.Choice(["events", "allocations"], case_sensitive=False),
+    default="events",
+    show_default=True,
+    help="allocations has a row for each real allocation, as Parquet or CSV.",
 )
 @db_option
 @json_option
-def export(file: str, format_name: str | None, db: str, as_json: bool) -> None:
+def export(file: str, format_name: str | None, table: str, db: str, as_json: bool) -> None:
     """Write the events and their hashes as JSON Lines or Parquet.
 
     FILE must be new; without it, they go to standard output. JSON Lines are for `import`, and are
     compressed if FILE ends in .gz. Parquet is for DuckDB or Spark.
     """
+    if format_name == ("csv" if table == "events" else "jsonl"):
+        raise click.UsageError(f"--table {table} cannot be written as {format_name}")
+    if table == "allocations":
+        _export_allocations(file, format_name, db, as_json)
+        return
+
     from hoofprint.archive.exporting import export_log
     from hoofprint.archive.render import exported_line
     from hoofprint.eventstore import open_store
@@ -64,6 +77,26 @@ def export(file: str, format_name: str | None, db: str, as_json: bool) -> None:
         exported = export_log(store, file, format_name)
     if not piped:
         _tell(as_json, exported, exported_line(exported))
+
+
+def _export_allocations(file: str, format_name: str | None, db: str, as_json: bool) -> None:
+    from contextlib import nullcontext
+
+    from hoofprint.accounting.export import export_allocations
+    from hoofprint.accounting.render.allocations import print_exported
+    from hoofprint.archive.exporting import _new_file
+    from hoofprint.eventstore import open_store
+
+    piped, suffix = file == "-", Path(file).suffix.lower()
+    parquet = format_name == "parquet" if format_name else suffix == ".parquet"
+    if suffix in (".gz", ".json", ".jsonl") or (piped and parquet and sys.stdout.isatty()):
+        raise click.UsageError("name a FILE that ends in .csv or .parquet")
+    with (
+        open_store(db) as store,
+        nullcontext(sys.stdout.buffer) if piped else _new_file(Path(file)) as target,
+    ):
+        exported = export_allocations(store, target, file, parquet=parquet)
+    (print_json if as_json and not piped else print_exported)(exported)
 
 
 @click.command("import")
