@@ -50,7 +50,7 @@ def list_allocations(events: Iterable[Any]) -> Iterator[Allocation]:
             running[key] = Allocation(*key, *where, asked[key], event.at, event.resources)
         elif kind is ev.AllocationReleased:
             ended_by = causes.ended_by(event)
-            if ended_by != "unbound":
+            if event.ends_ask:
                 del asked[key]
             result = causes.result(event)
             yield running.pop(key)._replace(ended=event.at, ended_by=ended_by, result=result)

@@ -188,7 +188,7 @@ class _LiveJob:
     def released(self, event: ev.AllocationReleased, result: JobResult | None) -> None:
         self.hold(event.resources, -1, event.at)
         start = self.starts.pop(event.key)
-        if event.reason == "UNBOUND":
+        if not event.ends_ask:
             self.job.allocations -= 1
         else:
             self.first_start = min(start, self.first_start or start)

@@ -32,7 +32,7 @@ class Causes:
     def ended_by(
         self, end: ev.AllocationReleased
     ) -> Literal["released", "preempted", "node_lost", "unbound"]:
-        if end.reason == "UNBOUND":
+        if not end.ends_ask:
             return "unbound"
         if end.victim or end.reason == "PREEMPTED_BY_SCHEDULER":
             return "preempted"

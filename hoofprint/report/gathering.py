@@ -22,6 +22,7 @@ from hoofprint.report.timeline import Steps, Timeline, follow_queues
 from hoofprint.report.waits import Waits, measure_waits
 
 _LATEST = 10
+_MARKS = ("victim_marked", "victim_spared")
 
 Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
 """Given a task and its size, it gives a function to call with how much is done."""
@@ -128,14 +129,26 @@ def _trusted_scope(
 
 
 def _preemptions(scope: Scope) -> Preemptions:
+    """A mark that was taken back in the period does not count."""
     flows: Counter[Flow] = Counter()
-    latest: deque[VictimMarked] = deque(maxlen=_LATEST)
-    for event in scope.events(scope.period.after, scope.period.upto, ["victim_marked"]):
+    latest: list[VictimMarked] = []
+    after, upto = scope.period.after, scope.period.upto
+    spared: set[str] = set()
+    # Backwards, so that a mark is met after what takes it back.
+    for event in scope.store.events(after, upto, types=_MARKS, reverse=True):
         victim = cast(VictimMarked, event)
-        unknown = victim.kind == "observed" and victim.preemptor is None
-        flows[Flow(victim.queue, None if unknown else victim.claimant.queue, victim.kind)] += 1
-        latest.appendleft(victim)
-    return Preemptions(flows, list(latest))
+        if victim.partition != scope.partition:
+            continue
+        if type(event) is not VictimMarked:
+            spared.add(victim.key)
+        elif victim.key in spared:
+            spared.remove(victim.key)
+        else:
+            unknown = victim.kind == "observed" and victim.preemptor is None
+            flows[Flow(victim.queue, None if unknown else victim.claimant.queue, victim.kind)] += 1
+            if len(latest) < _LATEST:
+                latest.append(victim)
+    return Preemptions(flows, latest)
 
 
 def _changes(scope: Scope, steps: Steps) -> Changes:

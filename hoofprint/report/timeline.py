@@ -25,7 +25,7 @@ _TYPES = (
     *("configured", "partition_removed", "queue_created", "queue_quota_tagged", "queue_removed"),
     *("node_added", "node_updated", "node_removed"),
     *("ask_added", "ask_resized", "ask_withdrawn", "ask_allocated", "allocation_released"),
-    *("swap_started", "swap_completed", "swap_undone", "victim_marked"),
+    *("swap_started", "swap_completed", "swap_undone", "victim_marked", "victim_spared"),
 )
 
 

@@ -31,7 +31,7 @@ def measure_waits(scope: Scope) -> Waits:
         outcomes[shown_outcome(job)] += 1
         if job.started is not None and job.started >= scope.period.start:
             by_queue[str(job.queue)].append(job.wait)
-        elif job.started is None and job.outcome in ("Accepted", "Resuming"):
+        elif job.started is None and job.outcome in ("Accepted", "Resuming", "Running"):
             waiting += 1
         else:
             continue
