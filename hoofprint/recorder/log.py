@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
-from hoofprint.domain import events as ev
 from hoofprint.domain.commands import Command
 from hoofprint.domain.errors import InputError
+from hoofprint.domain.time import to_datetime
 from hoofprint.engine.engine import Engine, wall_clock
 from hoofprint.engine.time_jumps import find_time_jump
-from hoofprint.eventstore import EventStore, StoreError, open_store
+from hoofprint.eventstore import StoreError, open_store
+from hoofprint.projections.state import State
+from hoofprint.recorder.answers import Recorded
 
 KUBERNETES = "kubernetes"
 
@@ -42,11 +44,6 @@ def refuse_time_jump(times_after: Callable[[int], list[tuple[int, str]]], db: st
         )
 
 
-def configuration_text(store: EventStore) -> str | None:
-    latest = next(store.events(types=["configured"], reverse=True), None)
-    return latest.text if isinstance(latest, ev.Configured) else None
-
-
 def write(engine: Engine, commands: Iterable[Command]) -> list[str]:
     """Commits whole instants as it goes. Gives the reasons for what was rejected."""
     rejected = [
@@ -59,8 +56,27 @@ def write(engine: Engine, commands: Iterable[Command]) -> list[str]:
     return rejected
 
 
-def open_counts(engine: Engine) -> tuple[int, int]:
-    """How many applications run, and how many only wait."""
-    apps = [app for cluster in engine.state.partitions.values() for app in cluster.apps.values()]
+def summary(
+    engine: Engine,
+    before: State,
+    source: str,
+    jobs: int,
+    skipped: dict[str, int],
+    rejected: list[str],
+) -> Recorded:
+    state = engine.state
+    apps = [app for cluster in state.partitions.values() for app in cluster.apps.values()]
     running = sum(bool(app.allocated) for app in apps)
-    return running, sum(bool(app.asks) for app in apps) - running
+    return Recorded(
+        jobs=jobs,
+        skipped=sum(skipped.values()),
+        events=state.seq - before.seq,
+        seq=state.seq,
+        log=engine.store.location,
+        format=source,
+        time=to_datetime(state.at) if state.seq else None,
+        running=running,
+        waiting=sum(bool(app.asks) for app in apps) - running,
+        skipped_reasons=skipped,
+        rejected=rejected,
+    )

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, tzinfo
+from itertools import chain
 from pathlib import Path
 
 from hoofprint.domain.config import LoadedConfig
@@ -12,10 +13,14 @@ from hoofprint.eventstore import open_store
 from hoofprint.output.options import account
 from hoofprint.recorder import log
 from hoofprint.recorder.answers import Recorded
+from hoofprint.recorder.dumps import dump_text, is_dump, record_dump
 from hoofprint.recorder.traces import TraceRecorder
 from hoofprint.simulator.simulate import Progress, no_progress
 from hoofprint.traces import cells, dates, read_nodes
-from hoofprint.traces.history import open_history
+from hoofprint.traces.history import read_history
+from hoofprint.traces.lines import open_lines
+from hoofprint.traces.spool import spool_errors
+from hoofprint.traces.table import first_lines
 
 
 def read_until(text: str, zone: tzinfo) -> int:
@@ -41,7 +46,15 @@ def record_file(
 ) -> Recorded:
     """The log is created or changed only once all input is checked."""
     listed = None if nodes is None else read_nodes(nodes)
-    history = open_history(file, zone)
+    with spool_errors(), open_lines(file) as rest:
+        head = first_lines(rest)
+        lines = chain(head, rest)
+        history = dump_text(lines) if is_dump(head) else read_history(lines, zone)
+    if isinstance(history, str):
+        if listed:
+            raise InputError("a dump has its own nodes; leave out --nodes")
+        text = config.text if config else None
+        return record_dump(str(file), history, db, text, until, allow_time_jump)
 
     def times_after(now: int) -> list[tuple[int, str]]:
         last = history.end if until is None else min(until, history.end)

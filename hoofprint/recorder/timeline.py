@@ -13,6 +13,7 @@ from hoofprint.recorder.job_commands import JobCommands, end_id
 from hoofprint.recorder.open_jobs import LoggedJob, OpenJobs
 from hoofprint.recorder.phases import Change, changes_of
 from hoofprint.traces.history import Entry, History
+from hoofprint.traces.model import STILL_HELD, Job
 
 _ROWS_PER_LOOKUP = 400
 _LONGEST_EXPORT = HOUR  # a running job that was last seen earlier comes from an older export
@@ -101,9 +102,13 @@ class Timeline:
             if present.at < since and not was_suspended:
                 self._report_late(entry, present.at, recorded=True)
             coming.insert(0, present)
-        elif not logged.started and run.job.arrival > max(logged.eligible, since):
-            coming.insert(0, present)  # it was still held at the last export; ask again to say so
+        elif not logged.started and self._hold_has_changed(logged, run.job):
+            coming.insert(0, present)  # only a new ask can say so
         self._schedule(logged, entry, coming)
+
+    def _hold_has_changed(self, logged: LoggedJob, job: Job) -> bool:
+        is_current = max(job.arrival, logged.eligible) > self._since
+        return is_current and job.held != STILL_HELD and job.arrival != logged.eligible
 
     def _split(self, changes: list[Change]) -> tuple[Change, list[Change]]:
         """The change that holds at the log's time, and the later ones."""

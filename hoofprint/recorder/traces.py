@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator
 from itertools import chain
 
+from msgspec.structs import replace
+
 from hoofprint.domain import commands as cmd
 from hoofprint.domain.commands import Command
 from hoofprint.domain.config import LoadedConfig
 from hoofprint.domain.resources import canonical
 from hoofprint.domain.settings import DEFAULT_PARTITION
-from hoofprint.domain.time import to_datetime
 from hoofprint.engine.engine import Engine
 from hoofprint.recorder import log
 from hoofprint.recorder.answers import Recorded
@@ -39,6 +40,7 @@ class TraceRecorder:
         partitions = list(state.partitions or (config.partitions if config else ()))
         has_default = DEFAULT_PARTITION in partitions or not partitions
         partition = DEFAULT_PARTITION if has_default else partitions[0]
+        self._has_guessed_sizes = False
         self._cluster = state.partitions.get(partition)
         open_jobs = OpenJobs(
             engine.store, self._cluster.workload if self._cluster else None, state.at
@@ -51,7 +53,7 @@ class TraceRecorder:
     def record(self, report: Callable[[int], None]) -> Recorded:
         """`report` is told how many jobs have been dealt with."""
         rejected = log.write(self._engine, self._commands(report))
-        state, history, tally = self._engine.state, self._history, self._timeline.tally
+        history, tally = self._history, self._timeline.tally
         skipped = {str(why): history.skipped[why] for why in Skip if history.skipped[why]}
         if left_out := sum(not row.recorded for row in tally.late):
             skipped[TOO_LATE] = left_out
@@ -59,25 +61,16 @@ class TraceRecorder:
             what: {name: legal for name, legal in names.items() if name != legal}
             for what, names in self._make.names.items()
         }
-        running, waiting = log.open_counts(self._engine)
-        return Recorded(
-            jobs=tally.jobs,
-            skipped=sum(skipped.values()),
-            events=state.seq - self._before.seq,
-            seq=state.seq,
-            log=self._engine.store.location,
-            format=history.reading.format,
-            time=to_datetime(state.at) if state.seq else None,
-            running=running,
-            waiting=waiting,
+        return replace(
+            log.summary(
+                self._engine, self._before, history.reading.format, tally.jobs, skipped, rejected
+            ),
             continued=tally.continued,
             known=tally.known,
             later=history.count(after=self._until),
-            skipped_reasons=skipped,
             late=tally.late,
             unlisted=tally.unlisted,
             superseded=tally.superseded,
-            rejected=rejected,
             renamed={what: names for what, names in renamed.items() if names},
             warnings=list(self._warnings()),
         )
@@ -107,7 +100,8 @@ class TraceRecorder:
             yield cmd.SetMode.model_construct(at=at, mode="observe", source=source, cluster=cluster)
         if not self._before.partitions:
             config = config or queue_per_user(list(self._make.names["user"].values()))
-        if config and config.text != log.configuration_text(self._engine.store):
+        logged = self._before.configuration
+        if config and not (logged and logged.text == config.text):
             yield self._make.command(cmd.Configure, at, config=config.text)
 
     def _provide_nodes(self, at: int) -> Iterator[Command]:
@@ -120,6 +114,7 @@ class TraceRecorder:
                 size = canonical(spec.resources)
             else:
                 size = largest(seen[name], known.capacity if known else {})
+            self._has_guessed_sizes |= not spec and (not known or size != known.capacity)
             if not known:
                 attributes = spec.attributes if spec else {}
                 yield self._make.command(
@@ -131,6 +126,9 @@ class TraceRecorder:
     def _warnings(self) -> Iterator[str]:
         history, reading = self._history, self._history.reading
         yield from reading.warnings
+        if not history.count():
+            yield "the file has no jobs"
+            return
         if reading.ignored_columns:
             yield f"these columns are ignored: {', '.join(reading.ignored_columns)}"
         if history.unknown_starts:
@@ -142,8 +140,8 @@ class TraceRecorder:
             yield f"the clusters {', '.join(sorted(history.clusters)):.200} are recorded as one"
         if self._nodes and not reading.names_nodes:
             yield "the trace does not say where its jobs ran, so the listed nodes form one pool"
-        if not self._nodes and not reading.stated_machine:
+        if self._has_guessed_sizes:
             yield (
-                "the trace states no capacity, so a node is as large as the most that it held at "
-                "once; for true utilisation, give --nodes"
+                "some nodes have no stated size, and are as large as the most that they held at "
+                "once; for true utilisation, list them with --nodes"
             )

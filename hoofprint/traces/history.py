@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, tzinfo
 from itertools import chain, groupby
-from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import msgpack
@@ -13,7 +12,7 @@ from msgspec.structs import replace
 from hoofprint.domain.errors import InputError
 from hoofprint.domain.time import LATEST_INSTANT, LONGEST_DURATION, format_instant
 from hoofprint.traces.formats import recognise
-from hoofprint.traces.lines import LineError, open_lines
+from hoofprint.traces.lines import Line, LineError
 from hoofprint.traces.model import Parsed, PartialRun, Reading, ReadOptions, Run, Skip
 from hoofprint.traces.ranges import array_tasks
 from hoofprint.traces.spool import BaseSpool, spool_errors
@@ -168,7 +167,6 @@ def _latest(runs: dict[int, Run]) -> set[int]:
     return {r for r in kept if runs[r].started or runs[r].phase == "ended"} or kept
 
 
-def open_history(path: str | Path, zone: tzinfo = UTC) -> History:
-    """Reads the whole file, so every error in it is raised here."""
-    with spool_errors(), open_lines(path) as lines:
-        return History(recognise(lines, ReadOptions(history=True, zone=zone)))
+def read_history(lines: Iterator[Line], zone: tzinfo = UTC) -> History:
+    """Reads all lines, so every error in them is raised here."""
+    return History(recognise(lines, ReadOptions(history=True, zone=zone)))

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from hoofprint.domain.quantities import MILLI, VCORE
 from hoofprint.traces import cells, ranges, slurm, states
-from hoofprint.traces.model import Parsed, Phase, Reading, Run, Skip
+from hoofprint.traces.model import STILL_HELD, Parsed, Phase, Reading, Run, Skip
 from hoofprint.traces.sheet import Sheet
 from hoofprint.traces.table import Column, Row, Table
 
@@ -63,11 +63,14 @@ class HistorySheet(Sheet):
         if (run_time := (span - suspended if span else 0) if elapsed is None else elapsed) < 0:
             return Skip.ENDS_BEFORE_START
         job = self._job(number, row, submit, start, run_time, resources)
-        if phase == "waiting" and not started:  # it may become eligible only after the export
+        if not started and columns.eligible:
             eligible = self._instant(columns.eligible, row)
-            job = replace(job, held=max((eligible or submit) - submit, 0))
-        elif not started and columns.eligible and self._instant(columns.eligible, row) is None:
-            job = replace(job, held=job.recorded_start - submit)
+            if phase == "waiting":  # it may become eligible only after the export
+                job = replace(
+                    job, held=STILL_HELD if eligible is None else max(eligible - submit, 0)
+                )
+            elif eligible is None:
+                job = replace(job, held=job.recorded_start - submit)
         return Run(
             job,
             states.result_of(state) if phase == "ended" else None,

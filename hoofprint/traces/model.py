@@ -9,10 +9,12 @@ from msgspec import Struct, field
 
 from hoofprint.domain.lifecycle import JobResult
 from hoofprint.domain.resources import Resources
+from hoofprint.domain.time import DAY
 
 MEMORY = "memory"
 GPU_MILLI = "gpu-milli"
 UNKNOWN_USER = "unknown"
+STILL_HELD = 365 * DAY  # stands for a hold whose end is not known yet
 
 
 class Job(Struct, frozen=True, kw_only=True, array_like=True):

@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from hoofprint.domain.events import AskAdded, ReleaseReceived
+from hoofprint.domain.events import AskAdded
 from hoofprint.eventstore import open_store
 from tests.running import documents, output
 
@@ -43,7 +43,7 @@ class Log:
             return [event for event in store.events() if type(event) is kind]
 
     def results(self):
-        return {e.app: e.result for e in self.events(ReleaseReceived)}
+        return {job["app"]: job["result"] for job in self.ask("jobs")}
 
     def details(self):
         return {e.key: e.details for e in self.events(AskAdded)}

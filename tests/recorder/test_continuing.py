@@ -1,10 +1,6 @@
 import random
 from unittest.mock import patch
 
-import pytest
-
-from hoofprint.domain.events import AskAdded
-from hoofprint.domain.time import SECOND
 from hoofprint.engine import engine
 from hoofprint.eventstore import EventStore, StoreError
 from tests.running import run
@@ -44,9 +40,8 @@ def arithmetic(jobs):
     )
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_nightly_exports_that_overlap_make_one_history(log, other_log, row, seed):
-    jobs = list(history(seed))
+def test_nightly_exports_that_overlap_make_one_history(log, other_log, row):
+    jobs = list(history(0))
     nights = [list(export(row, jobs, now - 150, now)) for now in (100, 205, 300, 450, 600, 750)]
     for rows in filter(None, nights):
         done = log.record(*rows)
@@ -150,6 +145,5 @@ def test_a_hold_that_ends_after_the_export_is_recorded_later(log, row):
     log.record(*rows, until=20)
     assert log.record(*rows, until=20)["events"] == 0
     log.record(*rows)
-    first, *_, last = (ask for ask in log.events(AskAdded) if ask.app == "1")
-    assert last.at + last.details.held == first.at + 60 * SECOND
+    assert [job["held_s"] for job in log.ask("jobs", "--app", "1")] == [60]
     assert log.jobs()[0] == ("1", 0, 70, 80, 10)

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from hoofprint.domain.events import AppSubmitted, AskAdded, AskAllocated, NodeAdded
-from hoofprint.domain.time import HOUR, SECOND
+from hoofprint.domain.events import AppSubmitted, AskAllocated, NodeAdded
+from hoofprint.domain.time import HOUR
 from tests.running import apply, output, run
 
 SAMPLES = Path(__file__).parents[1] / "traces" / "samples"
@@ -59,7 +59,7 @@ def test_a_named_node_has_its_listed_size_or_else_its_peak(log, row, tmp_path):
 def test_suspension_is_not_use_and_a_hold_is_kept(log, row):
     log.record(row(1, "COMPLETED", 0, 100, 1000, ran=300, eligible=60))
     assert log.jobs() == [("1", 0, 100, 1000, 300)]
-    assert log.events(AskAdded)[0].details.held == 60 * SECOND
+    assert log.ask("jobs")[0]["held_s"] == 60
     assert log.core_seconds() == {"ana": 600}
     log.audit()
 

@@ -6,8 +6,14 @@ import pytest
 from hoofprint.domain.errors import InputError
 from hoofprint.domain.time import HOUR, MINUTE, SECOND, format_instant
 from hoofprint.traces import Skip, open_trace
-from hoofprint.traces.history import open_history
+from hoofprint.traces.history import read_history
+from hoofprint.traces.lines import open_lines
 from hoofprint.traces.ranges import node_names
+
+
+def open_history(path, **options):
+    with open_lines(path) as lines:
+        return read_history(lines, **options)
 
 
 def runs(path, **options):
