@@ -11,7 +11,6 @@ from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.neighbours import Neighbours
 from hoofprint.scheduler.node_affinity import matches_selector, meets_a_term, untolerated
 
-NodeTest = Callable[[Node], bool]
 _Names = Callable[[Node, Neighbours], Iterable[str]]
 
 
@@ -174,7 +173,9 @@ FILTERS = (
 """In the order in which they are tried and explained."""
 
 _NODE_TESTS = tuple(each.alone for each in FILTERS if each.alone)
-_PEER_TESTS = tuple(each.passes for each in FILTERS if not each.alone)
+_SHARING = "host_port", "volume_in_use", "attach_limit"
+_SHARING_TESTS = tuple(each.passes for each in FILTERS if each.code in _SHARING)
+_DOMAIN_TESTS = tuple(each.passes for each in FILTERS if not (each.alone or each.code in _SHARING))
 # An ask without facts can fail no others.
 _PLAIN_TESTS = tuple(
     each.alone for each in FILTERS if each.alone and each.code in ("required_node", "node_selector")
@@ -200,14 +201,28 @@ def passes(node: Node, ask: Ask) -> bool:
     return True
 
 
-def peer_test(cluster: Cluster, ask: Ask, ignoring: Iterable[str] = ()) -> NodeTest | None:
-    """The filters that read other allocations. None if they rule out no node."""
+class PeerTest(NamedTuple):
+    """The filters that read other allocations, for one ask."""
+
+    neighbours: Neighbours
+
+    def __call__(self, node: Node) -> bool:
+        return self.suits_domain(node) and self.can_share(node)
+
+    def suits_domain(self, node: Node) -> bool:
+        """This is the same for all asks with one `Neighbours.domain_key`."""
+        return all(test(node, self.neighbours) for test in _DOMAIN_TESTS)
+
+    def can_share(self, node: Node) -> bool:
+        return all(test(node, self.neighbours) for test in _SHARING_TESTS)
+
+
+def peer_test(cluster: Cluster, ask: Ask, ignoring: Iterable[str] = ()) -> PeerTest | None:
+    """None if other allocations rule out no node."""
     if ask.constraints.facts is None:
         return None
     neighbours = Neighbours(cluster, ask, ignoring)
-    if not neighbours.matter:
-        return None
-    return lambda node: all(test(node, neighbours) for test in _PEER_TESTS)
+    return PeerTest(neighbours) if neighbours.matter else None
 
 
 Shape = tuple[tuple[tuple[str, int], ...], Constraints]
@@ -234,8 +249,8 @@ def could_hold(node: Node, ask: Ask) -> bool:
 class NodeSearch(Protocol):
     """The open nodes, in node order. A node must also pass `suits_peers`, from `peer_test`."""
 
-    def first_fit(self, ask: Ask, suits_peers: NodeTest | None) -> Node | None:
+    def first_fit(self, ask: Ask, suits_peers: PeerTest | None) -> Node | None:
         """The first that `has_room_for` the ask."""
 
-    def least_spare(self, ask: Ask, suits_peers: NodeTest | None) -> Node | None:
+    def least_spare(self, ask: Ask, suits_peers: PeerTest | None) -> Node | None:
         """The one to reserve: of those that `could_hold` the ask, the first by `spare_rank`."""

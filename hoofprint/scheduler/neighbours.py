@@ -1,13 +1,15 @@
 """What the other allocations mean for one ask. It is summed by domain once, for all nodes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from hoofprint.domain.facts import AskFacts, Spread
 from hoofprint.projections.nodes import Node
-from hoofprint.projections.peers import Index, Peers, affinity_query, spread_query
+from hoofprint.projections.peers import Index, Peers, Tally, affinity_query, spread_query
 from hoofprint.projections.reducer import Names
 from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import Ask
@@ -32,16 +34,22 @@ class Neighbours:
         self.wanted = ask.constraints
         self.facts = ask.constraints.facts or _NO_FACTS
         self._nodes = cluster.nodes
-        self._peers = Peers()
+        self.peers = Peers()
         if ask.constraints.facts:
-            self._peers = cluster.peers.without([*ignoring, ask.key] if ask.node else ignoring)
+            self.peers = cluster.peers.without([*ignoring, ask.key] if ask.node else ignoring)
 
     @property
     def matter(self) -> bool:
         """Whether they could rule out any node."""
         facts = self.facts
         own = facts.ports or facts.volumes or facts.affinity or facts.anti_affinity or facts.spread
-        return bool(own or self._repelling)
+        return bool(own or any(tally.repellers for tally in self._selecting))
+
+    @property
+    def domain_key(self) -> Hashable:
+        """Asks that differ only in ports, volumes and labels that no term reads have the same."""
+        facts = replace(self.facts, labels={}, ports=(), volumes=())
+        return facts, self.wanted.node_selector, frozenset(t.query for t in self._selecting)
 
     def port_holders(self, node: Node) -> Iterator[str]:
         for wanted in self.facts.ports:
@@ -55,7 +63,7 @@ class Neighbours:
     def exclusive_users(self, _: Node) -> Iterator[str]:
         for volume in self.facts.volumes:
             if volume.exclusive:
-                yield from self._peers.by_volume.get(volume.name, ())
+                yield from self.peers.by_volume.get(volume.name, ())
 
     def drivers_at_limit(self, node: Node) -> Iterator[str]:
         for driver, limit in node.traits.facts.attach_limits.items():
@@ -100,7 +108,7 @@ class Neighbours:
                 yield from skew.matches.get(node.name, ())
 
     def _on(self, node: Node) -> Iterator[tuple[str, AskFacts]]:
-        peers = self._peers
+        peers = self.peers
         return ((key, peers.members[key].facts) for key in peers.by_node.get(node.name, ()))
 
     def _domains(self, topology: str, by_node: Index) -> tuple[str, _Domains]:
@@ -111,8 +119,12 @@ class Neighbours:
         return topology, domains
 
     @cached_property
+    def _selecting(self) -> list[Tally]:
+        return list(self.peers.tallies_selecting(self.facts))
+
+    @cached_property
     def _avoided(self) -> list[tuple[str, _Domains]]:
-        namespace, tally = self.facts.namespace, self._peers.tally
+        namespace, tally = self.facts.namespace, self.peers.tally
         return [
             self._domains(term.topology, tally(affinity_query(namespace, term)).matches)
             for term in self.facts.anti_affinity
@@ -120,7 +132,7 @@ class Neighbours:
 
     @cached_property
     def _repelling(self) -> list[tuple[str, _Domains]]:
-        tallies = self._peers.tallies_selecting(self.facts)
+        tallies = self._selecting
         return [
             self._domains(t.query.terms[0].topology, t.repellers) for t in tallies if t.repellers
         ]
@@ -128,14 +140,14 @@ class Neighbours:
     @cached_property
     def _attracting(self) -> list[tuple[str, _Domains]]:
         query = affinity_query(self.facts.namespace, *self.facts.affinity)
-        return [self._domains(t.topology, self._peers.tally(query).matches) for t in query.terms]
+        return [self._domains(t.topology, self.peers.tally(query).matches) for t in query.terms]
 
     @cached_property
     def _is_first(self) -> bool:
         """No domain holds a match yet, and the ask is one. Otherwise its kind could never start."""
         query = affinity_query(self.facts.namespace, *self.facts.affinity)
         nowhere = not any(domains for _, domains in self._attracting)
-        return nowhere and self._peers.selects(query, self.facts)
+        return nowhere and self.peers.selects(query, self.facts)
 
     @cached_property
     def _skews(self) -> list[_Skew]:
@@ -143,12 +155,12 @@ class Neighbours:
 
     def _skew(self, spread: Spread) -> _Skew:
         query = spread_query(self.facts.namespace, spread)
-        matches = self._peers.tally(query).matches
+        matches = self.peers.tally(query).matches
         counts: dict[str, int] = defaultdict(int)
         for node in self._spread_over(spread):
             counts[node.traits.attributes[spread.topology]] += len(matches.get(node.name, ()))
         least = min(counts.values()) if len(counts) >= spread.min_domains else 0
-        most = least + spread.max_skew - self._peers.selects(query, self.facts)
+        most = least + spread.max_skew - self.peers.selects(query, self.facts)
         return _Skew(spread.topology, matches, counts, most)
 
     def _spread_over(self, spread: Spread) -> Iterable[Node]:
