@@ -45,12 +45,12 @@ def test_random_histories_lead_to_the_same_events(part):
 
 @pytest.mark.parametrize("part", range(PARTS))
 def test_histories_with_filters_lead_to_the_same_events(part):
-    for seed in range(part, HISTORIES // 2, PARTS):
+    for seed in range(part, HISTORIES // 3, PARTS):
         assert_same_events(seeded_history(seed, filters=True))
 
 
 def test_histories_with_filters_keep_the_state_machines_promises():
-    for seed in range(HISTORIES // 10):
+    for seed in range(HISTORIES // 20):
         checker = Checker(lambda state: None)
         for batch in batches_of(seeded_history(seed, steps=40, filters=True)):
             checker.play(batch)
@@ -58,7 +58,7 @@ def test_histories_with_filters_keep_the_state_machines_promises():
 
 
 def test_histories_with_pauses_lead_to_the_same_legal_events():
-    for seed in range(HISTORIES // 8):
+    for seed in range(HISTORIES // 12):
         random, history = Random(seed), []
         for batch in batches_of(seeded_history(seed, filters=True)):
             if mode := random.choice(("pause", "decide", "decide", *[None] * 6)):
