@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from itertools import islice
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, TypeVar
 
 from hoofprint.domain.commands import Command
 from hoofprint.domain.errors import HoofprintError
@@ -26,6 +26,7 @@ _COMMANDS_PER_SHARED_COMMIT = 2000
 
 _log = logging.getLogger(__name__)
 
+T = TypeVar("T")
 Role = Literal["leader", "follower", "unavailable"]
 
 
@@ -34,7 +35,7 @@ class Status(NamedTuple):
     detail: str
 
 
-_LEADER = Status("leader", "this server leads, and takes commands")
+_LEADER = Status("leader", "this server leads, and writes the log")
 _FOLLOWER = Status("follower", "this server follows the log; send commands to the leader")
 
 
@@ -53,7 +54,8 @@ class Committed(NamedTuple):
 
 class _Order(NamedTuple):
     commands: Sequence[Command]
-    answer: Future[Committed]
+    answer: Future[Any]
+    job: Callable[[Engine], object] | None = None  # in place of commands
 
 
 class Writer:
@@ -68,8 +70,10 @@ class Writer:
     ) -> None:
         self.status = Status("unavailable", "this server is starting")
         self.on_progress: Callable[[], object] = lambda: None  # called on the writer's thread
+        self.input_trouble: Callable[[], str | None] = lambda: None  # of a leader's adapter
+        self.term = 0  # grows when the role changes, or the log changes by another hand
+        self.clock = clock
         self._store = store
-        self._clock = clock
         self._engine = Engine(store, actor, clock)
         self._busy_since: float | None = None  # while the writer's thread is not waiting
         self._stopping = threading.Event()
@@ -102,17 +106,29 @@ class Writer:
 
     def trouble(self) -> str | None:
         """What is wrong, whatever the role. It never waits."""
+        return self._own_trouble() or (self.input_trouble() if self.status == _LEADER else None)
+
+    def _own_trouble(self) -> str | None:
         since = self._busy_since
         if since is not None and (busy_s := time.monotonic() - since) > STUCK_S:
             return f"scheduling is stuck: one step has taken {busy_s:.0f} seconds so far"
-        return clock_trouble(self._engine.state.at, self._clock())
+        return clock_trouble(self._engine.state.at, self.clock())
 
     def submit(self, commands: Sequence[Command]) -> Future[Committed]:
-        order = _Order(commands, Future())
+        return self._enqueue(_Order(commands, Future()))
+
+    def run(self, job: Callable[[Engine], T]) -> Future[T]:
+        """For commands that depend on the state. The job stages them, on the writer's thread.
+
+        Its result is given after the commit.
+        """
+        return self._enqueue(_Order((), Future(), job))
+
+    def _enqueue(self, order: _Order) -> Future[Any]:
         with self._news:
-            if self._waiting + len(commands) > MAX_WAITING_COMMANDS:
+            if self._waiting + len(order.commands) > MAX_WAITING_COMMANDS:
                 raise WriteRefused("busy", f"{self._waiting:,} commands are waiting already")
-            self._waiting += len(commands)
+            self._waiting += len(order.commands)
             self._orders.append(order)
             self._news.notify()
         return order.answer
@@ -120,7 +136,7 @@ class Writer:
     def _beat(self) -> None:
         troubled = False
         while not self._stopping.wait(HEARTBEAT_S):
-            if (trouble := self.trouble()) and not troubled:
+            if (trouble := self._own_trouble()) and not troubled:
                 _log.warning("not healthy: %s", trouble)
             troubled = trouble is not None
             election = self._campaign()
@@ -146,8 +162,11 @@ class Writer:
             self._busy_since = time.monotonic()
             if election:
                 self._assume(election)
-            if orders:
-                self._carry_out(orders)
+            if plain_orders := [order for order in orders if not order.job]:
+                self._carry_out(plain_orders)
+            for order in orders:
+                if order.job:
+                    self._run_job(order.job, order)
 
     def _await_news(self, timeout_s: float | None) -> tuple[Status | None, list[_Order]]:
         """Takes all the orders that came during the last commit, so that they share the next."""
@@ -166,11 +185,14 @@ class Writer:
     def _assume(self, status: Status) -> None:
         """Even a leader's state can be out of date.
 
-        Its lease lapsed, a failed commit went through, or a failover rewound the log.
+        Its lease lapsed, a failed commit went through, a failover rewound the log, or a job
+        failed halfway.
         """
+        failed = self.status.role == "unavailable"
         try:
-            if status.role != "unavailable" and not self._engine.is_current():
+            if status.role != "unavailable" and (failed or not self._engine.is_current()):
                 self._engine.catch_up()
+                self.term += 1
         except Exception as error:
             status = _status_after(error)
         self._become(status)
@@ -178,6 +200,7 @@ class Writer:
     def _become(self, status: Status) -> None:
         if status != self.status:
             _log.info("%s: %s", status.role, plain(status.detail))
+            self.term += 1
         self.status = status
 
     def _carry_out(self, orders: list[_Order]) -> None:
@@ -191,15 +214,29 @@ class Writer:
             _refuse(orders, self.status, tried=True)
             return
         outcomes = iter(result.outcomes)
-        for commands, answer in orders:
+        for commands, answer, _ in orders:
             answer.set_result(Committed(result.upto, list(islice(outcomes, len(commands)))))
+
+    def _run_job(self, job: Callable[[Engine], object], order: _Order) -> None:
+        if self.status != _LEADER:
+            _refuse([order], self.status, tried=False)
+            return
+        try:
+            result = job(self._engine)
+            self._engine.commit()
+        except Exception as error:
+            self._become(_status_after(error))
+            _refuse([order], self.status, tried=True)
+        else:
+            order.answer.set_result(result)
 
     def _fire_deadlines(self) -> float | None:
         """Returns the seconds to the next. If the clock steps, a heartbeat soon asks again."""
-        if self.status != _LEADER:
+        # An observed log's time is its last contact, so only its commands may move it.
+        if self.status != _LEADER or self._engine.state.mode == "observe":
             return None
         try:
-            now = max(self._clock(), self._engine.state.at)
+            now = max(self.clock(), self._engine.state.at)
             deadline = self._engine.next_deadline()
             if deadline is not None and deadline <= now:
                 self._engine.advance(now)
@@ -209,7 +246,7 @@ class Writer:
             return None
         if deadline is None:
             return None
-        return min((deadline - self._clock()) / SECOND, threading.TIMEOUT_MAX)
+        return min((deadline - self.clock()) / SECOND, threading.TIMEOUT_MAX)
 
 
 def clock_trouble(log_time: int, clock: int) -> str | None:

@@ -11,7 +11,7 @@ from hoofprint.domain.quantities import as_quantities
 from hoofprint.domain.settings import DEFAULT_PARTITION
 from hoofprint.domain.time import SECOND
 from hoofprint.kubernetes.inventory import Change, Inventory
-from hoofprint.kubernetes.mapping import DEFAULT_CONFIG, YUNIKORN, NodeFacts, PodFacts, Preemption
+from hoofprint.kubernetes.mapping import DEFAULT_CONFIG, YUNIKORN, MappedNode, MappedPod, Preemption
 from hoofprint.projections.state import EMPTY_CLUSTER, Cluster, State
 from hoofprint.projections.workload import Ask
 
@@ -86,18 +86,21 @@ def compare_config(text: str | None, state: State) -> Commands:
         yield cmd.Configure(config=text)
 
 
-def compare_node(node: NodeFacts, state: State) -> Commands:
+def compare_node(node: MappedNode, state: State) -> Commands:
     known, size = cluster_of(state).nodes.get(node.name), as_quantities(node.resources)
     if known is None:
         yield cmd.AddNode(
             node=node.name, resources=size, attributes=node.labels, schedulable=node.schedulable
         )
-    elif (known.capacity, known.schedulable) != (node.resources, node.schedulable):
-        yield cmd.UpdateNode(
-            node=node.name,
-            resources=None if known.capacity == node.resources else size,
-            schedulable=None if known.schedulable == node.schedulable else node.schedulable,
-        )
+        return
+    update = cmd.UpdateNode(
+        node=node.name,
+        resources=None if known.capacity == node.resources else size,
+        schedulable=None if known.schedulable == node.schedulable else node.schedulable,
+        attributes=None if known.attributes == node.labels else node.labels,
+    )
+    if update != cmd.UpdateNode(node=node.name):
+        yield update
 
 
 def remove_node(name: str, inventory: Inventory, state: State) -> Commands:
@@ -118,7 +121,7 @@ def remove_pod(key: str, inventory: Inventory, state: State) -> Commands:
         yield cmd.Release(key=key)
 
 
-def compare_pod(pod: PodFacts, inventory: Inventory, state: State) -> Commands:
+def compare_pod(pod: MappedPod, inventory: Inventory, state: State) -> Commands:
     cluster = cluster_of(state)
     node = pod.node if pod.node in cluster.nodes else None
     if pod.foreign:
@@ -146,19 +149,23 @@ def compare_pod(pod: PodFacts, inventory: Inventory, state: State) -> Commands:
         )
 
 
-def _compare_foreign(pod: PodFacts, node: str | None, cluster: Cluster) -> Commands:
+def _compare_foreign(pod: MappedPod, node: str | None, cluster: Cluster) -> Commands:
     known = cluster.partition.foreign.get(pod.key)
     if pod.result:
         if known:
             yield cmd.Release(key=pod.key)
     elif node and not (known and known.resources == pod.resources):
-        size = as_quantities(pod.resources)
         yield cmd.AddForeign(
-            key=pod.key, node=node, resources=size, priority=pod.priority, static=pod.static
+            key=pod.key,
+            name=pod.name,
+            node=node,
+            resources=as_quantities(pod.resources),
+            priority=pod.priority,
+            static=pod.static,
         )
 
 
-def _arrive(pod: PodFacts, inventory: Inventory, cluster: Cluster) -> Commands:
+def _arrive(pod: MappedPod, inventory: Inventory, cluster: Cluster) -> Commands:
     app = cluster.apps.get(pod.app)
     if app is None or not app.live:
         first = True

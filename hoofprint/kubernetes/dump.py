@@ -97,7 +97,7 @@ def dump_commands(
     return DumpCommands(commands, len(sent - held), dict(skipped), taken_at)
 
 
-def _why_skipped(pod: mapping.PodFacts, inventory: Inventory) -> str:
+def _why_skipped(pod: mapping.MappedPod, inventory: Inventory) -> str:
     if pod.node and pod.node not in inventory.nodes:
         return "its node is not in the dump"
     return "it ended before the log's end" if pod.result else "a scheduling gate holds it"

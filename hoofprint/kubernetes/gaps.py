@@ -11,7 +11,7 @@ from hoofprint.domain.time import SECOND, format_instant
 from hoofprint.kubernetes import differences
 from hoofprint.kubernetes.differences import Commands, Step, cluster_of
 from hoofprint.kubernetes.inventory import Inventory
-from hoofprint.kubernetes.mapping import PodFacts
+from hoofprint.kubernetes.mapping import MappedPod
 from hoofprint.projections.state import State
 
 
@@ -57,7 +57,7 @@ def catch_up(state: State, inventory: Inventory, start: int, until: int) -> list
     return [Step(at, compare) for at, _, compare in dated]
 
 
-def _is_new_history(pod: PodFacts, state: State) -> bool:
+def _is_new_history(pod: MappedPod, state: State) -> bool:
     """Whether a pod that has ended, and that the log does not hold, was never in it.
 
     Stamps are cut to whole seconds.
@@ -94,7 +94,9 @@ def _differences(state: State, inventory: Inventory, start: int, until: int) -> 
             yield until, _Rank.ENDS, partial(differences.compare_pod, pod, inventory)
 
 
-def _versions(pod: PodFacts, start: int, node_added: int) -> Iterator[tuple[int, _Rank, PodFacts]]:
+def _versions(
+    pod: MappedPod, start: int, node_added: int
+) -> Iterator[tuple[int, _Rank, MappedPod]]:
     """The pod as it was at each of its stamps."""
     running = replace(pod, stopped=None, result=None)
     at = max(start, pod.created)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from hoofprint.domain.errors import InputError
 from hoofprint.kubernetes import mapping
 from hoofprint.kubernetes import objects as k8s
-from hoofprint.kubernetes.mapping import NodeFacts, Options, PodFacts, Preemption
+from hoofprint.kubernetes.mapping import MappedNode, MappedPod, Options, Preemption
 from hoofprint.output.text import plain
 
 _log = logging.getLogger(__name__)
@@ -24,8 +24,8 @@ class Change(NamedTuple):
 
 @dataclass
 class Inventory:
-    nodes: dict[str, NodeFacts] = field(default_factory=dict)
-    pods: dict[str, PodFacts] = field(default_factory=dict)  # by UID
+    nodes: dict[str, MappedNode] = field(default_factory=dict)
+    pods: dict[str, MappedPod] = field(default_factory=dict)  # by UID
     namespaces: dict[str, dict[str, str]] = field(default_factory=dict)  # their tags
     priority_classes: dict[str, bool | None] = field(default_factory=dict)  # allow preemption
     config_maps: dict[str, k8s.ConfigMap] = field(default_factory=dict)
@@ -56,10 +56,10 @@ def change_of(found: k8s.Object, options: Options, *, gone: bool = False) -> Cha
     name = found.metadata.name
     match found:
         case k8s.Pod():
-            pod = mapping.pod_facts(found, options, gone=gone)
+            pod = mapping.map_pod(found, options, gone=gone)
             return Change("pods", pod.key, pod, gone)
         case k8s.Node():
-            return Change("nodes", name, mapping.node_facts(found), gone)
+            return Change("nodes", name, mapping.map_node(found), gone)
         case k8s.Namespace():
             return Change("namespaces", name, mapping.namespace_tags(found), gone)
         case k8s.PriorityClass():

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
+from itertools import islice
 
 import msgspec
 from msgspec import Struct
@@ -39,7 +40,7 @@ class Options(Struct, frozen=True):
     user_label: str | None = None
 
 
-class NodeFacts(Struct, frozen=True, gc=False):
+class MappedNode(Struct, frozen=True, gc=False):
     name: str
     created: int
     resources: Resources
@@ -47,7 +48,7 @@ class NodeFacts(Struct, frozen=True, gc=False):
     schedulable: bool
 
 
-class PodFacts(Struct, frozen=True, gc=False):
+class MappedPod(Struct, frozen=True, gc=False):
     """All that the log may learn of a pod. Times are the object's own stamps."""
 
     key: str
@@ -89,17 +90,17 @@ class _UserInfo(Struct):
     groups: list[str] | None = None
 
 
-def node_facts(node: k8s.Node) -> NodeFacts:
-    return NodeFacts(
+def map_node(node: k8s.Node) -> MappedNode:
+    return MappedNode(
         name=node.metadata.name,
         created=instant(node.metadata.creation_timestamp) or 0,
         resources=resources_of(node.status.allocatable),
-        labels=node.metadata.labels,
+        labels=dict(islice(node.metadata.labels.items(), MAX_ENTRIES)),
         schedulable=not node.spec.unschedulable,
     )
 
 
-def pod_facts(pod: k8s.Pod, options: Options, *, gone: bool = False) -> PodFacts:
+def map_pod(pod: k8s.Pod, options: Options, *, gone: bool = False) -> MappedPod:
     meta, spec, annotations = pod.metadata, pod.spec, pod.metadata.annotations
     name, owners = f"{meta.namespace}/{meta.name}", {o.kind for o in meta.owner_references}
     scheduled = pod.condition("PodScheduled")
@@ -110,7 +111,7 @@ def pod_facts(pod: k8s.Pod, options: Options, *, gone: bool = False) -> PodFacts
     ended = last_finish(pod) if finished else None
     # A pod that is told to stop may well exit with 0.
     interrupted = stopped is not None and (ended is None or stopped <= ended)
-    return PodFacts(
+    return MappedPod(
         key=meta.uid or name,
         name=name,
         namespace=meta.namespace,

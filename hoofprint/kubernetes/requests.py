@@ -1,11 +1,15 @@
 """What a pod counts as, by kube-scheduler's arithmetic."""
 
+import re
+from contextlib import suppress
 from functools import lru_cache
 
 from hoofprint.domain.errors import InputError
-from hoofprint.domain.quantities import MILLI, VCORE, parse_quantity
+from hoofprint.domain.quantities import MAX_AMOUNT, MILLI, VCORE, parse_quantity
 from hoofprint.domain.resources import Resources, add
 from hoofprint.kubernetes.objects import Container, ContainerStatus, Pod, ResourceList
+
+_STORED = re.compile(r"\d+(e\d+|[kMGTPE]|[KMGTPE]i)?")
 
 _Exact = dict[str, int]
 """In thousandths, which is as fine as the API server stores a request."""
@@ -52,14 +56,18 @@ def _exact(quantities: ResourceList) -> _Exact:
 
 @lru_cache(maxsize=4096)
 def _thousandths(kind: str, quantity: str | int | float) -> int:
-    try:
+    with suppress(InputError):  # from 9 PB on, thousandths overflow
         return parse_quantity(VCORE, quantity)
-    except InputError:  # from 9 PB on, thousandths overflow
+    try:
         return parse_quantity(kind, quantity) * MILLI
+    except InputError:
+        if _STORED.fullmatch(str(quantity)):  # the API server has no upper limit
+            return MAX_AMOUNT * MILLI
+        raise
 
 
 def _rounded(exact: _Exact) -> Resources:
     amounts = {kind: -(-n // MILLI) for kind, n in exact.items() if n > 0 and kind != "cpu"}
     if exact.get("cpu", 0) > 0:
         amounts[VCORE] = exact["cpu"]
-    return amounts
+    return {kind: min(n, MAX_AMOUNT) for kind, n in amounts.items()}

@@ -17,16 +17,22 @@ from hoofprint.server.capacity import Capacity
 from hoofprint.server.connections import connection_limit
 from hoofprint.server.dashboard_history import DashboardHistoryCache
 from hoofprint.server.guard import Guard
-from hoofprint.server.problems import YUNIKORN_PATHS, handle_problems
+from hoofprint.server.problems import YUNIKORN_PATHS, Refusal, handle_problems
 from hoofprint.server.readers import Readers
 from hoofprint.server.tokens import Tokens
 from hoofprint.server.viewpoint import Memory
 
 _READS = ("/v1/state", "/v1/explain/", "/v1/events", *YUNIKORN_PATHS)
+_ONLY_THE_CLUSTER = "this server takes no commands: its log holds only what Kubernetes reports"
 
 
 def make_app(
-    writer: Writer, feed: effects.Feed, readers: Readers, tokens: Tokens | None
+    writer: Writer,
+    feed: effects.Feed,
+    readers: Readers,
+    tokens: Tokens | None,
+    *,
+    takes_commands: bool = True,
 ) -> ASGIApp:
     app = FastAPIOffline(
         title="hoofprint",
@@ -46,6 +52,9 @@ def make_app(
     handle_problems(app)
 
     async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
+        if not takes_commands and scope["path"] == commands.COMMANDS_PATH:
+            await Refusal("forbidden", _ONLY_THE_CLUSTER)(scope, receive, send)
+            return
         if scope["path"] == app.openapi_url:
             await run_in_threadpool(app.openapi)  # the first call is too slow for the event loop
         await (readers if scope["path"].startswith(_READS) else app)(scope, receive, send)

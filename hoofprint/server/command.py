@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from hoofprint.kubernetes.modes import MODES, make_adapter
 from hoofprint.output.options import account, db_option, json_option, print_json
 
 
@@ -26,14 +27,42 @@ from hoofprint.output.options import account, db_option, json_option, print_json
     type=click.Path(dir_okay=False, path_type=Path),
     help="Bearer tokens, one a line: NAME read-only|read-write TOKEN.",
 )
+@click.option(
+    "--kubernetes",
+    type=click.Choice(MODES, case_sensitive=False),
+    help="Record a cluster, read-only, in place of taking commands.",
+)
+@click.option(
+    "--kubeconfig",
+    metavar="FILE",
+    help="The cluster's credentials.  [default: $KUBECONFIG, or the pod's service account]",
+)
+@click.option(
+    "--namespace",
+    metavar="NAME",
+    help="Where the ConfigMap yunikorn-configs is.  [default: that of the credentials]",
+)
+@click.option("--user-label", metavar="KEY", help="The label that names a pod's user.")
 @db_option
 @json_option
-def serve(port: int, host: str, tokens: Path | None, db: str, as_json: bool) -> None:
-    """Schedule live, over HTTP, until SIGTERM or Ctrl-C.
+def serve(
+    port: int,
+    host: str,
+    tokens: Path | None,
+    kubernetes: str | None,
+    kubeconfig: str | None,
+    namespace: str | None,
+    user_label: str | None,
+    db: str,
+    as_json: bool,
+) -> None:
+    """Schedule live, or record a Kubernetes cluster, until SIGTERM or Ctrl-C.
 
     Of the servers that share a log, one leads. The others answer reads, and take over if it
     goes. The routes are described at /docs.
     """
+    if not kubernetes and (kubeconfig or namespace or user_label):
+        raise click.UsageError("--kubeconfig, --namespace and --user-label need --kubernetes")
     import logging
     import time
 
@@ -49,7 +78,9 @@ def serve(port: int, host: str, tokens: Path | None, db: str, as_json: bool) -> 
     logging.Formatter.converter = time.gmtime
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%dT%H:%M:%SZ")
     logging.getLogger("hoofprint").setLevel(logging.INFO)
-    running.serve(db, host, port, Tokens(tokens) if tokens else None, account(), announce)
+    adapter = make_adapter(kubernetes, kubeconfig, namespace, user_label) if kubernetes else None
+    holders = Tokens(tokens) if tokens else None
+    running.serve(db, host, port, holders, account(), announce, adapter)
 
 
 COMMANDS = [serve]

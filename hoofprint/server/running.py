@@ -3,8 +3,10 @@
 import asyncio
 import socket
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from types import FrameType
+from typing import TYPE_CHECKING
 
 import uvicorn
 from anyio.from_thread import start_blocking_portal
@@ -20,6 +22,9 @@ from hoofprint.server.guard import is_loopback
 from hoofprint.server.readers import Readers
 from hoofprint.server.tokens import Tokens
 
+if TYPE_CHECKING:  # it needs the kubernetes extra
+    from hoofprint.kubernetes.adapter import Adapter
+
 GRACE_S = 3
 
 
@@ -30,6 +35,7 @@ def serve(
     tokens: Tokens | None,
     actor: str,
     on_ready: Callable[[str], None],
+    adapter: "Adapter | None" = None,
 ) -> None:
     """Returns after SIGTERM or SIGINT. `on_ready` is given the server's URL."""
     with (
@@ -49,7 +55,10 @@ def serve(
             feed.close()
             readers.close()
 
-        _Server(make_app(writer, feed, readers, tokens), started, stopping).run([listener])
+        app = make_app(writer, feed, readers, tokens, takes_commands=adapter is None)
+        server = _Server(app, started, stopping)
+        with adapter.running(writer, server.stop) if adapter else nullcontext():
+            server.run([listener])
 
 
 def listen(host: str, port: int, *, guarded: bool) -> socket.socket:
@@ -98,6 +107,9 @@ class _Server(uvicorn.Server):
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """uvicorn's own raises the signal again, before the lease could be given back."""
+        self.stop()
+
+    def stop(self) -> None:
         self.should_exit = True
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:

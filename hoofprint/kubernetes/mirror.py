@@ -1,0 +1,170 @@
+"""One unbroken stretch of contact, in which the log follows the cluster."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from http import HTTPStatus
+from itertools import islice
+
+from pydantic import ValidationError
+
+from hoofprint.domain.errors import HoofprintError
+from hoofprint.domain.time import SECOND, format_duration
+from hoofprint.engine.engine import Engine
+from hoofprint.engine.writer import HEARTBEAT_S, Writer
+from hoofprint.kubernetes import gaps
+from hoofprint.kubernetes.client import ApiError, Client
+from hoofprint.kubernetes.differences import Step, steps_for
+from hoofprint.kubernetes.inventory import Change, Inventory
+from hoofprint.kubernetes.mapping import Options
+from hoofprint.kubernetes.watches import Source, Watch, cluster_uid
+from hoofprint.output.text import plain
+
+PROBE_S = 10.0
+TICK_S = 60.0
+_LONGEST_SILENCE = 30 * SECOND
+_STEPS_PER_COMMIT = 500
+_GATHER_S = 0.02  # changes that come within this time share a commit
+
+_log = logging.getLogger(__name__)
+
+
+class Mirror:
+    """Call `list`, `write` the gap's steps, and `follow`. After a failure, make a new one.
+
+    Once it follows, only the writer's thread may touch `inventory`.
+    """
+
+    def __init__(self, writer: Writer, client: Client, cluster: str, options: Options) -> None:
+        self.writer, self.client, self.cluster = writer, client, cluster
+        self.inventory = Inventory()
+        self._term = writer.term
+        self.state = writer.current_state()  # after this mirror's last commit
+        self.contact = 0  # the last time at which the cluster was known to be heard
+        self._options = options
+        self._watches: list[Watch] = []
+        self._received: list[tuple[int, Change | None]] = []  # None is a tick
+        self._news = asyncio.Event()
+
+    async def list(self, sources: Iterable[Source]) -> None:
+        for source in sources:
+            watch = Watch(self.client, source, self._options)
+            try:
+                await watch.list(self.inventory.apply)
+            except ApiError as error:
+                if not source.optional or error.status != HTTPStatus.FORBIDDEN:
+                    raise
+                _log.info("going on without %s, which it may not read", source.path)
+            else:
+                self._watches.append(watch)
+        self.contact = self.writer.clock()
+
+    async def follow(self, first: Iterable[Step], on_current: Callable[[], None]) -> None:
+        """Write `first`, and then each change, until a failure. The watches start at once."""
+        tasks = [asyncio.create_task(watch.follow(self._receive)) for watch in self._watches]
+        tasks.append(asyncio.create_task(self._probe()))
+        tasks.append(asyncio.create_task(self._watch_lease()))
+        for task in tasks:
+            task.add_done_callback(lambda _: self._news.set())
+        try:
+            await self.write(first)
+            on_current()
+            while not any(task.done() for task in tasks):
+                await self._news.wait()
+                self._news.clear()
+                await self._write_received()
+                await asyncio.sleep(_GATHER_S)
+            if self.contact > self.state.at:  # so that the gap starts no earlier than it must
+                self._received.append((self.contact, None))
+            await self._write_received()
+            next(task for task in tasks if task.done()).result()
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def write(self, steps: Iterable[Step]) -> None:
+        """`steps` is read on the writer's thread."""
+        remaining = iter(steps)
+        while await asyncio.wrap_future(self.writer.run(partial(self._stage, remaining))):
+            pass
+        self._check_lease()
+
+    def _stage(self, steps: Iterator[Step], engine: Engine) -> bool:
+        """Whether more steps may remain."""
+        if self.writer.term != self._term:
+            return False
+        count = 0
+        for step in islice(steps, _STEPS_PER_COMMIT):
+            count += 1
+            for _ in engine.stage_deadlines(max(step.at, engine.staged_state.at)):
+                pass
+            try:
+                commands = step.commands(engine.staged_state)
+            except ValidationError as error:
+                _log.warning("an object is left out: %s", plain(error.errors()[0]["msg"]))
+                continue
+            for batch in engine.stage(commands) if commands else ():
+                for outcome in batch.outcomes:
+                    if not outcome.accepted:
+                        _log.warning("event %d: %s", outcome.seq, plain(outcome.rejection or ""))
+        self.state = engine.staged_state
+        return count == _STEPS_PER_COMMIT
+
+    async def _write_received(self) -> None:
+        received, self._received = self._received, []
+        if received:
+            await self.write(
+                step
+                for at, change in received
+                for step in (steps_for(change, at, self.inventory) if change else [gaps.tick(at)])
+            )
+
+    def _receive(self, change: Change) -> None:
+        self._received.append((self._now(), change))
+        self._news.set()
+
+    def _now(self) -> int:
+        """After a suspension, old news would be dated as new."""
+        now = self.writer.clock()
+        if now - self.contact > _LONGEST_SILENCE:
+            raise ContactLost(f"no contact for {format_duration(now - self.contact)}")
+        return now
+
+    def _check_lease(self) -> None:
+        if self.writer.term != self._term:
+            raise ContactLost("this server lost the lead, or could not write the log")
+
+    async def _watch_lease(self) -> None:
+        while True:
+            self._check_lease()
+            await asyncio.sleep(HEARTBEAT_S / 2)
+
+    async def _probe(self) -> None:
+        """An open watch proves nothing: a dead connection is as quiet as an idle cluster."""
+        ticked = 0
+        while True:
+            await asyncio.sleep(PROBE_S)
+            asked = self._now()
+            try:
+                async with asyncio.timeout(_LONGEST_SILENCE / SECOND / 2):
+                    cluster = await cluster_uid(self.client, patience_s=0)
+            except TimeoutError:
+                raise ContactLost("the API server does not answer") from None
+            except ApiError as error:
+                if error.status != HTTPStatus.TOO_MANY_REQUESTS:
+                    continue  # the watches, or the silence, will tell if it lasts
+                cluster = self.cluster
+            if cluster != self.cluster:
+                raise ContactLost("another cluster answers")
+            if not any(watch.down_since for watch in self._watches if watch.source.history):
+                self.contact = asked
+                if asked - max(self.state.at, ticked) >= (TICK_S - PROBE_S / 2) * SECOND:
+                    ticked = asked
+                    self._received.append((asked, None))
+                    self._news.set()
+
+
+class ContactLost(HoofprintError):
+    pass
