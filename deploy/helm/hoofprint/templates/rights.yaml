@@ -1,0 +1,51 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata: {{- include "hoofprint.metadata" . | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "hoofprint.globalName" . }}
+  labels: {{- include "hoofprint.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [""]
+    resources: [pods, nodes, namespaces{{ if .Values.readEvents }}, events{{ end }}]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ include "hoofprint.globalName" . }}
+  labels: {{- include "hoofprint.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: {{ include "hoofprint.globalName" . }}
+subjects: {{- include "hoofprint.subjects" . | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ include "hoofprint.globalName" . }}
+  namespace: {{ include "hoofprint.configNamespace" . | quote }}
+  labels: {{- include "hoofprint.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [yunikorn-configs, yunikorn-defaults]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ include "hoofprint.globalName" . }}
+  namespace: {{ include "hoofprint.configNamespace" . | quote }}
+  labels: {{- include "hoofprint.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: {{ include "hoofprint.globalName" . }}
+subjects: {{- include "hoofprint.subjects" . | nindent 2 }}
