@@ -25,7 +25,7 @@ from hoofprint.query.provenance import Provenance, add_gap, gap_spans
 from hoofprint.query.scope import Scope
 from hoofprint.query.search import EventFilter, check_names, quoted
 
-_TYPES = (
+JOB_TYPES = (
     *(*Meter.TYPES, *Meter.GROUP_TYPES, *Causes.TYPES),
     *("app_rejected", "ask_added", "ask_withdrawn", "gap_reported"),
 )
@@ -123,13 +123,19 @@ def list_jobs(scope: Scope, wanted: JobFilter) -> Iterator[Job]:
 
     So they come in the order in which they leave the cluster, and then the rest, oldest first.
     """
-    period, tracker, found = scope.period, _JobTracker(scope.period.end), False
-    for job in tracker.follow(_events_about(scope, wanted)):
-        if (job.ended is None or job.ended >= period.start) and wanted.admits(job):
+    found = False
+    for job in jobs_of(_events_about(scope, wanted), scope.period):
+        if wanted.admits(job):
             found = True
             yield job
     if not found:
         _refuse_unknown_names(scope, wanted)
+
+
+def jobs_of(events: Iterator[ev.Event], period: Period) -> Iterator[Job]:
+    """As `list_jobs`, from the `JOB_TYPES` since the log's first event."""
+    jobs = _JobTracker(period.end).follow(events)
+    return (job for job in jobs if job.ended is None or job.ended >= period.start)
 
 
 def job_answers(
@@ -149,10 +155,10 @@ def job_answers(
 def _events_about(scope: Scope, wanted: JobFilter) -> Iterator[ev.Event]:
     role, name = ("app", wanted.app) if wanted.app else ("user", wanted.user)
     if not name:
-        return scope.events(0, scope.period.upto, _TYPES)
+        return scope.events(0, scope.period.upto, JOB_TYPES)
     # The search also finds the name in other roles, and so events of other applications.
     needles = [quoted(name), *Causes.NEEDLES, '"gap_reported"']
-    found = scope.events(0, scope.period.upto, _TYPES, needles)
+    found = scope.events(0, scope.period.upto, JOB_TYPES, needles)
     return (event for event in found if getattr(event, role, name) == name)
 
 

@@ -58,17 +58,25 @@ def _table(rows: Rows) -> UsageTable:
     return UsageTable(by_name, unit_seconds(total_of(rows.values())))
 
 
+class UsageMeter(Meter):
+    def __init__(self, scope: Scope, by: str) -> None:
+        self._usage = Usage(by, scope)
+        super().__init__(scope.period.start, scope.period.end, self._usage.charge)
+        self.resume(scope.cluster)
+
+    def finish(self) -> Usage:
+        # What is preempted later was lost in this period too, or two halves would not add up.
+        real = [holding for holding in self.running() if not holding.placeholder]
+        victims = later_victims(self._usage.scope, {it.key: it.victim for it in real})
+        for holding in real:
+            holding.victim = holding.key in victims
+        self.stop()
+        return self._usage
+
+
 def measure_usage(scope: Scope, by: str) -> Usage:
-    period, usage = scope.period, Usage(by, scope)
-    meter = Meter(period.start, period.end, usage.charge)
-    meter.resume(scope.cluster)
+    period, meter = scope.period, UsageMeter(scope, by)
     types = Meter.TYPES + (Meter.GROUP_TYPES if by == "group" else ())
     for event in scope.events(period.after, period.upto, types):
         meter.read(event)
-    # What is preempted later was lost in this period too, or two halves would not make the whole.
-    real = [holding for holding in meter.running() if not holding.placeholder]
-    victims = later_victims(scope, {holding.key: holding.victim for holding in real})
-    for holding in real:
-        holding.victim = holding.key in victims
-    meter.stop()
-    return usage
+    return meter.finish()

@@ -1,16 +1,17 @@
 """All that a report says. Only its waits, a number for each application, grow with the log."""
 
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import NamedTuple, cast
 
-from hoofprint.accounting.usage import Usage, measure_usage
+from hoofprint.accounting.jobs import JOB_TYPES, jobs_of
+from hoofprint.accounting.usage import Usage, UsageMeter
 from hoofprint.audit.auditing import audit
 from hoofprint.audit.verdicts import Audit
 from hoofprint.configuration.revisions import Revision, revisions
 from hoofprint.domain.errors import InputError
-from hoofprint.domain.events import PreemptionKind, VictimMarked
+from hoofprint.domain.events import Event, PreemptionKind, VictimMarked
 from hoofprint.eventstore import EventStore
 from hoofprint.output.answers import Answer
 from hoofprint.output.units import clock, zone_name
@@ -18,7 +19,7 @@ from hoofprint.projections.state import INITIAL
 from hoofprint.query.moments import check_spelling, event_number, starts_after
 from hoofprint.query.provenance import Provenance, provenance
 from hoofprint.query.scope import Scope, find_scope
-from hoofprint.report.timeline import Steps, Timeline, follow_queues
+from hoofprint.report.timeline import TIMELINE_TYPES, QueueFollower, Steps, Timeline
 from hoofprint.report.waits import Waits, measure_waits
 
 _LATEST = 10
@@ -88,16 +89,30 @@ def gather_report(
     if isinstance(scope, str):
         kind = provenance(store, INITIAL, 0) if last_trusted(found) else None
         return NoFigures(found, store.location, scope, kind)
-    with progress("Following queues", scope.period.upto) as reached:
-        timeline = follow_queues(scope._replace(progress=reached))
-    with progress("Adding up", scope.horizon) as reached:
-        usage = measure_usage(scope._replace(progress=reached), "user")
-    with progress("Measuring waits", scope.period.upto) as reached:
-        waits = measure_waits(scope._replace(progress=reached))
+    with progress("Measuring", scope.period.upto) as reached:
+        timeline, usage, waits = measure(scope._replace(progress=reached))
     changes = _changes(scope, timeline.steps)
     return Report(
         found, scope, timeline, usage, waits, _preemptions(scope), changes, scope.provenance()
     )
+
+
+def measure(scope: Scope) -> tuple[Timeline, Usage, Waits]:
+    """In one pass, since all three read much the same events."""
+    period, follower, meter = scope.period, QueueFollower(scope), UsageMeter(scope, "user")
+    of_timeline, of_jobs = set(TIMELINE_TYPES), set(JOB_TYPES)
+
+    def events() -> Iterator[Event]:
+        yield from scope.events(0, period.after, of_jobs)
+        for event in scope.events(period.after, period.upto, of_timeline | of_jobs):
+            meter.read(event)
+            if event.type in of_timeline:
+                follower.read(event)
+            if event.type in of_jobs:
+                yield event
+
+    waits = measure_waits(jobs_of(events(), period), period.start)
+    return follower.finish(), meter.finish(), waits
 
 
 def last_trusted(found: Audit) -> int:

@@ -21,7 +21,7 @@ ROUND_DURATIONS = (
     *(n * DAY for n in (1, 2, 7, 14, 28, 56, 91, 182)),
     *(365 * DAY * n for n in (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000)),
 )
-_TYPES = (
+TIMELINE_TYPES = (
     *("configured", "partition_removed", "queue_created", "queue_quota_tagged", "queue_removed"),
     *("node_added", "node_updated", "node_removed"),
     *("ask_added", "ask_resized", "ask_withdrawn", "ask_allocated", "allocation_released"),
@@ -94,36 +94,42 @@ class Timeline(NamedTuple):
     pending: Resources  # at the end
 
 
-def follow_queues(scope: Scope) -> Timeline:
-    period = scope.period
-    width = next(w for w in ROUND_DURATIONS if w * MOST_STEPS >= period.end - period.start)
-    recorder = _Recorder(Steps(period.start, period.end, width))
-    queues = scope.cluster.queues
-    now, touched = period.start, set(queues)
-    event: Any
-    for event in scope.events(period.after, period.upto, _TYPES):
-        if event.at > now:  # so a state that lasted no time is never a peak
-            recorder.record(queues, touched, now)
-            now, touched = event.at, set()
+class QueueFollower:
+    """Reads the `TIMELINE_TYPES` of the period."""
+
+    def __init__(self, scope: Scope) -> None:
+        period, self._partition = scope.period, scope.partition
+        width = next(w for w in ROUND_DURATIONS if w * MOST_STEPS >= period.end - period.start)
+        self._recorder = _Recorder(Steps(period.start, period.end, width))
+        self._queues = scope.cluster.queues
+        self._now, self._touched = period.start, set(self._queues)
+
+    def read(self, event: Any) -> None:
+        if event.at > self._now:  # so a state that lasted no time is never a peak
+            self._recorder.record(self._queues, self._touched, self._now)
+            self._now, self._touched = event.at, set()
         if type(event) is ev.Configured:
-            if settings := event.partitions.get(scope.partition):
-                queues = reducer.configure(queues, settings)
-                touched.update(settings.queues)
+            if settings := event.partitions.get(self._partition):
+                self._queues = reducer.configure(self._queues, settings)
+                self._touched.update(settings.queues)
         elif type(event) is ev.PartitionRemoved:
-            touched.update(queues)
-            queues = reducer.empty
+            self._touched.update(self._queues)
+            self._queues = reducer.empty
         else:
-            queues = reducer(queues, event)
+            self._queues = reducer(self._queues, event)
             paths = lineage(event.__dict__.get("queue", ROOT))
-            touched.update(paths)
+            self._touched.update(paths)
             if type(event) is ev.VictimMarked:
-                recorder.mark(paths, now)
-    recorder.record(queues, touched, now)
-    recorder.record(queues, set(queues), period.end)
-    tree = sorted(recorder.histories, key=lambda path: path.split("."))
-    histories = {path: recorder.histories[path] for path in tree}
-    pending = queues[ROOT].pending if queues else {}
-    return Timeline(recorder.steps, histories, recorder.capacity, pending)
+                self._recorder.mark(paths, self._now)
+
+    def finish(self) -> Timeline:
+        recorder, queues = self._recorder, self._queues
+        recorder.record(queues, self._touched, self._now)
+        recorder.record(queues, set(queues), recorder.steps.end)
+        tree = sorted(recorder.histories, key=lambda path: path.split("."))
+        histories = {path: recorder.histories[path] for path in tree}
+        pending = queues[ROOT].pending if queues else {}
+        return Timeline(recorder.steps, histories, recorder.capacity, pending)
 
 
 class _Recorder:

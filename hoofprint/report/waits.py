@@ -3,11 +3,10 @@
 import heapq
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from hoofprint.accounting.jobs import Job, JobFilter, list_jobs, shown_outcome
-from hoofprint.query.scope import Scope
+from hoofprint.accounting.jobs import Job, shown_outcome
 
 _LONGEST = 8
 
@@ -22,14 +21,14 @@ class Waits(NamedTuple):
     longest: list[Job]
 
 
-def measure_waits(scope: Scope) -> Waits:
+def measure_waits(jobs: Iterable[Job], start: int) -> Waits:
     outcomes: Counter[str] = Counter()
     by_queue: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))
     longest: list[tuple[int, int, Job]] = []
     waiting = 0
-    for job in list_jobs(scope, JobFilter()):
+    for job in jobs:
         outcomes[shown_outcome(job)] += 1
-        if job.started is not None and job.started >= scope.period.start:
+        if job.started is not None and job.started >= start:
             by_queue[str(job.queue)].append(job.wait)
         elif job.started is None and job.outcome in ("Accepted", "Resuming", "Running"):
             waiting += 1

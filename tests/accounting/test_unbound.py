@@ -6,9 +6,7 @@ from hoofprint.accounting.usage import usage_answer
 from hoofprint.domain.time import SECOND
 from hoofprint.output.progress import progress
 from hoofprint.query.scope import find_scope
-from hoofprint.report.gathering import gather_report
-from hoofprint.report.timeline import follow_queues
-from hoofprint.report.waits import measure_waits
+from hoofprint.report.gathering import gather_report, measure
 from tests.accounting.accounted import CLUSTER, PREEMPTION, ask, release, store_of, submit, tick
 
 UNBOUND = (*CLUSTER, submit(0, "j"), ask(0, "j", "a", 2), {"at": 5, "op": "unbind", "key": "a"})
@@ -21,7 +19,7 @@ def test_it_waits_until_the_allocation_that_holds():
     used = {"vcore": 2000 * (5 + 10)}
     assert job.usage == usage_answer(scope, "user").total == used
     assert bill_answer(scope).lines[0].usage == used
-    load = follow_queues(scope).queues["root.batch"].loads["vcore"]
+    load = measure(scope)[0].queues["root.batch"].loads["vcore"]
     assert (load.used, load.waited) == (used["vcore"] * SECOND, SECOND)
 
 
@@ -29,7 +27,7 @@ def test_until_then_it_has_not_started():
     scope = find_scope(store_of(*UNBOUND, tick(5.5)))
     (job,) = job_answers(scope, JobFilter())
     assert (job.started, job.wait_s, job.run_s, job.allocations) == (None, 5.5, 0, 0)
-    assert measure_waits(scope).waiting == 1
+    assert measure(scope)[2].waiting == 1
 
 
 def test_a_victim_that_is_spared_lost_no_work():

@@ -4,7 +4,8 @@ from hoofprint.accounting.usage import measure_usage
 from hoofprint.domain.resources import add
 from hoofprint.domain.time import DAY, SECOND
 from hoofprint.query.scope import find_scope
-from hoofprint.report.timeline import MOST_STEPS, follow_queues
+from hoofprint.report.gathering import measure
+from hoofprint.report.timeline import MOST_STEPS
 from tests import scenarios
 from tests.accounting.accounted import (
     CLUSTER,
@@ -22,7 +23,7 @@ from tests.accounting.accounted import (
 
 
 def test_a_queue_that_waits_below_its_guarantee_until_it_preempts():
-    timeline = follow_queues(find_scope(store_of(*PREEMPTION, tick(300))))
+    timeline = measure(find_scope(store_of(*PREEMPTION, tick(300))))[0]
     assert timeline.steps.width == SECOND
     prod = timeline.queues["root.prod"].loads["vcore"]
     assert list(prod.peaks) == list(prod.means) == [0] * 35 + [4000] * 25 + [0] * 240
@@ -45,7 +46,7 @@ def test_a_short_burst_keeps_its_peak_but_one_that_lasts_no_time_has_none():
         release(6, "job"),
         tick(300 * DAY // SECOND),
     )
-    timeline = follow_queues(find_scope(store))
+    timeline = measure(find_scope(store))[0]
     load = timeline.queues["root.batch"].loads["vcore"]
     assert list(load.peaks) == [6000] + [0] * 299
     assert load.means[0] == pytest.approx(6000 * SECOND / DAY)
@@ -53,11 +54,11 @@ def test_a_short_burst_keeps_its_peak_but_one_that_lasts_no_time_has_none():
 
 def test_bounds_follow_the_configuration_and_the_nodes():
     store = store_of(*CLUSTER, configure(10, CONFIG.replace("vcore: 8", "vcore: 5")), tick(20))
-    bounds = follow_queues(find_scope(store)).queues["root.batch"].bounds
+    bounds = measure(find_scope(store))[0].queues["root.batch"].bounds
     assert bounds == [(0, {}, {"vcore": 8000}), (10 * SECOND, {}, {"vcore": 5000})]
 
     store = store_of(*CLUSTER, *(node(at / 100, name=f"m{at}") for at in range(700)), tick(3000))
-    bounds = follow_queues(find_scope(store)).queues["root"].bounds
+    bounds = measure(find_scope(store))[0].queues["root"].bounds
     assert [bound.max["vcore"] for bound in bounds] == [2 * 8000, 701 * 8000]
 
 
@@ -65,7 +66,7 @@ def test_bounds_follow_the_configuration_and_the_nodes():
 def test_the_area_under_each_chart_is_the_usage_with_placeholders(path):
     store = scenario_store(path)
     scope = find_scope(store, start=str(store.head().seq // 3))
-    timeline, usage = follow_queues(scope), measure_usage(scope, "queue")
+    timeline, usage = measure(scope)[0], measure_usage(scope, "queue")
     assert timeline.steps.number <= MOST_STEPS
     for queue, history in timeline.queues.items():
         expected = {}
