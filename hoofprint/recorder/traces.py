@@ -131,9 +131,9 @@ class TraceRecorder:
             return
         if reading.ignored_columns:
             yield f"these columns are ignored: {', '.join(reading.ignored_columns)}"
-        if history.unknown_starts:
+        if history.unknown_waits:
             yield (
-                f"the trace does not say when {history.unknown_starts:,} of its jobs started, so "
+                f"the trace does not say how long {history.unknown_waits:,} of its jobs waited, so "
                 "they are recorded with no wait"
             )
         if len(history.clusters) > 1:

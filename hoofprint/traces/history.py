@@ -14,7 +14,8 @@ from hoofprint.domain.time import LATEST_INSTANT, LONGEST_DURATION, format_insta
 from hoofprint.traces.formats import recognise
 from hoofprint.traces.lines import Line, LineError
 from hoofprint.traces.model import Parsed, PartialRun, Reading, ReadOptions, Run, Skip
-from hoofprint.traces.ranges import array_tasks
+from hoofprint.traces.nodes import MAX_NODES
+from hoofprint.traces.ranges import array_tasks, node_names
 from hoofprint.traces.spool import BaseSpool, spool_errors
 from hoofprint.traces.trace import check_limits
 
@@ -38,12 +39,13 @@ class History(BaseSpool):
         self.reading = reading
         self.skipped = Counter[Skip]()
         self.end = 0  # the latest time that the trace mentions
-        self.unknown_starts = 0
+        self.unknown_waits = 0
         self.users: set[str] = set()
         self.groups: set[str] = set()
         self.queues: set[str] = set()
         self.clusters: set[str] = set()
         self._kinds: set[str] = set()
+        self._nodes: set[str] = set()
         self._array_tasks = 0
         self._db.execute("CREATE TABLE jobs (submit, name TEXT, user, start, finish, line, run)")
         for line, row in reading.rows:
@@ -130,8 +132,11 @@ class History(BaseSpool):
         check_limits(job, self._kinds)
         if run.last_seen >= LATEST_INSTANT or job.held > LONGEST_DURATION:
             raise InputError("the job is held or suspended for longer than 300 years")
+        self._nodes.update(node_names(run.node_list) if run.node_list else ())
+        if len(self._nodes) > MAX_NODES:
+            raise InputError(f"the jobs name more than the limit of {MAX_NODES:,} nodes")
         self.end = max(self.end, run.last_seen)
-        self.unknown_starts += not run.start_is_known
+        self.unknown_waits += not run.wait_is_known
         self.users.add(job.user)
         self.groups.update(filter(None, (job.group, run.account)))
         self.queues.update(filter(None, [job.queue]))

@@ -49,7 +49,7 @@ class HistorySheet(Sheet):
             return Skip.NO_RESOURCES
         if submit is None:
             return Skip.NO_SUBMIT_TIME
-        start_is_known = start is not None or end is not None
+        wait_is_known = columns.submit != columns.start and (start, end) != (None, None)
         started = bool(elapsed) or self._has_started(row, state, start, end)
         phase = self._phase(state, started, elapsed, end)
         if not started:
@@ -76,7 +76,7 @@ class HistorySheet(Sheet):
             states.result_of(state) if phase == "ended" else None,
             phase,
             started,
-            start_is_known=start_is_known or phase == "waiting",
+            wait_is_known=wait_is_known or phase == "waiting",
             suspended=suspended * started if span is None else max(span - run_time, 0),
             account=self._account.optional(row, cells.name),
             cluster=self._cluster.optional(row, cells.name),

@@ -53,7 +53,7 @@ class Run(Struct, frozen=True, array_like=True):
     result: JobResult | None = None
     phase: Phase = "ended"  # when the trace was exported
     started: bool = True
-    start_is_known: bool = True
+    wait_is_known: bool = True
     suspended: int = 0
     account: str | None = None
     cluster: str | None = None

@@ -16,7 +16,7 @@ _ARRAY = re.compile(rf"([0-9]+)_\[({_RANGE}(?::[1-9][0-9]{{0,8}})?(?:,{_RANGE})*
 
 @lru_cache(maxsize=1024)
 def node_names(node_list: str) -> tuple[str, ...]:
-    # ClusterShell takes 0.1 s to import, and would read `@`, `*` and `!` as groups and operators.
+    """The text is checked first: ClusterShell reads `@`, `*` and `!` as groups and operators."""
     from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet, NodeSetParseError
 
     hosts = _HOST.findall(node_list)

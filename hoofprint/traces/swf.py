@@ -104,7 +104,7 @@ def _job(text: str, origin: int, history: bool) -> Parsed:
     )
     if is_partial:
         return PartialRun(job, result)
-    return Run(job, result, started=started, start_is_known=wait >= 0) if history else job
+    return Run(job, result, started=started, wait_is_known=wait >= 0) if history else job
 
 
 def _whole(field: str) -> int:

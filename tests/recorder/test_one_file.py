@@ -27,7 +27,7 @@ def test_swf_goes_to_one_pool(log):
     said = run("record", SAMPLES / "small.swf", "--db", log.db)
     assert "4 jobs from swf" in said.stdout
     assert "1 no resources, 1 no submit time" in said.stdout
-    assert "does not say when 1 of its jobs started" in said.stderr
+    assert "does not say how long 1 of its jobs waited" in said.stderr
     assert log.core_seconds() == {"user4": 400, "user7": 12_000, "unknown": 1920}
     assert log.results() == {"1": "succeeded", "2": "failed", "3": "cancelled", "4": "succeeded"}
     assert [(e.node, e.resources) for e in log.events(NodeAdded)] == [("pool", {"vcore": 16_000})]

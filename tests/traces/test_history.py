@@ -77,6 +77,10 @@ def test_a_plain_csv_tells_by_its_empty_cells(saved):
     ]
 
 
+def test_a_trace_without_submit_times_does_not_know_the_waits(saved):
+    assert open_history(saved("start,end,cpus\n1,2,1\n")).unknown_waits == 1
+
+
 def test_the_hour_that_came_twice(saved):
     text = (
         "JobID|Submit|Start|End|Elapsed|NCPUS\n"
