@@ -43,5 +43,9 @@ class Logged:
 class Unlogged(Scheduler):
     """Decides from any state, and stores nothing."""
 
+    def use_rules(self, rules: int) -> None:
+        if rules != self.rules:
+            self.rules, self._caches = rules, {}
+
     def send(self, commands: list[Command], now: int) -> list[Event]:
         return self.decide(commands, now, actor="")[0]

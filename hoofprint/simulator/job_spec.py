@@ -25,6 +25,7 @@ class JobSpec(Struct, frozen=True, omit_defaults=True):
     node_selector: dict[str, list[str]] | None = None
     may_span_nodes: bool = True
     grace: Annotated[int, Meta(ge=0)] = DEFAULT_GRACE
+    time_limit: _Positive | None = None
     # The rest is for a gang that is submitted again.
     restarts: int = 0
     waiting_since: int | None = None  # its first submission, if it has never started

@@ -110,7 +110,7 @@ class SimulatedJob(Controller):
         self._preemptions += 1
         if self._preemptions > MAX_RESTARTS:
             return self._withdraw_after_restarts(manager)
-        again = self._ask(manager, key, self._spec.resources)
+        again = self._ask(manager, key, self._spec.resources, retry_of=key)
         return [manager.command(cmd.Confirm, key=key), again]
 
     def _reconcile_gang(self, manager: ResourceManager, app: App) -> list[Command]:
@@ -134,6 +134,8 @@ class SimulatedJob(Controller):
             return [manager.command(cmd.Confirm, key=key) for key in stopping]
         elif not app.pending and not app.real_allocated:
             return self._ask_members(manager, app)
+        elif not app.pending and not app.replacing:  # a member's node has gone
+            self.wake_at = manager.now
         if self.wake_at is None or self.wake_at > manager.now:
             return []
         # Without a growing backoff, two gangs could preempt each other for ever.
@@ -205,6 +207,10 @@ class SimulatedJob(Controller):
 
     def _ask(self, manager: ResourceManager, key: str, size: Resources, **more: Any) -> Command:
         constraints = {"priority": self._spec.priority, "node_selector": self._spec.node_selector}
+        if not more.get("placeholder"):
+            more["expected_s"] = self._spec.time_limit
+            if self._spec.restarts and self._spec.waiting_since is None:  # a gang that had started
+                more["retry_of"] = key
         return manager.command(
             cmd.AddAsk, app=self.app, key=key, resources=size, **constraints, **more
         )

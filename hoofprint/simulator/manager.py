@@ -100,14 +100,18 @@ class ResourceManager:
         yield from map(self._observe, self._driver.advance(self.now))
         yield self._observe(self._driver.send(commands, self.now))
 
-    def run(self, arrivals: Iterator[Arrival]) -> Iterator[list[ev.Event]]:
-        """Each batch that is decided, until all that can end has ended."""
+    def run(
+        self, arrivals: Iterator[Arrival], until: int | None = None
+    ) -> Iterator[list[ev.Event]]:
+        """Each batch that is decided, until all that can end has ended or `until` has passed."""
         arrival = next(arrivals, None)
         while True:
             due, deadline = self._next_due(arrival), self._driver.next_deadline()
             if due is None and not any(
                 controller.ends for controller in self._controllers.values()
             ):
+                return
+            if until is not None and all(at is None or at > until for at in (due, deadline)):
                 return
             if deadline is not None and (due is None or deadline <= due):
                 self._move_to(deadline)
@@ -180,6 +184,8 @@ class ResourceManager:
         self.wake(NO_APP)
         for event in cast(list[Any], events):
             kind = type(event)
+            if getattr(event, "partition", None) != self._partition:
+                continue
             if kind in _ASK_EVENTS:
                 self.wake(event.app)
                 self.wake(event.app, event.key)

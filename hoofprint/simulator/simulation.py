@@ -13,6 +13,7 @@ from hoofprint.domain.errors import InputError
 from hoofprint.domain.events import Event
 from hoofprint.domain.resources import canonical
 from hoofprint.domain.settings import DEFAULT_PARTITION
+from hoofprint.domain.time import LONGEST_DURATION
 from hoofprint.engine.engine import Engine
 from hoofprint.simulator.drivers import Logged
 from hoofprint.simulator.job_spec import JobSpec, as_tag
@@ -113,7 +114,10 @@ class Simulation:
     def _spec(self, job: Job) -> JobSpec:
         selector = dict(sorted(job.node_selector.items())) if job.node_selector else None
         size = canonical(job.resources)
-        return JobSpec(job.run_time, size, job.priority, selector, job.may_span_nodes, self._grace)
+        limit = min(job.time_limit, LONGEST_DURATION) if job.time_limit else None
+        return JobSpec(
+            job.run_time, size, job.priority, selector, job.may_span_nodes, self._grace, limit
+        )
 
     def _check_size(self, job: Job) -> None:
         if len(as_tag(self._spec(job))) > MAX_TEXT_LENGTH - _ROOM_FOR_RESTARTS:

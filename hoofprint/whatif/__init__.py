@@ -1,1 +1,1 @@
-"""Recorded demand under another configuration. See docs/simulation.md."""
+"""Recorded demand under other settings or nodes. See docs/whatif.md."""

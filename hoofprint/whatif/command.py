@@ -1,6 +1,7 @@
 """`hoofprint whatif`."""
 
-from typing import TextIO
+import re
+from typing import TYPE_CHECKING, TextIO
 
 import click
 
@@ -11,25 +12,60 @@ from hoofprint.output.options import (
     json_option,
     partition_option,
     print_json,
+    to_option,
 )
+
+if TYPE_CHECKING:
+    from hoofprint.whatif.changes import Changes
+
+_COPIES = re.compile(r"([1-9][0-9]{0,8})(?::(.+))?")
 
 
 @click.command()
-@click.option("--config", type=CONFIG_FILE, metavar="FILE", required=True, help=CONFIG_HELP)
+@click.option("--config", type=CONFIG_FILE, metavar="FILE", help=CONFIG_HELP)
+@click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="[QUEUE:]SETTING=VALUE",
+    help="Change one setting in every configuration, as in root.ml:max.vcore=24 or "
+    "preemption.enabled=false. Repeatable.",
+)
+@click.option(
+    "--add-nodes",
+    multiple=True,
+    metavar="N[:NODE]|FILE",
+    help="Add N nodes like NODE, or those of a CSV. Repeatable.",
+)
+@click.option(
+    "--remove-nodes",
+    multiple=True,
+    metavar="NAMES",
+    help="Leave out these nodes: names or patterns such as gpu-*, with commas between.",
+)
 @from_option
+@to_option
+@click.option("--app", help="Show this application's wait, and who is worse off.")
+@click.option("--save", metavar="NEW.db", help="Write the replay as a new log.")
 @click.option("--all", "everything", is_flag=True, help="List every queue and user.")
 @partition_option
 @db_option
 @json_option
 def whatif(
-    config: TextIO,
+    config: TextIO | None,
+    settings: tuple[str, ...],
+    add_nodes: tuple[str, ...],
+    remove_nodes: tuple[str, ...],
     start: str | None,
+    end: str | None,
+    app: str | None,
+    save: str | None,
     everything: bool,
     partition: str | None,
     db: str,
     as_json: bool,
 ) -> None:
-    """Compare the log with its replay under another configuration.
+    """Compare the log with its replay under other settings or nodes.
 
     Each job keeps its arrival and its run time. The log is only read.
     """
@@ -40,15 +76,31 @@ def whatif(
     from hoofprint.whatif.comparison import what_if
     from hoofprint.whatif.render import print_whatif
 
-    loaded = valid_config(config)
+    changes = _changes(config, settings, add_nodes, remove_nodes)
     with open_store(db) as store:
-        scope = find_scope(store, start, None, partition)
-        comparison = what_if(scope, loaded, progress)
+        scope = find_scope(store, start, end, partition)
+        comparison = what_if(scope, changes, app=app, save=save, progress=progress)
     warn_of_other_partitions(scope)
     if as_json:
         print_json(comparison)
     else:
         print_whatif(comparison, everything=everything)
+
+
+def _changes(
+    config: TextIO | None, settings: tuple[str, ...], add: tuple[str, ...], remove: tuple[str, ...]
+) -> "Changes":
+    from hoofprint.traces import read_nodes
+    from hoofprint.whatif.changes import Changes, Copies
+
+    counted = [(text, _COPIES.fullmatch(text)) for text in add]
+    return Changes(
+        config=valid_config(config).text if config else None,
+        settings=settings,
+        add_nodes=tuple(node for path, match in counted if not match for node in read_nodes(path)),
+        copy_nodes=tuple(Copies(int(match[1]), match[2]) for _, match in counted if match),
+        remove_nodes=tuple(name.strip() for names in remove for name in names.split(",")),
+    )
 
 
 COMMANDS = [whatif]

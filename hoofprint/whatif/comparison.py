@@ -1,84 +1,82 @@
-"""Recorded demand under another configuration. The scheduler decides again; nothing is stored."""
+"""What a log's demand would have met with other settings or nodes, beside what it did meet."""
 
 from collections.abc import Iterator
-from itertools import chain
+from contextlib import nullcontext
+from pathlib import Path
 
-from hoofprint.domain import commands as cmd
-from hoofprint.domain import events as ev
-from hoofprint.domain.config import LoadedConfig
-from hoofprint.domain.errors import InputError
-from hoofprint.domain.time import format_duration, format_instant, to_datetime
-from hoofprint.engine.replay import state_at
-from hoofprint.output.documents import unit_seconds
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from hoofprint.domain.time import format_duration, to_datetime
+from hoofprint.output.documents import in_seconds, unit_seconds
 from hoofprint.output.text import count
-from hoofprint.query.moments import Period
+from hoofprint.query.names import UnknownName
 from hoofprint.query.scope import Scope
-from hoofprint.simulator.drivers import Unlogged
-from hoofprint.simulator.manager import DEFAULT_GRACE, Arrival, ResourceManager
-from hoofprint.simulator.outcomes import Figures, Outcomes
+from hoofprint.simulator.manager import DEFAULT_GRACE
+from hoofprint.simulator.outcomes import NO_FIGURES, Figures, JobOutcome, Outcomes
 from hoofprint.simulator.simulate import Progress, no_progress
-from hoofprint.whatif.answers import ASKS_ARE_REPLAYED, Comparison, Outcome, Sides
-from hoofprint.whatif.demand import Demand
-from hoofprint.whatif.endings import Endings
+from hoofprint.whatif.answers import AppComparison, AppOutcome, Comparison, Outcome, Sides
+from hoofprint.whatif.changes import Changes
+from hoofprint.whatif.recording import Recording
+from hoofprint.whatif.replay import Replayed, replay
+from hoofprint.whatif.saving import saving
 
-_TYPES = {*Outcomes.TYPES, *Endings.TYPES, "configured"}
-_NOTHING = Figures(0, 0, 0, None, {}, {}, 0)
-
-
-def what_if(scope: Scope, config: LoadedConfig, progress: Progress = no_progress) -> Comparison:
-    """`config` applies from the first instant of the period, to the cluster as it then was."""
-    with progress("Replaying", scope.period.upto) as report:
-        return _replay(_from_whole_instant(scope, config)._replace(progress=report), config)
+_UNCHANGED = Changes()
 
 
-def _replay(scope: Scope, config: LoadedConfig) -> Comparison:
-    period, endings = scope.period, Endings()
-    driver = Unlogged(state_at(scope.store, period.after))
-    manager = ResourceManager(driver, scope.partition, period.start)
-    demand = Demand(scope, manager, endings)
-    simulated = demand.resume()
-    recorded, replayed = Outcomes(period.start), Outcomes(period.start)
-    recorded.resume(manager.cluster, simulated)
-    replayed.resume(manager.cluster, simulated)
+def what_if(
+    scope: Scope,
+    changes: Changes = _UNCHANGED,
+    *,
+    app: str | None = None,
+    save: str | Path | None = None,
+    progress: Progress = no_progress,
+) -> Comparison:
+    """The changes apply from the first instant of the period, to the cluster as it then was."""
+    with nullcontext() if save is None else saving(save) as keep:
+        recording = Recording(scope, keep_jobs=app is not None)
+        names = {job.name for job in recording.outcomes.jobs}
+        if app is not None and app not in names:
+            raise UnknownName("application", app, names, "it must be alive in the period")
 
-    dropped_configs = 0
-    for event in scope._replace(progress=lambda _: None).events(period.after, period.upto, _TYPES):
-        recorded.read([event])
-        endings.read(event)
-        dropped_configs += type(event) is ev.Configured and event.at > period.start
+        def run(title: str, changes: Changes, keeps: bool) -> Replayed:
+            with progress(title, scope.period.upto) as report:
+                recording.scope = recording.scope._replace(progress=report)
+                return replay(recording, changes, keep if keeps else None)
 
-    for events in manager.open_with([manager.command(cmd.Configure, config=config.text)]):
-        if events and isinstance(refusal := events[0], ev.CommandRejected):
-            when = format_instant(period.start)
-            raise InputError(f"the configuration would be rejected at {when}: {refusal.reason}")
-        replayed.read(events)
-    arrivals: Iterator[Arrival] = demand.arrivals()
-    if endings.by_seq:  # time passed until the log's end, whether or not anything was left to do
-        arrivals = chain(arrivals, [Arrival(period.end, list)])
-        recorded.end = period.end
-    for events in manager.run(arrivals):
-        replayed.read(events)
-    if endings.by_seq:
-        replayed.end = max(replayed.end, period.end)
-    queues, users = (_by(what, recorded, replayed) for what in ("queue", "user"))
-    return Comparison(
+        changed = changes != _UNCHANGED
+        runs = [Replayed(recording.outcomes, {}), run("Replaying", changes, True)]
+        if recording.observed:
+            runs.append(run("Replaying unchanged", _UNCHANGED, False) if changed else runs[1])
+    sides = [run.outcomes for run in runs]
+    queues, users = _by("queue", sides), _by("user", sides)
+    comparison = Comparison(
         partition=scope.partition,
-        start=to_datetime(period.start),
-        end=Sides(to_datetime(recorded.end), to_datetime(replayed.end)),
+        start=to_datetime(scope.period.start),
+        end=Sides(*(to_datetime(side.end) for side in sides)),
         differs=any(row.recorded != row.whatif for row in (*queues.values(), *users.values())),
-        total=Sides(_outcome(recorded.total()), _outcome(replayed.total())),
+        total=Sides(*(_outcome(side.total()) for side in sides)),
         queues=queues,
         users=users,
-        unschedulable_reasons=dict(demand.tracker.unschedulable.most_common()),
-        assumptions=list(_assumptions(endings, recorded, dropped_configs)),
+        unschedulable_reasons=runs[1].unschedulable,
+        assumptions=list(_assumptions(recording, changes)),
+        provenance=recording.provenance,
+        changed=changed,
+        saved=UNSET if save is None else str(save),
     )
+    if app is None:
+        return comparison
+    apps = _compare_apps(runs)
+    chosen = next(row for row in reversed(apps) if row.name == app)
+    others = (row for row in apps if row is not chosen and max(_harm(row)) > 0)
+    return replace(comparison, app=chosen, paid_by=sorted(others, key=_harm, reverse=True))
 
 
-def _by(what: str, recorded: Outcomes, replayed: Outcomes) -> dict[str, Sides[Outcome]]:
-    before, after = recorded.by(what), replayed.by(what)
+def _by(what: str, sides: list[Outcomes]) -> dict[str, Sides[Outcome]]:
+    tables = [side.by(what) for side in sides]
     return {
-        name: Sides(_outcome(before.get(name, _NOTHING)), _outcome(after.get(name, _NOTHING)))
-        for name in sorted({*before, *after})
+        name: Sides(*(_outcome(table.get(name, NO_FIGURES)) for table in tables))
+        for name in sorted(set[str]().union(*tables))
     }
 
 
@@ -91,43 +89,75 @@ def _outcome(figures: Figures) -> Outcome:
         usage=unit_seconds(figures.used),
         utilisation=figures.utilisation,
         preemptions=figures.preemptions,
+        asks=figures.asks,
+        asks_started=figures.asks_started,
+        ask_wait_s=figures.ask_waits,
     )
 
 
-def _assumptions(endings: Endings, recorded: Outcomes, dropped_configs: int) -> Iterator[str]:
-    if endings.by_seq:
-        yield ASKS_ARE_REPLAYED
+def _compare_apps(runs: list[Replayed]) -> list[AppComparison]:
+    """Every run is sent the same applications, in the same order."""
+    return [
+        AppComparison(
+            jobs[0].name,
+            jobs[0].user,
+            *(_app_outcome(job, run.outcomes.end) for job, run in zip(jobs, runs, strict=True)),
+        )
+        for jobs in zip(*(run.outcomes.jobs for run in runs), strict=True)
+    ]
+
+
+def _app_outcome(job: JobOutcome, end: int) -> AppOutcome:
+    until = next(at for at in (job.started, job.ended, end) if at is not None)
+    started = None if job.started is None else to_datetime(job.started)
+    return AppOutcome(in_seconds(until - job.submitted), started, job.rejected, job.preemptions)
+
+
+def _harm(row: AppComparison) -> tuple[float, float, float]:
+    """Measured against the control, if there is one: the change is to blame only for the rest."""
+    before, after = row.control or row.recorded, row.whatif
+    if before.started is None:
+        return 0, 0, 0
+    longer = float(after.wait_s - before.wait_s)
+    return after.started is None, longer, after.preemptions - before.preemptions
+
+
+def _assumptions(recording: Recording, changes: Changes) -> Iterator[str]:
+    lives = [life for life in recording.lives_in_period() if not life.record.placeholder]
+    if lives:
+        yield "Each ask arrives when it did and runs as long as it did, whatever it depended on."
         yield (
             f"An ask that is preempted only now stops after {format_duration(DEFAULT_GRACE)} and "
             "starts again from nothing. A gang that fails only now is not sent again."
         )
         yield "Commands that were rejected, and so the asks of rejected applications, are left out."
-    elif not recorded.is_idle:
+    elif recording.provenance.history == "simulated" and not (
+        recording.stops_at_end or recording.outcomes.is_idle
+    ):
         yield "The recorded simulation was cut short. Only the replay lets its last jobs finish."
-    if endings.never_ran:
-        yield f"{count(endings.never_ran, 'ask')} never ran. Each ends when it was withdrawn."
-    if endings.unended:
-        yield f"{count(endings.unended, 'ask')} had not ended. Each, once it starts, keeps running."
-    if endings.preempted:
+    if recording.observed:
         yield (
-            f"The log shows {count(endings.preempted, 'preemption')}. A victim that is now spared "
-            "runs as long as its application did. Whatever was sent in its place is still sent."
+            "hoofprint chooses the nodes and the victims, and an ask arrives once it is eligible. "
+            "Only what ran at the start, or was created on a node, keeps its node."
         )
-    if dropped_configs:
+    if members := sum(life.gang is not None for life in lives):
+        yield f"{count(members, 'gang member')} came after the placeholders, and move with them."
+    if never_ran := sum(life.ended is not None and not life.starts for life in lives):
+        yield f"{count(never_ran, 'ask')} never ran. Each ends when it was withdrawn."
+    if unended := sum(life.ended is None for life in lives):
+        yield f"{count(unended, 'ask')} had not ended. Each, once it starts, keeps running."
+    if preempted := sum(life.was_preempted for life in lives):
+        retried = sum(life.retry is not None for life in lives)
         yield (
-            f"The new configuration stays in force: {count(dropped_configs, 'change')} "
+            f"The log shows {count(preempted, 'preemption')}, {retried:,} with a retry. A victim "
+            "that is now spared is not retried. It runs as long as its retry did or, if it had "
+            "none, as its application did."
+        )
+    start = recording.scope.period.start
+    if changes.config is not None and (
+        later := sum(event.at > start for event in recording.configurations)
+    ):
+        yield (
+            f"The new configuration stays in force: {count(later, 'change')} "
             "in the log would have replaced it."
         )
-
-
-def _from_whole_instant(scope: Scope, config: LoadedConfig) -> Scope:
-    """The replay starts before the first event of an instant, never in the middle of one."""
-    upto, start, end = scope.period.upto, scope.period.start, scope.period.end
-    if not upto:
-        raise InputError("the log is empty, so there is nothing to replay")
-    if scope.partition not in config.partitions:
-        raise InputError(
-            f"the log's partition is {scope.partition}, and the configuration has only "
-            f"{', '.join(config.partitions)}"
-        )
-    return scope._replace(period=Period(scope.store.seq_at(start - 1), upto, start, end))

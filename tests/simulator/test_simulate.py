@@ -346,3 +346,17 @@ def test_the_warnings_of_a_reader_are_shown(lab):
     result = run(*lab.arguments(csv("a,0,10,1", "b,20,10,1", header="name,start,end,cpus")))
 
     assert "Warning: line 3: the job ends before it starts" in result.stderr
+
+
+def test_an_ask_carries_its_time_limit_and_a_restart_names_what_it_retries(lab):
+    header = "name,user,submit_s,runtime,cpus,timelimit"
+    trace = csv("low,cy,0,1000,8,2h", "owed,ana,100,10,8,", header=header)
+    lab.simulate(trace, config=SHARED, nodes=nodes(8))
+
+    details = [(event.key, event.details) for event in lab.events("ask_added")]
+
+    assert [(key, d and (d.expected, d.retry_of)) for key, d in details] == [
+        ("low/1", (7200 * 10**6, None)),
+        ("owed/1", None),
+        ("low/1", (7200 * 10**6, "low/1")),
+    ]

@@ -114,7 +114,8 @@ def test_a_live_ask_runs_as_long_as_it_did_though_its_names_are_reused(lab):
 
     comparison = lab.whatif(CAPPED)
 
-    assert longest_waits(comparison["total"]) == (0, 100)
+    assert longest_waits(comparison["total"]) == (0, 90)  # the second x, from 110 to 200
+    assert comparison["total"]["whatif"]["ask_wait_s"]["max"] == 100
     assert sides(comparison["total"], "usage") == ({"vcore": 840_000},) * 2
     assert comparison["to"]["whatif"] == "1970-01-01T00:03:30Z"
     assert "runs as long as it did" in comparison["assumptions"][0]
@@ -126,8 +127,9 @@ def test_an_application_that_now_completes_early_comes_back_for_its_next_ask(lab
 
     row = lab.whatif(OPEN)["total"]
 
-    assert sides(row, "started") == (3, 3)
-    assert longest_waits(row) == (100, 0)
+    assert sides(row, "jobs") == (1, 1)
+    assert sides(row, "asks_started") == (3, 3)
+    assert [waits["max"] for waits in sides(row, "ask_wait_s")] == [100, 0]
 
 
 def test_a_live_ask_that_is_preempted_only_now_starts_again(lab):
@@ -157,13 +159,12 @@ def test_a_foreign_allocation_ends_when_it_did(lab):
 def test_the_text_can_be_printed_from_the_json(lab, capsys):
     asks = ask(0, "x", "k", 4), ask(0, "x", "l", 4)
     live(lab, app(0, "x", "ana"), *asks, release(1.000001, "x"))
-    arguments = "whatif", "--config", lab.file("other.yaml", CAPPED), "--db", lab.db
+    arguments = "whatif", "--config", lab.file("other.yaml", CAPPED), "--app", "x", "--db", lab.db
     decoded = msgspec.json.decode(output(*arguments, "--json"), type=Comparison)
 
     print_whatif(decoded, everything=False)
 
     assert capsys.readouterr().out == output(*arguments)
-    assert decoded.counts_asks
 
 
 def test_the_demo_without_its_guarantee_leaves_web_waiting(lab):

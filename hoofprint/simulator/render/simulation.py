@@ -6,7 +6,15 @@ from msgspec.structs import astuple
 from hoofprint.domain.quantities import format_resources
 from hoofprint.domain.time import SECOND, format_duration, from_datetime
 from hoofprint.output.text import count, plain
-from hoofprint.output.units import brief, clock, consumption_unit, fixed, in_type_order, percent
+from hoofprint.output.units import (
+    brief,
+    clock,
+    consumption_unit,
+    fixed,
+    in_type_order,
+    percent,
+    zone_name,
+)
 from hoofprint.simulator.answers import Simulated
 
 _RENAMED_SHOWN = 2
@@ -20,7 +28,9 @@ def print_simulation(simulated: Simulated) -> None:
     run, examples, location = simulated
     start, end = from_datetime(run.start), from_datetime(run.end)
     _line("Machine", f"{count(run.nodes, 'node')} with {format_resources(run.capacity)}")
-    _line("Period", f"{clock(start)} to {clock(end)} UTC ({format_duration(end - start)})")
+    _line(
+        "Period", f"{clock(start)} to {clock(end)} {zone_name()} ({format_duration(end - start)})"
+    )
     _line("Finished", f"{run.finished:,} of {count(run.jobs, 'job')}")
     for number, (reason, jobs) in enumerate(run.unschedulable_reasons.items()):
         _line("" if number else "Unschedulable", f"{jobs:,} {reason} ({examples[reason]})")
