@@ -21,9 +21,10 @@ _WAKE_UPS_BEFORE_REST = 10_000  # far more than the timers of one history can ne
 
 
 class Checker:
-    def __init__(self, check: Callable[[State], None]) -> None:
+    def __init__(self, check: Callable[[list[ev.Event], State, State], None]) -> None:
         self.scheduler = Scheduler(INITIAL)
         self.history: list[Command] = []  # after a failure, what leads to it
+        self.ending = False  # the removals that end every history have begun
         self._check = check
         self._views: dict[str, dict[str, Any]] = {name: {} for name in REDUCERS}
         self._inspector = Inspector()
@@ -41,6 +42,7 @@ class Checker:
     def finish(self) -> None:
         """Let the cluster come to rest, and then remove everything."""
         self._rest()
+        self.ending = True
         for removals in (_app_removals, _node_removals):
             if batch := list(removals(self.scheduler.state)):
                 self.play(timed(batch, self.scheduler.state.at + SECOND))
@@ -93,8 +95,8 @@ class Checker:
         clusters = state.partitions.values()
         missed = (ask for cluster in clusters for ask in missed_chances(cluster, state.rules))
         _require("at rest, no ask outside a backoff can be placed", missed)
-        self._earlier, self._snapshot = state, dump_state(state)
-        self._check(state)
+        before, self._earlier, self._snapshot = self._earlier, state, dump_state(state)
+        self._check(events, before, state)
 
     def _replay(self, events: list[ev.Event]) -> None:
         for event in events:

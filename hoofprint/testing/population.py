@@ -21,7 +21,7 @@ class Population(NamedTuple):
     unit: Resources  # asks and nodes are small multiples of this
 
 
-RANDOM_CAST = Population(USERS, GROUPS, ("namespace",), {VCORE: MILLI, "memory": 1, "gpu": 1})
+RANDOM_POPULATION = Population(USERS, GROUPS, ("namespace",), {VCORE: MILLI, "memory": 1, "gpu": 1})
 
 
 def population_for(choices: Choices, partitions: Iterable[PartitionSettings]) -> Population:
@@ -48,6 +48,16 @@ def population_for(choices: Choices, partitions: Iterable[PartitionSettings]) ->
         else:
             unit.setdefault(kind, 1)
     return Population(_names(users | {USERS[1]}), _names(groups), _names(tags), unit)
+
+
+def sized_for(population: Population, capacities: list[Resources]) -> Population:
+    """With the types that a user's own nodes have, in units of which the largest holds a few."""
+    largest: Resources = {}
+    for capacity in capacities:
+        largest |= {kind: max(n, largest.get(kind, 0)) for kind, n in capacity.items()}
+    fitting = {kind: max(1, n // _UNITS_TO_A_BOUND) for kind, n in sorted(largest.items())}
+    unit = {kind: min(n, population.unit.get(kind, n)) for kind, n in fitting.items()}
+    return population._replace(unit={VCORE: MILLI} | unit)
 
 
 def _names(names: set[str]) -> tuple[str, ...]:

@@ -1,10 +1,11 @@
 """Writes a history batch by batch, looking at the state that it has led to."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from hoofprint.domain.commands import parse_command
+from hoofprint.domain.commands import AddNode, parse_command
 from hoofprint.domain.config import load_config, load_config_file
+from hoofprint.domain.errors import InputError
 from hoofprint.domain.settings import DEFAULT_PARTITION
 from hoofprint.domain.time import DAY, HOUR, MILLISECOND, SECOND, parse_instant
 from hoofprint.projections.state import EMPTY_CLUSTER
@@ -13,8 +14,9 @@ from hoofprint.testing.choices import Choices
 from hoofprint.testing.configs import edited_config, random_config
 from hoofprint.testing.filter_generators import FilterGenerators
 from hoofprint.testing.generators import Generators
+from hoofprint.testing.own_nodes import on_own_nodes
 from hoofprint.testing.parts import Command
-from hoofprint.testing.population import RANDOM_CAST, Population, population_for
+from hoofprint.testing.population import RANDOM_POPULATION, Population, population_for, sized_for
 
 ACTOR = "tester"
 
@@ -106,23 +108,46 @@ class Script(NamedTuple):
     mix: tuple[Generator, ...]
     reloads: bool
     generators: type[Generators] = Generators
+    nodes: dict[str, list[Command]] | None = None  # the user's own, by partition
+    configs: tuple[str, ...] = ()  # the user's own, to reload
 
     @classmethod
-    def begin(cls, choices: Choices, config: str | None, *, filters: bool = False) -> "Script":
+    def begin(
+        cls,
+        choices: Choices,
+        config: str | None,
+        *,
+        filters: bool = False,
+        nodes: Sequence[Mapping[str, Any]] = (),
+        reloads: Sequence[str] = (),
+    ) -> "Script":
         """`filters` adds facts, and commands such as `unbind` that users' checks don't expect."""
         kind = FilterGenerators if filters else Generators
-        if config is None:
-            loaded, population = load_config(random_config(choices)), RANDOM_CAST
+        others = [load_config_file(text) for text in reloads]
+        if config is None and not others:
+            loaded, population = load_config(random_config(choices)), RANDOM_POPULATION
         else:
-            loaded = load_config_file(config)
-            population = population_for(choices, loaded.partitions.values())
+            loaded = others[0] if config is None else load_config_file(config)
+            settings = [each for known in (loaded, *others) for each in known.partitions.values()]
+            population = population_for(choices, settings)
         opening: list[Command] = [{"op": "configure", "config": loaded.text}]
-        for partition in loaded.partitions:
+        own: dict[str, list[Command]] = {}
+        added = [{"op": "add_node", **node} for node in nodes]
+        parsed = [command for command in map(parse_command, added) if isinstance(command, AddNode)]
+        for node, command in zip(added, parsed, strict=True):
+            if command.partition not in loaded.partitions:
+                raise InputError(f"node {command.node}: there is no partition {command.partition}")
+            own.setdefault(command.partition, []).append(node)
+        if own:
+            population = sized_for(population, [command.resources for command in parsed])
+        for partition in () if own else loaded.partitions:
             generators = kind(choices, population, EMPTY_CLUSTER)
             for _ in range(choices.pick((1, 2, 2, 3, 3, 4, 12))):
                 opening += _addressed(generators.add_node(), partition)
         mix = _USUAL + choices.pick(_THEMES) + (_WITH_FILTERS if filters else ())
-        return cls(timed(opening, 0), population, mix, config is None, kind)
+        configs = tuple(known.text for known in (loaded, *others)) if others else ()
+        edits = config is None and not others
+        return cls(timed(opening + added, 0), population, mix, edits, kind, own or None, configs)
 
     def next_batch(
         self, choices: Choices, scheduler: Scheduler, longest_wait: int = LONGEST_WAIT
@@ -133,18 +158,22 @@ class Script(NamedTuple):
         partition = choices.pick(list(state.partitions))
         generators = self.generators(choices, self.population, state.partitions[partition])
         batch: list[Command] = []
-        if any(ask.partner for ask in state.partitions[partition].asks.values()) and choices.one_in(
-            2
-        ):
+        swapping = any(ask.partner for ask in state.partitions[partition].asks.values())
+        if swapping and choices.one_in(2):
             batch += _addressed(generators.interrupt(), partition)  # a swap is soon over otherwise
         for _ in range(choices.pick((1, 1, 1, 2, 2, 3))):
             if self.reloads and state.configuration and choices.one_in(16):
                 config = edited_config(choices, state.configuration.text)
                 batch.append({"op": "configure", "config": config})
+            elif self.configs and choices.one_in(12):
+                batch.append({"op": "configure", "config": choices.pick(self.configs)})
             else:
                 batch += _addressed(
                     getattr(generators, choices.pick(self.mix).__name__)(), partition
                 )
+        if self.nodes:
+            own = self.nodes.get(partition, [])
+            batch = list(on_own_nodes(batch, own, choices, state.partitions[partition]))
         return timed(batch or generators.tick(), at)
 
     def batches(

@@ -51,7 +51,7 @@ def test_histories_with_filters_lead_to_the_same_events(part):
 
 def test_histories_with_filters_keep_the_state_machines_promises():
     for seed in range(HISTORIES // 20):
-        checker = Checker(lambda state: None)
+        checker = Checker(lambda *_: None)
         for batch in batches_of(seeded_history(seed, steps=40, filters=True)):
             checker.play(batch)
         checker.finish()

@@ -154,3 +154,48 @@ class TestDrivenByHypothesis(ClusterMachine.TestCase):
         deadline=None,
         suppress_health_check=list(HealthCheck),
     )
+
+
+class OwnCluster(ClusterMachine):
+    config = CONFIG
+    reloads = (CONFIG.replace("64Gi", "32Gi"),)
+    nodes = (
+        {"node": "big", "resources": {"vcore": 16, "memory": "64Gi"}, "attributes": {"rack": "a"}},
+        {"node": "small", "resources": {"vcore": 4, "memory": "16Gi"}},
+    )
+
+    def check_events(self, events, before, after):
+        assert hoofprint.fold(events, before) == after
+        cluster = after.partitions["default"]
+        sizes = {(name, node.capacity["vcore"]) for name, node in cluster.nodes.items()}
+        assert sizes <= {("big", 16000), ("small", 4000)}
+        assert cluster.queues["root.web"].max["memory"] in (64 * GIB, 32 * GIB)
+
+
+def test_a_pass_on_my_own_nodes_and_reloads_says_what_it_exercised(capsys):
+    counts = OwnCluster.run(histories=4)
+    assert counts["allocations"] and counts["reloads"] and not counts["quota timers"]
+    exercised, never = capsys.readouterr().out.splitlines()
+    assert f"allocations {counts['allocations']}" in exercised and "quota timers" in never
+
+
+class NobodyIsPreempted(ClusterMachine):
+    def check_events(self, events, before, after):
+        assert not any(event.type == "victim_marked" for event in events)
+
+
+class NothingIsPreempting(ClusterMachine):
+    def check(self, state):
+        assert not state.partitions["default"].queues["root"].preempting
+
+
+@pytest.mark.parametrize("machine", [NobodyIsPreempted, NothingIsPreempting])
+def test_a_recorded_log_fails_at_its_first_bad_event_and_in_my_code(machine, db):
+    output("demo", "--db", db)
+    with hoofprint.open_log(db) as log:
+        first = next(event.seq for event in log.events() if event.type == "victim_marked")
+    with pytest.raises(AssertionError) as failure:
+        machine.check_log(db)
+    assert f"with event {first}," in failure.value.__notes__[0]
+    assert [entry.name for entry in failure.traceback[1:-1]] == ["check_log"]
+    assert ClusterMachine.check_log(db)["preemptions for a guarantee"]
