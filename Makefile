@@ -3,14 +3,17 @@ BIN := .venv/bin
 # pip compiles what it copies, but not an editable install.
 COMPILE := $(BIN)/python -m compileall -q domain eventstore hoofprint migrations projections
 
-.PHONY: demo test lint
+.PHONY: demo test test-slow lint
 
 demo: .venv/.installed
 	rm -f demo.db demo.db-wal demo.db-shm
 	$(BIN)/hoofprint demo --db demo.db
 
 test: .venv/.installed-dev
-	$(BIN)/pytest -n auto -q
+	$(BIN)/pytest -n auto -q -m "not slow"
+
+test-slow: .venv/.installed-dev
+	$(BIN)/pytest -n auto -q -m slow
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
