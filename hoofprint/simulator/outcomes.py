@@ -214,7 +214,9 @@ class Outcomes:
         job.rejected, job.ended = True, event.at
 
     def _on_app_state_changed(self, event: ev.AppStateChanged) -> None:
-        if job := self._latest.get(event.app):
+        if event.state == "Expired":
+            self._latest.pop(event.app, None)
+        elif job := self._latest.get(event.app):
             if event.state not in RETIRED:
                 job.ended = None
             elif job.ended is None:

@@ -79,7 +79,8 @@ class Edits:
             if self._config:
                 return []
             edited = command.model_copy(update={"config": self._edited(command.config)})
-            if self._recording.scope.partition not in load_config(command.config).partitions:
+            partition = self._recording.scope.partition
+            if self._has_added or partition not in load_config(command.config).partitions:
                 return [edited]
             return [edited, *self._new_nodes(manager)]
         if getattr(command, "node", None) in self._removed:
@@ -123,8 +124,6 @@ class Edits:
         raise UnknownName("node", pattern, self._nodes)
 
     def _new_nodes(self, manager: ResourceManager) -> list[Command]:
-        if self._has_added:
-            return []
         self._has_added, changes = True, self._changes
         if sum(copies.count for copies in changes.copy_nodes) > MAX_NODES:
             raise InputError(f"that adds more than the limit of {MAX_NODES:,} nodes")

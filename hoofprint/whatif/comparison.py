@@ -136,10 +136,11 @@ def _assumptions(recording: Recording, changes: Changes) -> Iterator[str]:
     ):
         yield "The recorded simulation was cut short. Only the replay lets its last jobs finish."
     if recording.observed:
-        yield (
-            "hoofprint chooses the nodes and the victims, and an ask arrives once it is eligible. "
-            "Only what ran at the start, or was created on a node, keeps its node."
-        )
+        yield "hoofprint chooses the nodes and the victims, and an ask arrives once it is eligible."
+        if recording.is_trace:
+            yield "A job that ran on several nodes has an ask for each, and they may start apart."
+        else:
+            yield "What ran at the start, or was created on a node, keeps its node."
     if members := sum(life.gang is not None for life in lives):
         yield f"{count(members, 'gang member')} came after the placeholders, and move with them."
     if never_ran := sum(life.ended is not None and not life.starts for life in lives):

@@ -67,7 +67,8 @@ class AskController(Controller):
         self.settled_at: int | None = None  # when it first started, or else ended
         self.stopped_as_recorded = False
         self.stopped_from_outside = False
-        self.is_overdue = False  # what ended it in the log has passed it by
+        self.is_on_its_own = False  # the command that ended it in the log came, and did not apply
+        self.is_overdue = False  # that command applied, but may have missed it
         self.on_settled: Callable[[], None] = lambda: None
         self._work = life.work
         self._is_running = False
@@ -150,17 +151,18 @@ class AskController(Controller):
             return None if self.ask.placeholder else life.ended
         self._notice_stop(manager, ask)
         end = self._end(ask)
-        return None if self.stopped_as_recorded or end == life.ended else end
+        is_on_time = self.stopped_as_recorded or end == life.ended
+        return None if is_on_time and not self.is_on_its_own else end
 
     def _notice_stop(self, manager: ResourceManager, ask: Ask) -> None:
-        if ask.releasing and self.life.was_stopped and not self._restarts:
+        if ask.releasing and self.life.was_stopped and not (self._restarts or self.is_on_its_own):
             self.stopped_as_recorded = manager.stopped_at[self.key] == self.life.stops[-1]
 
     def _own_stop(self, manager: ResourceManager, ask: Ask) -> int | None:
         if not ask.releasing or self.stopped_from_outside:
             return None
         life, since = self.life, manager.stopped_at[self.key]
-        if since in life.stops and not self._restarts:
+        if since in life.stops and not (self._restarts or self.is_on_its_own):
             return None
         if life.was_stopped and life.ended is not None:
             return since + life.ended - life.stops[-1]

@@ -217,7 +217,10 @@ class Demand:
     def _due(self, record: ev.CommandRecord) -> list[AskController]:
         """The asks that the command ended in the log, and is to end in the replay too."""
         found = map(self._controllers.get, self._lives.ended_by.get(record.seq, ()))
-        return [c for c in found if c and not c.done and c.ends_as_recorded(self._manager)]
+        live = [controller for controller in found if controller and not controller.done]
+        for controller in live:
+            controller.is_on_its_own = not controller.ends_as_recorded(self._manager)
+        return [controller for controller in live if not controller.is_on_its_own]
 
     def _end_asks(self, record: ev.ReleaseReceived | ev.AppRemovalRequested) -> list[Command]:
         manager, app = self._manager, self._apps.get(record.app or "")

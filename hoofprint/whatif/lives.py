@@ -196,7 +196,7 @@ class Lives:
                 app.victims[life] = None
         if life.was_preempted and not event.placeholder:
             app.cut_short.append(life)
-        elif not life.was_stopped and life not in self._just_started:
+        elif not life.was_stopped and (self._observed or life not in self._just_started):
             life.run_time = event.at - life.starts[-1]
 
     def _retire(self, app: _App | None, at: int) -> None:

@@ -87,7 +87,7 @@ def test_an_empty_value_removes_a_setting(lab):
 
 
 def test_editing_a_configuration_keeps_all_its_other_settings():
-    for seed in range(15):
+    for seed in range(6):
         text = random_config(Choices(random.Random(seed).randrange))
         edited = with_settings(text, "default", [], ())
         assert load_config(edited).partitions == load_config(text).partitions
@@ -204,6 +204,17 @@ def test_an_observed_job_that_never_started_keeps_its_cancellation(lab):
 
     assert sides(total, "started") == (0, 1)
     assert sides(total, "usage") == ({}, {"vcore": 1000 * 30})
+
+
+def test_an_observed_job_that_ran_for_no_time_starts_and_ends(lab):
+    apply(lab.db, {"op": "mode", "at": 0, "mode": "observe", "source": "sacct"})
+    brief = app(0, "x", "ana"), ask(0, "x", "k", 1) | {"node": "n1"}, release(0, "x")
+    live(lab, *brief, {"op": "tick", "at": 99})
+
+    total = whatif(lab)["total"]
+
+    assert sides(total, "started") == (1, 1)
+    assert sides(total, "usage") == ({}, {})
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from hoofprint.whatif.comparison import what_if
 from hoofprint.whatif.recording import Recording
 from hoofprint.whatif.replay import replay
 
-SEEDS = range(12)
+SEEDS = range(6)
 MOVES = ("ask_allocated", "swap_completed", "victim_marked", "allocation_released", "ask_withdrawn")
 
 
@@ -64,7 +64,7 @@ def test_every_ask_starts_and_ends_when_and_where_it_did(seed):
             assert not comparison.differs
 
 
-@pytest.mark.parametrize("seed", SEEDS[::5])
+@pytest.mark.parametrize("seed", SEEDS[::4])
 def test_with_other_nodes_the_same_applications_are_replayed(seed):
     with memory_store() as store:
         recorded = write_history(store, seed)

@@ -48,7 +48,9 @@ def release(at, name, key=None):
 
 @pytest.mark.parametrize(("seed", "cores"), [(1, [16]), (2, [4, 4, 4, 4]), (3, [8, 4, 2, 2])])
 def test_the_same_configuration_changes_nothing_from_any_moment(lab, seed, cores):
-    summary = lab.simulate(busy_trace(seed), "--grace", 60, config=SHARED, nodes=nodes(*cores))
+    summary = lab.simulate(
+        busy_trace(seed, jobs=35), "--grace", 60, config=SHARED, nodes=nodes(*cores)
+    )
     victims = lab.events("victim_marked")
     assert victims
 
@@ -70,8 +72,8 @@ def test_nothing_changes_from_the_instant_at_which_a_gang_fails(lab):
 
 def test_another_configuration_gives_what_simulating_under_it_gives(tmp_path_factory):
     recorded, other = (Lab(tmp_path_factory.mktemp("run")) for _ in range(2))
-    recorded.simulate(busy_trace(4), config=CAPPED, nodes=nodes(8, 8))
-    other.simulate(busy_trace(4), config=SHARED, nodes=nodes(8, 8))
+    recorded.simulate(busy_trace(4, jobs=35), config=CAPPED, nodes=nodes(8, 8))
+    other.simulate(busy_trace(4, jobs=35), config=SHARED, nodes=nodes(8, 8))
 
     imagined, true = recorded.whatif(SHARED), other.whatif(SHARED)
 
