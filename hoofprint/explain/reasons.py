@@ -23,6 +23,7 @@ from hoofprint.scheduler.limits import (
 )
 
 CODES = (
+    "unbound",
     "waiting_for_victims",
     "waiting_for_placeholder",
     "queue_max_applications",
@@ -125,6 +126,8 @@ def _reasons(cluster: Cluster, ask: Ask, now: int, rules: int) -> Iterator[Reaso
         yield _awaits_placeholder(cluster, app, ask)
     if ask.state == "replacing":
         return
+    if now < ask.not_before:
+        yield Reason("unbound")
     victims = (cluster.asks.get(key) for key in ask.victims)
     if marked := [victim for victim in victims if victim and victim.preempted_by == ask.key]:
         yield AwaitsVictims("waiting_for_victims", marked)

@@ -257,6 +257,8 @@ def _asked(history: PartitionHistory, event: ev.AskAdded) -> PartitionHistory:
 def _ended(
     history: PartitionHistory, event: ev.AskWithdrawn | ev.AllocationReleased
 ) -> PartitionHistory:
+    if event.reason == "UNBOUND":  # the ask lives on
+        return history
     if event.key in history.placeholders:
         fate = "replaced" if event.reason == "PLACEHOLDER_REPLACED" else "lost"
         history = _count_placeholder(history, event, fate)

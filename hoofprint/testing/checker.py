@@ -93,7 +93,7 @@ class Checker:
             _differences(events, _decide_again(restored, stored)),
         )
         clusters = state.partitions.values()
-        missed = (ask for cluster in clusters for ask in missed_chances(cluster, state.rules))
+        missed = (ask for c in clusters for ask in missed_chances(c, state.rules, state.at))
         _require("at rest, no ask outside a backoff can be placed", missed)
         before, self._earlier, self._snapshot = self._earlier, state, dump_state(state)
         self._check(events, before, state)

@@ -35,6 +35,9 @@ def describe_reason(
             return _with_holders(_reserved(ask, reason), holders, "held by")
         case why.NoNode():
             return _no_node(ask, reason, tally)
+        case why.Reason("unbound"):
+            retry = coming(ask.not_before, now)
+            return _finding(reason, f"it could not start on its node, and is tried again {retry}")
         case why.Backoff():
             message = (
                 f"too many asks of {ask.app} found no node, so it is tried only every "

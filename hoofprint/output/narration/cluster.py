@@ -71,6 +71,11 @@ def _node_updated(event: ev.NodeUpdated) -> str:
         changes.append("resized from {} to {}".format(*sizes))
     if event.schedulable is not None:
         changes.append("opened for scheduling" if event.schedulable else "cordoned")
+    if event.attributes is not None:
+        changes.append("given its attributes anew")
+    if event.facts:
+        taints = ", ".join(map(str, event.facts.taints))
+        changes.append(f"left with the taints {taints}" if taints else "left without taints")
     return f"node {event.node} was {' and '.join(changes) or 'reported unchanged'}"
 
 

@@ -77,6 +77,7 @@ _CODES: dict[type[ev.Event], _Code] = {
 }
 _RELEASES = {
     "STOPPED_BY_RM": Detail.ALLOC_CANCEL,
+    "UNBOUND": Detail.ALLOC_CANCEL,
     "PREEMPTED_BY_SCHEDULER": Detail.ALLOC_PREEMPT,
     "TIMEOUT": Detail.ALLOC_TIMEOUT,
     "PLACEHOLDER_REPLACED": Detail.ALLOC_REPLACED,
