@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from http import HTTPStatus
@@ -25,13 +26,13 @@ PROBE_S = 10.0
 TICK_S = 60.0
 _LONGEST_SILENCE = 30 * SECOND
 _STEPS_PER_COMMIT = 500
-_GATHER_S = 0.02  # changes that come within this time share a commit
+_OPENING_S = 0.02
 
 _log = logging.getLogger(__name__)
 
 
 class Mirror:
-    """Call `list`, `write` the gap's steps, and `follow`. After a failure, make a new one.
+    """Call `list`, and then `follow` with the gap's steps. After a failure, make a new one.
 
     Once it follows, only the writer's thread may touch `inventory`.
     """
@@ -60,21 +61,30 @@ class Mirror:
                 self._watches.append(watch)
         self.contact = self.writer.clock()
 
-    async def follow(self, first: Iterable[Step], on_current: Callable[[], None]) -> None:
-        """Write `first`, and then each change, until a failure. The watches start at once."""
+    async def follow(
+        self, first: Iterable[Step], on_current: Callable[[], None], gather_s: float
+    ) -> None:
+        """Write `first`, and then each change, until a failure. The watches start before it.
+
+        Changes that come within `gather_s` of a commit share the next one.
+        """
         tasks = [asyncio.create_task(watch.follow(self._receive)) for watch in self._watches]
         tasks.append(asyncio.create_task(self._probe()))
         tasks.append(asyncio.create_task(self._watch_lease()))
         for task in tasks:
             task.add_done_callback(lambda _: self._news.set())
         try:
+            while any(watch.down_since for watch in self._watches):
+                done, _ = await asyncio.wait(tasks, timeout=_OPENING_S)
+                for task in done:  # the right to list is not the right to watch
+                    task.result()
             await self.write(first)
             on_current()
             while not any(task.done() for task in tasks):
                 await self._news.wait()
                 self._news.clear()
                 await self._write_received()
-                await asyncio.sleep(_GATHER_S)
+                await asyncio.wait(tasks, timeout=gather_s, return_when=asyncio.FIRST_COMPLETED)
             if self.contact > self.state.at:  # so that the gap starts no earlier than it must
                 self._received.append((self.contact, None))
             await self._write_received()
@@ -98,8 +108,9 @@ class Mirror:
         count = 0
         for step in islice(steps, _STEPS_PER_COMMIT):
             count += 1
-            for _ in engine.stage_deadlines(max(step.at, engine.staged_state.at)):
-                pass
+            deadline = engine.next_deadline()
+            if deadline is not None and deadline <= step.at:
+                deque(engine.stage_deadlines(step.at), maxlen=0)
             try:
                 commands = step.commands(engine.staged_state)
             except ValidationError as error:

@@ -11,6 +11,8 @@ from hoofprint.kubernetes.mirror import Mirror
 from hoofprint.kubernetes.watches import Source, common_sources
 from hoofprint.projections.state import State
 
+_GATHER_S = 0.25  # a commit costs as much as ten changes, and each change keeps its own time
+
 # kube-scheduler's reason, and the one under which YuniKorn passes its own events on.
 _EVENTS = [
     Source("/api/v1/events", k8s.Event, f"involvedObject.kind=Pod,reason={reason}", optional=True)
@@ -34,4 +36,4 @@ class Recorder(Adapter):
         steps.append(Step(start, partial(differences.compare_config, inventory.config())))
         steps += gaps.catch_up(state, inventory, start, until)
         steps.append(gaps.tick(until))
-        await mirror.follow(steps, on_current)
+        await mirror.follow(steps, on_current, _GATHER_S)

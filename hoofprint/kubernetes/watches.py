@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from hoofprint.kubernetes import objects as k8s
-from hoofprint.kubernetes.client import ApiError, Client, Status
+from hoofprint.kubernetes.client import AccessError, ApiError, Client, Status
 from hoofprint.kubernetes.inventory import Change, change_of
 from hoofprint.kubernetes.mapping import CONFIG_MAPS, Options
 from hoofprint.output.text import plain
@@ -97,6 +97,10 @@ class Watch:
             opened, wait_s = time.monotonic(), _PAUSE_S
             try:
                 await self._stream(deliver)
+            except AccessError as error:
+                if not self.source.optional or error.status != HTTPStatus.FORBIDDEN:
+                    raise
+                self.down_since, wait_s = None, _WATCH_S
             except ApiError as error:
                 self.down_since = self.down_since or time.monotonic()
                 wait_s = max(wait_s, error.retry_after_s)

@@ -29,6 +29,7 @@ class StandIn(ThreadingHTTPServer):
         self.lists = {"/api/v1/namespaces": [KUBE_SYSTEM], "/api/v1/nodes": [node("n1")]}
         self.notices = queue.Queue()  # for the watch of pods; None ends it
         self.refusals = {}  # by path, the statuses that it gets next
+        self.unwatchable = set()
         self.down = False
         self.closed = threading.Event()
         self.requests = []
@@ -45,6 +46,8 @@ class Handler(BaseHTTPRequestHandler):
         server.requests.append((url.path, query, time.monotonic()))
         refusals = server.refusals.get(url.path)
         status = 503 if server.down else refusals.pop(0) if refusals else 200
+        if "watch" in query and url.path in server.unwatchable:
+            status = 403
         self.send_response(status)
         if status == 429:
             self.send_header("Retry-After", "1")
@@ -129,7 +132,22 @@ def test_a_throttled_watch_resumes_from_its_bookmark_without_a_gap(api, record):
     assert asked[1][1] - asked[0][1] >= 1 and asked[4][1] - asked[3][1] >= 1
 
 
+def test_nothing_is_written_without_the_right_to_watch(api, db, tmp_path, monkeypatch):
+    monkeypatch.setattr("hoofprint.kubernetes.adapter._FIRST_RETRY_S", 0)
+    api.unwatchable = {PODS}
+    kubeconfig = write_kubeconfig(tmp_path / "kubeconfig", f"http://127.0.0.1:{api.server_port}")
+    adapter, failed = modes.make_adapter("record", kubeconfig, None, None), threading.Event()
+    with open_store(db, write=True) as store, Writer(store, "test") as writer:
+        with (
+            pytest.raises(Exception, match="right is missing"),
+            adapter.running(writer, failed.set),
+        ):
+            eventually(failed.is_set)
+        assert store.head().seq == 0
+
+
 def test_410_gone_lists_again_and_logs_a_gap(api, record):
+    api.unwatchable = {"/api/v1/events"}
     with record() as recording:
         api.lists[PODS] = [stored("missed", 0, 1)]
         api.notices.put({"type": "ERROR", "object": {"code": 410, "message": "too old"}})
