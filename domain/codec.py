@@ -56,7 +56,7 @@ def encode(event: Event) -> bytes:
 def decode(type_name: str, payload: str | bytes) -> Event:
     try:
         event = _DECODERS[type_name].decode(payload)
-    except (ValueError, TypeError, RecursionError) as error:
+    except (msgspec.DecodeError, ValueError, TypeError, RecursionError) as error:
         raise _invalid(type_name, error) from None
     # Settings are dataclasses, in which msgspec would skip a field that it does not know.
     if type(event) in (Configured, QueueCreated) and (

@@ -59,7 +59,7 @@ class Simulation:
             "group": legal_groups(groups - {""}),
             "queue": legal_queues(queues - {""}),
         }
-        self.config = config or _queue_per_user(list(self.names["user"].values()))
+        self.config = config or queue_per_user(list(self.names["user"].values()))
         first = next(iter(self.config.partitions))
         self.partition = DEFAULT_PARTITION if DEFAULT_PARTITION in self.config.partitions else first
 
@@ -127,7 +127,7 @@ class Simulation:
             )
 
 
-def _queue_per_user(users: list[str]) -> LoadedConfig:
+def queue_per_user(users: list[str]) -> LoadedConfig:
     names = sorted({user_queue(user) for user in users} - {"root"})[:_MOST_QUEUES_LISTED]
     queues = "".join(f"          - name: {json.dumps(name)}\n" for name in names)
     return load_config(_DEFAULT_CONFIG + queues)
