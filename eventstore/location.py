@@ -1,6 +1,7 @@
 """Where a log lives: a file or a server. No message here may quote a password."""
 
 import re
+from ipaddress import ip_address
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,21 @@ class Server(NamedTuple):
     location: str  # safe to print
 
 
+class HttpServer(Server):
+    """A running `hoofprint serve`."""
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def is_remote(location: str | Path) -> bool:
+    return isinstance(parse_location(location), HttpServer)
+
+
 def parse_location(location: str | Path) -> Path | Server:
     text = str(location)
     if url := _SCHEME.fullmatch(text.strip()):
@@ -33,6 +49,8 @@ def parse_location(location: str | Path) -> Path | Server:
         match scheme.lower(), slashes:
             case "postgresql" | "postgres", "//":
                 return _server(rest)
+            case "http" | "https", "//":
+                return _http_server(f"{scheme.lower()}://{rest.rstrip('/')}")
             case "sqlite", "//" if rest.startswith("/"):
                 text = rest[1:]
             case _:
@@ -42,6 +60,12 @@ def parse_location(location: str | Path) -> Path | Server:
     if not text or "\0" in text:
         raise StoreError(f"{text!r} cannot be the name of a log")
     return Path(text)
+
+
+def _http_server(url: str) -> HttpServer:
+    if not re.fullmatch(r"\w+://[^/@?#\s][^@?#\s]*", url):
+        raise StoreError("write a server as https://HOST:PORT, with its token in HOOFPRINT_TOKEN")
+    return HttpServer(url, url)
 
 
 def _server(rest: str) -> Server:

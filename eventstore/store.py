@@ -17,6 +17,7 @@ from hoofprint.eventstore.database import Database
 from hoofprint.eventstore.errors import LogMoved, StoreError
 from hoofprint.eventstore.files import draft_of, file_errors, publish
 from hoofprint.eventstore.lease import Lease
+from hoofprint.eventstore.location import HttpServer, parse_location
 from hoofprint.eventstore.opening import migrate, open_database
 from hoofprint.eventstore.reading import LogReader
 from hoofprint.eventstore.snapshots import Snapshot
@@ -157,6 +158,12 @@ class EventStore(LogReader):
 
 def open_store(location: str | Path, *, write: bool = False, create: bool = True) -> EventStore:
     """Open the log at a path or URL. Only a writer creates or migrates one."""
+    if isinstance(place := parse_location(location), HttpServer):
+        if write:
+            raise StoreError("this needs the database itself, not its server", place.location)
+        from hoofprint.eventstore.remote import RemoteStore
+
+        return RemoteStore(place.url)
     return EventStore(open_database(location, write=write, create=write and create), write=write)
 
 

@@ -8,6 +8,7 @@ import sys
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from hoofprint.accounting import command as accounting
 from hoofprint.archive import command as archive
@@ -18,7 +19,7 @@ from hoofprint.domain.errors import HoofprintError
 from hoofprint.engine import command as engine
 from hoofprint.explain import command as explain
 from hoofprint.output.interrupts import reliable_interrupts
-from hoofprint.output.options import BAD_INPUT, check_arguments, tz_option
+from hoofprint.output.options import BAD_INPUT, check_arguments, server_option, tz_option
 from hoofprint.output.text import plain
 from hoofprint.proofs import command as proofs
 from hoofprint.recorder import command as recorder
@@ -57,13 +58,53 @@ SECTIONS = {
 """The commands in `--help`, by what they are for."""
 
 
-def _with_zone(command: click.Command) -> click.Command:
+FROM_A_SERVER = (
+    *("apply", "set", "show", "history"),
+    *("state", "log", "story", "diff", "when", "debug", "explain", "whatif"),
+    *("usage", "jobs", "bill", "report", "audit", "checkpoint", "prove", "export"),
+)
+"""The commands, and those of `config`, that take `--server`."""
+
+_AUDITING = ("audit", "report")
+_AUDITED_FROM_AFAR = (
+    "Note: the events, hashes and snapshots that the server sends are checked here. Its database's "
+    "own indexes cannot be seen from here, so for those the server is taken at its word."
+)
+
+
+def _with_shared_options(command: click.Command) -> click.Command:
     if isinstance(command, click.Group):
         for subcommand in command.commands.values():
-            _with_zone(subcommand)
-    elif not any("--tz" in param.opts for param in command.params):
+            _with_shared_options(subcommand)
+        return command
+    if command.name in FROM_A_SERVER:
+        _add_server(command)
+    if not any("--tz" in param.opts for param in command.params):
         tz_option()(command)
     return command
+
+
+def _add_server(command: click.Command) -> None:
+    """The command gets the URL as its `db`, which `open_store` opens like any other log."""
+    run = command.callback
+    assert run
+
+    def with_server(server: str | None, db: str, **arguments: Any) -> None:
+        from hoofprint.eventstore.location import is_remote
+
+        if server is not None:
+            source = click.get_current_context().get_parameter_source("db")
+            if source is ParameterSource.COMMANDLINE:
+                raise click.UsageError("choose --server or --db, not both")
+            if not server.strip().lower().startswith(("http://", "https://")):
+                raise click.UsageError("--server takes a URL such as https://HOST:9080")
+            db = server
+        if command.name in _AUDITING and is_remote(db):
+            click.echo(_AUDITED_FROM_AFAR, err=True)
+        run(db=db, **arguments)
+
+    command.callback = with_server
+    server_option(command)
 
 
 class _Program(click.Group):
@@ -101,7 +142,7 @@ class _Program(click.Group):
 
 @click.group(
     cls=_Program,
-    commands=[_with_zone(command) for feature in _FEATURES for command in feature.COMMANDS],
+    commands=[_with_shared_options(each) for feature in _FEATURES for each in feature.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="hoofprint")

@@ -3,9 +3,9 @@
 from datetime import datetime
 
 from hoofprint.domain.config import Problem
+from hoofprint.domain.settings import PartitionSettings
 from hoofprint.output.answers import Answer
-
-QueueFields = dict[str, bool | int | str | dict[str, int] | None]
+from hoofprint.output.diff.records import Change
 
 
 class ConfigCheck(Answer, frozen=True):
@@ -16,11 +16,21 @@ class ConfigCheck(Answer, frozen=True):
     file: str
 
 
-class QueueChange(Answer, frozen=True):
-    """A side on which the queue is absent is None. Otherwise both hold just what differs."""
+class Configuration(Answer, frozen=True):
+    """The configuration in force: the event that set it, as `log --json` shows that."""
 
-    before: QueueFields | None
-    after: QueueFields | None
+    seq: int
+    at: datetime
+    type: str
+    version: int
+    cause: int | None
+    rules: int
+    last: bool
+    actor: str
+    id: str | None
+    text: str
+    partitions: dict[str, PartitionSettings]  # the text's settings, resolved
+    reason: str | None
 
 
 class ConfigRevision(Answer, frozen=True):
@@ -33,7 +43,7 @@ class ConfigRevision(Answer, frozen=True):
     reason: str | None  # why it was rejected
     diff: list[str]  # against the text then in force
     first: bool  # whether none was in force
-    queue_changes: dict[str, QueueChange]
+    queue_changes: dict[str, Change]
     stated_reason: str | None  # why its actor made the change
 
 

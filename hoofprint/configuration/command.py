@@ -86,14 +86,20 @@ def set_(file: TextIO, reason: str | None, db: str, as_json: bool) -> None:
     from hoofprint.configuration.revisions import revisions
     from hoofprint.engine.engine import Engine
     from hoofprint.eventstore import open_store
+    from hoofprint.eventstore.location import is_remote
     from hoofprint.files.config_file import read_config_file
 
     read = read_config_file(file)
     command, checked = set_command(read, reason), check_config(read)
     if not as_json:
         print_findings(checked, err=True)
-    with open_store(db, write=True) as store:
-        (outcome,) = Engine(store, account()).apply([command]).outcomes
+    with open_store(db, write=not is_remote(db)) as store:
+        if is_remote(db):
+            from hoofprint.engine.sending import send_command
+
+            outcome = send_command(store, command, account())
+        else:
+            (outcome,) = Engine(store, account()).apply([command]).outcomes
         (revision,) = revisions(store, outcome.seq - 1, outcome.seq)
     done = set_answer(checked, revision.answer())
     if as_json:
@@ -111,19 +117,13 @@ def set_(file: TextIO, reason: str | None, db: str, as_json: bool) -> None:
 def show(at: str | None, db: str, as_json: bool) -> None:
     """Print the queues.yaml in force, now or at a past moment."""
     from hoofprint.configuration.render.revisions import print_configuration
-    from hoofprint.configuration.revisions import configuration_at
-    from hoofprint.domain.errors import InputError
+    from hoofprint.configuration.revisions import find_configuration
     from hoofprint.eventstore import open_store
-    from hoofprint.output.events import event_document
-    from hoofprint.query.moments import find_moment
 
     with open_store(db) as store:
-        seq = find_moment(store, at).seq
-        configured = configuration_at(store, seq)
-    if configured is None:
-        raise InputError(f"after event {seq} there is no configuration yet")
+        configured = find_configuration(store, at)
     if as_json:
-        print_json(event_document(configured))
+        print_json(configured)
     else:
         print_configuration(configured)
 
@@ -140,13 +140,11 @@ def history(start: str | None, end: str | None, everything: bool, db: str, as_js
     The attempts that were rejected are listed too.
     """
     from hoofprint.configuration.render.revisions import print_history
-    from hoofprint.configuration.revisions import revisions
+    from hoofprint.configuration.revisions import find_history
     from hoofprint.eventstore import open_store
-    from hoofprint.query.moments import find_period
 
     with open_store(db) as store:
-        period = find_period(store, start, end)
-        found = (revision.answer() for revision in revisions(store, period.after, period.upto))
+        found = find_history(store, start, end)
         if as_json:
             for revision in found:
                 print_json(revision)

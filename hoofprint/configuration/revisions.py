@@ -3,13 +3,17 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hoofprint.configuration.answers import ConfigRevision, QueueChange
+from msgspec.structs import asdict
+
+from hoofprint.configuration.answers import ConfigRevision, Configuration
+from hoofprint.domain.errors import InputError
 from hoofprint.domain.events import CommandRejected, Configured
 from hoofprint.domain.settings import DEFAULT_PARTITION, Acl, Limit, QueueSettings
 from hoofprint.domain.time import SECOND, to_datetime
 from hoofprint.eventstore import EventStore
 from hoofprint.output.diff.lines import text_diff
 from hoofprint.output.diff.records import Change, Fields, compare_all
+from hoofprint.query.moments import find_moment, find_period
 
 
 class Revision(NamedTuple):
@@ -38,7 +42,7 @@ class Revision(NamedTuple):
             reason=self.rejection,
             diff=self.diff(),
             first=self.previous is None,
-            queue_changes={name: QueueChange(*it) for name, it in self.queue_changes().items()},
+            queue_changes=self.queue_changes(),
             stated_reason=self.stated_reason,
         )
 
@@ -50,6 +54,22 @@ class Revision(NamedTuple):
         if self.previous and isinstance(self.event, Configured):
             return compare_all(_queues(self.previous), _queues(self.event))
         return {}
+
+
+def find_configuration(store: EventStore, at: str | None = None) -> Configuration:
+    seq = find_moment(store, at).seq
+    if (event := configuration_at(store, seq)) is None:
+        raise InputError(f"after event {seq} there is no configuration yet")
+    fields = asdict(event)
+    fields["at"] = to_datetime(event.at)
+    return Configuration(**fields)
+
+
+def find_history(
+    store: EventStore, start: str | None = None, end: str | None = None
+) -> Iterator[ConfigRevision]:
+    period = find_period(store, start, end)
+    return (revision.answer() for revision in revisions(store, period.after, period.upto))
 
 
 def configuration_at(store: EventStore, seq: int) -> Configured | None:

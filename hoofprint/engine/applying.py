@@ -10,6 +10,7 @@ from hoofprint.engine.time_jumps import find_time_jump
 from hoofprint.eventstore import StoreError, open_store
 from hoofprint.files.command_file import CommandFile
 from hoofprint.output.answers import Answer
+from hoofprint.scheduler.intake import Outcome
 
 
 class Rejected(Answer, frozen=True):
@@ -48,12 +49,16 @@ def refuse_time_jump(file: CommandFile, location: str) -> None:
 
 def apply_file(engine: Engine, commands: Iterable[Command], lines: Iterable[int]) -> Applied:
     result = engine.apply(commands)
-    outcomes = list(zip(lines, result.outcomes, strict=True))
+    return summarise(lines, result.outcomes, result.upto - result.after, result.upto)
+
+
+def summarise(lines: Iterable[int], outcomes: list[Outcome], events: int, seq: int) -> Applied:
+    numbered = list(zip(lines, outcomes, strict=True))
     return Applied(
         commands=len(outcomes),
-        repeated=sum(outcome.repeated for outcome in result.outcomes),
-        events=result.upto - result.after,
-        seq=result.upto,
-        rejected=[Rejected(n, o.seq, o.rejection) for n, o in outcomes if o.rejection is not None],
-        conflicts=[Conflict(n, o.seq) for n, o in outcomes if o.conflict],
+        repeated=sum(outcome.repeated for outcome in outcomes),
+        events=events,
+        seq=seq,
+        rejected=[Rejected(n, o.seq, o.rejection) for n, o in numbered if o.rejection is not None],
+        conflicts=[Conflict(n, o.seq) for n, o in numbered if o.conflict],
     )

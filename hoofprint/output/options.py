@@ -26,6 +26,11 @@ db_option = click.option(
     default="hoofprint.db",
     help="The log: a SQLite file or postgresql:// URL.  [default: $HOOFPRINT_DB, or hoofprint.db]",
 )
+server_option = click.option(
+    "--server",
+    metavar="URL",
+    help="Ask a running `hoofprint serve`, in place of --db. Its token is $HOOFPRINT_TOKEN.",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 all_option = click.option("--all", "everything", is_flag=True, help="Do not cut long output short.")
 partition_option = click.option("--partition", help="Which one, where the log has several.")

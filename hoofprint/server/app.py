@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from hoofprint.engine.writer import Writer
 from hoofprint.eventstore import EventStore
-from hoofprint.server import effects, health, openapi, reads, yunikorn
+from hoofprint.server import effects, health, log_pages, openapi, reads, yunikorn
 from hoofprint.server import writes as commands
 from hoofprint.server.capacity import Capacity
 from hoofprint.server.connections import connection_limit
@@ -22,7 +22,7 @@ from hoofprint.server.readers import Readers
 from hoofprint.server.tokens import Tokens
 from hoofprint.server.viewpoint import Memory
 
-_READS = ("/v1/state", "/v1/explain/", "/v1/events", *YUNIKORN_PATHS)
+_READS = ("/v1/state", "/v1/explain/", "/v1/events", "/v1/log", *YUNIKORN_PATHS)
 _ONLY_THE_CLUSTER = "this server takes no commands: its log holds only what Kubernetes reports"
 
 
@@ -69,6 +69,7 @@ def reading_app(store: EventStore) -> FastAPI:
     app.state.histories = DashboardHistoryCache(store)
     app.add_middleware(GZipMiddleware, minimum_size=1400, compresslevel=1)  # as YuniKorn does
     app.include_router(reads.router)
+    app.include_router(log_pages.router)
     app.include_router(yunikorn.router)
     handle_problems(app)
     return app

@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 
 import anyio
 import anyio.to_thread
-from fastapi import APIRouter, Header, Query
+from fastapi import APIRouter, Depends, Header, Query
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, BeforeValidator, Field, NonNegativeInt
 from starlette.types import Receive, Scope, Send
@@ -24,6 +24,7 @@ from hoofprint.engine.writer import Writer
 from hoofprint.eventstore import EventStore
 from hoofprint.scheduler.effects import EFFECT_TYPES, effects_of
 from hoofprint.server.problems import PROBLEMS, Refusal
+from hoofprint.server.routing import refuse_unknown_parameters
 
 EFFECTS_PATH = "/v1/effects"
 MAX_STREAMS = 64
@@ -133,7 +134,7 @@ class _Stream(StreamingResponse):
 
 
 def router(feed: Feed) -> APIRouter:
-    routes = APIRouter(responses=PROBLEMS)
+    routes = APIRouter(responses=PROBLEMS, dependencies=[Depends(refuse_unknown_parameters)])
     text, effect = {"type": "string"}, Effect.model_json_schema()
     data = {**text, "contentMediaType": "application/json", "contentSchema": effect}
     fields = {"id": text, "event": text, "data": data}

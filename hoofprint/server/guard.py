@@ -1,11 +1,11 @@
 """Who may ask what. Every request passes here first, whichever route it is for."""
 
-import ipaddress
 import re
 
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from hoofprint.eventstore.location import is_loopback as is_loopback
 from hoofprint.files.command_file import MAX_LINE_BYTES
 from hoofprint.server.problems import Refusal
 from hoofprint.server.tokens import Holder, Tokens
@@ -14,13 +14,6 @@ MAX_BODY_BYTES = MAX_LINE_BYTES
 PROBES = ("/healthz", "/readyz")
 
 _HOST = re.compile(r"(?:\[(?P<v6>[^\]]+)\]|(?P<name>[^:]+))(?::\d*)?")
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def is_open(path: str) -> bool:

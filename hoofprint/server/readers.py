@@ -23,11 +23,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hoofprint.domain.errors import HoofprintError
 from hoofprint.eventstore import EventStore, open_store
+from hoofprint.eventstore.protocol import LOG_PATH
 from hoofprint.server.problems import Refusal, as_refusal
 
 PROCESSES_PER_LANE = 2
 MAX_OPEN_READS = 64  # in each lane
 
+_LONG_READS = (f"{LOG_PATH}/checks/",)
 _NICENESS = 5
 _PORTABLE = ("type", "method", "path", "raw_path", "query_string", "headers")
 _MakeApp = Callable[[EventStore], ASGIApp]
@@ -44,8 +46,8 @@ class _Lane:
 
 
 class Readers:
-    """An ASGI application. The present, the past and scrapes each have a lane, so that a replay
-    delays no dashboard, and no dashboard a scrape.
+    """An ASGI application. The present, the past, pages of the log and scrapes each have a lane,
+    so that a replay delays no dashboard and no `--server`, and none of them a scrape.
     """
 
     def __init__(self, make_app: _MakeApp, db: str, portal: BlockingPortal) -> None:
@@ -57,13 +59,14 @@ class Readers:
         self._portal = portal
         self._scrapes = _Lane(anyio.Semaphore(1))
         self._open_app = partial(_prepare, make_app, db, gc.get_threshold())
-        self._present, self._past = _Lane(), _Lane()
-        self._processes = anyio.CapacityLimiter(2 * PROCESSES_PER_LANE)
+        self._present, self._past, self._pages = _Lane(), _Lane(), _Lane()
+        self._processes = anyio.CapacityLimiter(3 * PROCESSES_PER_LANE)
         os.environ["PYTHONSAFEPATH"] = "1"  # or they would import from the current folder
 
     def close(self) -> None:
-        for read in self._present.reads | self._past.reads | self._scrapes.reads:
-            read.cancel()
+        for lane in (self._present, self._past, self._pages, self._scrapes):
+            for read in lane.reads:
+                read.cancel()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
@@ -74,10 +77,15 @@ class Readers:
             for message in messages:
                 await send(message)
 
-    async def _ask(self, request: Request) -> list[Message]:
-        lane = self._past if request.query_params.get("at") else self._present
+    def _lane_of(self, request: Request) -> _Lane:
         if is_scrape(request):
-            lane = self._scrapes
+            return self._scrapes
+        if request.query_params.get("at") or request["path"].startswith(_LONG_READS):
+            return self._past
+        return self._pages if request["path"].startswith(LOG_PATH) else self._present
+
+    async def _ask(self, request: Request) -> list[Message]:
+        lane = self._lane_of(request)
         if len(lane.reads) >= MAX_OPEN_READS:
             raise Refusal("busy", f"{MAX_OPEN_READS} reads like this one are open already")
         with anyio.CancelScope() as read:

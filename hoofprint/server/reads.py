@@ -1,10 +1,9 @@
 """The state, explanations and events, now or at a past moment."""
 
-from typing import Annotated, Any, get_origin
+from typing import Annotated, Any
 
 import msgspec
-from fastapi import APIRouter, Depends, Query, Request, Response
-from fastapi.dependencies.utils import get_flat_params
+from fastapi import APIRouter, Depends, Query, Response
 
 from hoofprint.domain.errors import InputError
 from hoofprint.explain.explanation import explain
@@ -13,14 +12,14 @@ from hoofprint.output.events import event_json
 from hoofprint.query.moments import find_period
 from hoofprint.query.search import EventFilter
 from hoofprint.server.problems import PROBLEMS
-from hoofprint.server.routing import answer
+from hoofprint.server.routing import MAX_ANSWER_BYTES, answer, refuse_unknown_parameters
 from hoofprint.server.schemas import responds_with
 from hoofprint.server.viewpoint import MOMENT, View, with_zone
 from hoofprint.timetravel.log import list_events
 from hoofprint.timetravel.state import describe_state
 
 MAX_EVENTS_PER_PAGE = 1000
-MAX_PAGE_BYTES = 8 * 2**20
+MAX_PAGE_BYTES = MAX_ANSWER_BYTES
 
 Partition = Annotated[str | None, Query(description="Which one, where the log has several.")]
 
@@ -32,23 +31,6 @@ def _filter(about: str) -> Any:
 class EventPage(Answer, frozen=True):
     events: list[msgspec.Raw]  # each as in `log --json`
     next: int | None
-
-
-def refuse_unknown_parameters(request: Request) -> None:
-    """A filter that was ignored would give a wrong answer without a word."""
-    route, query = request.scope["route"], request.query_params
-    known = {field.alias: field for field in get_flat_params(route.dependant)}
-    names = sorted(known.keys() - request.path_params.keys())
-    for name in query:
-        if name not in names:
-            raise InputError(
-                f"there is no parameter {name:.60}; this route takes {', '.join(names)}"
-            )
-        if (
-            len(query.getlist(name)) > 1
-            and get_origin(known[name].field_info.annotation) is not list
-        ):
-            raise InputError(f"{name} may be given only once")
 
 
 router = APIRouter(responses=PROBLEMS, dependencies=[Depends(refuse_unknown_parameters)])

@@ -5,10 +5,8 @@ from collections.abc import Iterable
 
 import click
 
-from hoofprint.configuration.answers import ConfigRevision, ConfigSet
-from hoofprint.domain.events import Configured
+from hoofprint.configuration.answers import ConfigRevision, ConfigSet, Configuration
 from hoofprint.domain.time import from_datetime
-from hoofprint.output.diff.records import Change
 from hoofprint.output.diff.render import DIFF_LINES, print_changes, print_text_diff
 from hoofprint.output.text import plain
 from hoofprint.output.units import format_time
@@ -16,25 +14,21 @@ from hoofprint.output.units import format_time
 _QUEUES = 50
 
 
-def _signature(event: Configured | ConfigRevision) -> str:
-    at = event.at if isinstance(event.at, int) else from_datetime(event.at)
+def _signature(event: Configuration | ConfigRevision) -> str:
+    at = from_datetime(event.at)
     return f"by {plain(event.actor)} at {format_time(at)} (event {event.seq})"
-
-
-def _changes(revision: ConfigRevision) -> dict[str, Change]:
-    return {name: Change(it.before, it.after) for name, it in revision.queue_changes.items()}
 
 
 def print_outcome(done: ConfigSet) -> None:
     if done.accepted:
         click.echo(f"The configuration was set {_signature(done)}.")
-        print_changes("Queues", _changes(done), _QUEUES, "`config history --all`")
+        print_changes("Queues", done.queue_changes, _QUEUES, "`config history --all`")
     else:
         reason = f": {plain(done.reason or '')}" if done.valid else ""  # else it was printed
         click.echo(f"Rejected{reason}. Nothing changed; the attempt is event {done.seq}.", err=True)
 
 
-def print_configuration(event: Configured) -> None:
+def print_configuration(event: Configuration) -> None:
     """Standard output gets the text alone and, unless it is a terminal, exactly."""
     empty = "" if event.text.strip() else " It is empty, so the default applies."
     click.echo(f"# Set {_signature(event)}.{empty}", err=True)
@@ -57,7 +51,7 @@ def print_history(revisions: Iterable[ConfigRevision], *, everything: bool = Fal
             print_text_diff(lines, None if everything else DIFF_LINES)
         else:
             click.echo("The text is empty." if revision.first else "The text is the same.")
-        print_changes("Queues", _changes(revision), None if everything else _QUEUES)
+        print_changes("Queues", revision.queue_changes, None if everything else _QUEUES)
         gap = "\n"
     if not gap:
         click.echo("No configuration was set or tried.")
