@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from hoofprint.debugger.cursor import Cursor
 from hoofprint.domain.errors import InputError
 from hoofprint.query.moments import batch_end_before
-from hoofprint.query.search import NOUNS, EventFilter, check_names, find_events
+from hoofprint.query.search import NOUNS, EventFilter, check_names, find_events, with_ask_key
 from hoofprint.timetravel.conditions import Expression, check_mentions, parse_expression
 from hoofprint.timetravel.when import find_changes
 
@@ -50,6 +50,7 @@ def read_filter(cursor: Cursor, words: Sequence[str]) -> EventFilter:
         else:
             names[word.lower()] = name
     wanted = EventFilter(partition=cursor.partition, types=types, **names)
+    wanted = with_ask_key(cursor.store, wanted, cursor.moment.seq)
     check_names(cursor.store, wanted)
     return wanted
 

@@ -35,6 +35,8 @@ def debug(file: Path | None, at: str | None, partition: str | None, db: str, as_
     from hoofprint.eventstore import memory_store, open_store
     from hoofprint.files.command_file import CommandFile
     from hoofprint.output.progress import Tracked
+    from hoofprint.query.render import note_provenance
+    from hoofprint.timetravel.provenance import provenance_between
 
     if file and file.suffix == ".db":
         raise click.UsageError(plain(f"FILE is a file of commands; open a log with --db {file}"))
@@ -46,6 +48,8 @@ def debug(file: Path | None, at: str | None, partition: str | None, db: str, as_
             rejected = sum(not outcome.accepted for outcome in outcomes)
             summary = f"{count(len(outcomes), 'command')} in memory, {rejected:,} rejected"
             click.echo(plain(f"{file}: applied {summary}."), err=True)
+        if basis := provenance_between(store, 0, store.head().seq):
+            note_provenance(basis, err=True)
         run_prompt(Session(Cursor(store, at, partition), as_json=as_json))
 
 

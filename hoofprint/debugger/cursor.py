@@ -6,8 +6,8 @@ from itertools import islice
 from hoofprint.debugger.recent_states import RecentStates
 from hoofprint.domain.errors import InputError
 from hoofprint.domain.events import Event
-from hoofprint.domain.time import to_datetime
 from hoofprint.eventstore import EventStore
+from hoofprint.output.zones import local
 from hoofprint.projections.state import EMPTY_CLUSTER, Cluster, State
 from hoofprint.query.moments import Moment, batch_ends, find_moment, read_span, time_of
 from hoofprint.query.names import check_partition, find_partition
@@ -48,7 +48,7 @@ class Cursor:
             return find_moment(self.store, "0" if text.lower() == "start" else None)
         if _TIME_OF_DAY.fullmatch(text):
             hour, _, rest = text.partition(":")
-            text = f"{to_datetime(self._now()):%Y-%m-%d}T{hour:0>2}:{rest}"
+            text = f"{local(self._now()):%Y-%m-%d}T{hour:0>2}:{rest}"
         return find_moment(self.store, text)
 
     def go(self, moment: Moment) -> None:

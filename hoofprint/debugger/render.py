@@ -9,7 +9,7 @@ from hoofprint.domain.quantities import format_amount
 from hoofprint.domain.time import to_datetime
 from hoofprint.output.events import ShownEvent, sentence
 from hoofprint.output.text import plain
-from hoofprint.output.units import clock
+from hoofprint.output.units import clock, zone_name
 from hoofprint.timetravel.conditions import Expression
 from hoofprint.timetravel.conditions.fields import Reading
 
@@ -52,7 +52,7 @@ def position_lines(
         notes += ["inside a batch"] * (not event.last)
         notes += ["the end of the log"] * (event.seq == cursor.store.head().seq)
         note = f"  ({'; '.join(notes)})" if notes else ""
-        yield f"#{event.seq}  {clock(event.at)} UTC  {sentence(event)}{note}"
+        yield f"#{event.seq}  {clock(event.at)} {zone_name()}  {sentence(event)}{note}"
     for number, watch in watches.items():
         value = watch.read(cluster)
         before = seen.get(number, value)

@@ -128,11 +128,17 @@ class Session:
         words, everything = _with_all(text.lower(), 1)
         if words and words[0] not in VIEWS:
             raise UnknownName("view", words[0], VIEWS)
-        state, partition, cluster = cursor.state, cursor.partition, cursor.cluster
+        store, state, partition, cluster = (
+            cursor.store,
+            cursor.state,
+            cursor.partition,
+            cursor.cluster,
+        )
+        part, now = words[0] if words else None, cursor.moment.at
         if self.as_json:
-            print_json(describe_cluster(state, partition, cluster, *words))
+            print_json(describe_cluster(state, partition, cluster, part, store))
         else:
-            print_state(state, cursor.moment.at, partition, cluster, *words, everything=everything)
+            print_state(store, state, now, partition, cluster, part, everything=everything)
 
     def explain(self, text: str) -> None:
         cursor = self.cursor
@@ -146,7 +152,7 @@ class Session:
         kind = next((kind for kind in NOUNS if words[:-1] == [kind]), None)
         if len(words) != (2 if kind else 1):
             raise InputError(f"expected a name, which one of {', '.join(NOUNS)} may precede")
-        subject, *_ = find_subjects(store, words[-1], kind=kind, partition=partition)
+        subject, *_ = find_subjects(store, words[-1], self.cursor.moment.seq, kind, partition)
         story = StoryReader(store, subject, 0, self.cursor.moment.seq)
         if self.as_json:
             print_story_json(story)
@@ -158,7 +164,7 @@ class Session:
         words, everything = _with_all(text, 2)
         moments = [cursor.locate(word) for word in words] or [cursor.previous]
         before, after = (cursor.states.state(m.seq) for m in [*moments, cursor.moment][:2])
-        diff = compare_states(before, after, cursor.partition)
+        diff = compare_states(cursor.store, before, after, cursor.partition)
         if self.as_json:
             print_json(diff)
         else:

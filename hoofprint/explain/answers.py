@@ -6,10 +6,11 @@ from typing import Literal
 from msgspec import UNSET, UnsetType
 
 from hoofprint.domain.events import PreemptionKind, Preemptor, QueueFigures
-from hoofprint.domain.lifecycle import ReleaseReason
+from hoofprint.domain.lifecycle import JobResult, Mode, ReleaseReason, StopCause
 from hoofprint.domain.resources import Resources
 from hoofprint.output.answers import Answer, Exact
 from hoofprint.query.moments import Ending
+from hoofprint.query.provenance import Provenance
 
 
 class Holder(Answer, frozen=True):
@@ -54,6 +55,7 @@ class Finding(Answer, frozen=True):
     short_of: dict[str, int] | UnsetType = UNSET
     nearest: NearestNode | UnsetType = UNSET
     next_visit: datetime | UnsetType = UNSET
+    until: datetime | UnsetType = UNSET
     asks: int | UnsetType = UNSET
 
 
@@ -90,6 +92,7 @@ class WaitingAsks(Answer, frozen=True):
     outlook: Outlook
     reasons: list[Finding]
     preemption: PreemptionOutlook | None
+    reported: str | None = None  # why it waits, in the observed scheduler's words
 
 
 class Milestone(Answer, frozen=True):
@@ -106,6 +109,14 @@ class Placement(Milestone, frozen=True):
 class AskEnd(Milestone, frozen=True):
     details: list[str]
     reason: ReleaseReason
+    result: JobResult | None = None
+
+
+class Stop(Milestone, frozen=True):
+    """The cluster's word that something else ended an ask."""
+
+    cause: StopCause
+    preemptor: str | None
 
 
 class Victim(Answer, frozen=True):
@@ -131,12 +142,16 @@ class Explanation(Answer, frozen=True):
     at: datetime
     partition: str
     ending: Ending
+    mode: Mode
+    provenance: Provenance  # with the gaps since its arrival
     kind: Literal["ask", "application"]
     name: str
     state: str
     message: str
     reasons: list[Finding]
     details: list[str] | UnsetType = UNSET
+    pod: str | UnsetType = UNSET  # NAMESPACE/NAME
+    reported: str | UnsetType = UNSET  # why it waits, in the observed scheduler's words
     application: str | UnsetType = UNSET
     user: str | UnsetType = UNSET
     queue: str | UnsetType | None = UNSET
@@ -150,6 +165,9 @@ class Explanation(Answer, frozen=True):
     preempted: Victim | list[Victim] | UnsetType | None = UNSET  # an application's is a list
     releasing: Milestone | UnsetType | None = UNSET
     ended: AskEnd | datetime | UnsetType | None = UNSET  # an application's is a time
+    stops: list[Stop] | UnsetType = UNSET
+    setbacks: list[Milestone] | UnsetType = UNSET  # failed binds, and preemptions taken back
+    results: dict[JobResult, int] | UnsetType = UNSET  # of an application's asks
     asks: dict[str, int] | UnsetType = UNSET
     waiting: list[WaitingAsks] | UnsetType = UNSET
     evicted: list[Victim] | UnsetType = UNSET

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from hoofprint.accounting.jobs import outcome_of_removal
 from hoofprint.domain import events as ev
-from hoofprint.domain.lifecycle import ENDED
+from hoofprint.domain.lifecycle import ENDED, JobResult
 from hoofprint.explain.asks import Wait, explain_wait
 from hoofprint.explain.history import History
-from hoofprint.explain.reasons import Bound, can_never_run, find_reasons
+from hoofprint.explain.reasons import Bound, Situation, can_never_run, eligible_at, find_reasons
 from hoofprint.projections.workload import App, Ask
 from hoofprint.scheduler.filters import shape_of
 from hoofprint.scheduler.ordering import oldest_first
@@ -35,11 +35,13 @@ class AppLifecycle:
     queue: str
     submitted: int
     state: str  # also `Expired` or `Removed`
+    seq: int  # of its submission
     record: App | None = None  # while it is in the state
     start: Start | None = None
     ended: int | None = None
     ended_as: str | None = None
     rejection: str | None = None
+    results: Counter[JobResult] = field(default_factory=Counter)  # as its releases reported them
     asks: Counter[str] = field(default_factory=Counter)  # the live ones, by state
     groups: Sequence[Group] = ()
     preempted: Sequence[ev.VictimMarked] = ()  # its own asks
@@ -61,11 +63,13 @@ def live_app(history: History, app: App) -> AppLifecycle:
         app.queue,
         app.at,
         app.state,
+        app.seq,
         record=app,
         start=_start(history, app.name, app.seq, end) if app.peak else None,
         ended=row.at if row else None,
         ended_as=None if app.live else app.state,
         rejection=app.rejection,
+        results=Counter() if asks else _results(history, app.name, app.seq, end),
         asks=Counter(ask.state for ask in asks),
         groups=_group(history, [ask for ask in asks if ask.state != "allocated"]),
         preempted=preempted,
@@ -104,10 +108,12 @@ def ended_app(history: History, submitted: ev.AppSubmitted) -> AppLifecycle:
         queue,
         submitted.at,
         state,
+        submitted.seq,
         start=_start(history, name, submitted.seq, upto),
         ended=end.at if end else None,
         ended_as=ended_as,
         rejection=rejection,
+        results=_results(history, name, submitted.seq, upto),
         preempted=preempted,
         evicted=evicted,
     )
@@ -121,6 +127,11 @@ def _start(history: History, name: str, after: int, upto: int | None) -> Start |
     return None
 
 
+def _results(history: History, name: str, after: int, upto: int | None) -> Counter[JobResult]:
+    releases = history.events(name, ev.ReleaseReceived, after=after, upto=upto)
+    return Counter(each.result for each in releases if each.app == name and each.result)
+
+
 def _preemptions(
     history: History, name: str, after: int, upto: int | None
 ) -> tuple[list[ev.VictimMarked], list[ev.VictimMarked]]:
@@ -132,22 +143,22 @@ def _preemptions(
 
 
 def _group(history: History, asks: list[Ask]) -> list[Group]:
-    cluster, now, rules = history.cluster, history.now, history.state.rules
+    situation = history.situation
     causes: dict[Hashable, Hashable] = {}
     groups: dict[Hashable, Group] = {}
     for ask in asks:
-        shape = _shape(ask)
+        shape = _shape(situation, ask)
         if shape not in causes:
-            reasons = find_reasons(cluster, ask, now, rules)
+            reasons = find_reasons(situation, ask)
             places = tuple((r.code, isinstance(r, Bound) and r.queue) for r in reasons)
             causes[shape] = places, can_never_run(ask, reasons)
         if causes[shape] not in groups:
-            groups[causes[shape]] = Group([], explain_wait(cluster, ask, now, rules))
+            groups[causes[shape]] = Group([], explain_wait(situation, ask))
         groups[causes[shape]].keys.append(ask.key)
     return list(groups.values())
 
 
-def _shape(ask: Ask) -> Hashable:
+def _shape(situation: Situation, ask: Ask) -> Hashable:
     """An application's asks of one shape have the same reasons."""
     return (
         ask.state,
@@ -156,4 +167,6 @@ def _shape(ask: Ask) -> Hashable:
         ask.task_group,
         ask.reservation,
         ask.victims,
+        situation.now < ask.not_before,
+        situation.now < eligible_at(ask, situation.mode),
     )

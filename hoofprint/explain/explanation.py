@@ -1,23 +1,26 @@
 """Why an ask or an application is where it is. The scheduler's own predicates give the answers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import cast
 
 from hoofprint.domain import events as ev
 from hoofprint.domain.errors import InputError
 from hoofprint.domain.settings import DEFAULT_PARTITION
-from hoofprint.domain.time import format_instant
 from hoofprint.engine.replay import state_at
 from hoofprint.eventstore import EventStore
 from hoofprint.explain.answers import Explanation
-from hoofprint.explain.applications import ended_app, live_app
-from hoofprint.explain.asks import ended_ask, live_ask
+from hoofprint.explain.applications import AppLifecycle, ended_app, live_app
+from hoofprint.explain.asks import AskLifecycle, ended_ask, live_ask
 from hoofprint.explain.history import History
 from hoofprint.explain.wording.subjects import Context, describe_app, describe_ask, describe_refusal
+from hoofprint.output.units import format_time
 from hoofprint.projections.state import INITIAL, State
 from hoofprint.query.moments import Moment, time_of
 from hoofprint.query.names import UnknownName, check_partition
-from hoofprint.query.search import partitions_of, quoted, recent_names
+from hoofprint.query.provenance import provenance
+from hoofprint.query.search import ask_key, partitions_of, quoted, recent_names
+
+Subject = AskLifecycle | AppLifecycle | ev.CommandRejected
 
 _ARRIVALS = ("ask_added", "app_submitted")
 _NAME_FIELDS = {"ask": "key", "add_app": "app"}
@@ -30,29 +33,53 @@ def explain(
     partition: str | None = None,
     known: State = INITIAL,
 ) -> Explanation:
-    """What is in the state comes before what has left it, and an ask before an application.
+    """A `known` state of this log at or just before the moment spares a replay."""
+    history, subject = find_subject(store, name, moment, partition, known)
+    context = context_of(history, subject, moment)
+    if isinstance(subject, AskLifecycle):
+        return describe_ask(context, subject)
+    if isinstance(subject, AppLifecycle):
+        return describe_app(context, subject)
+    return describe_refusal(context, name, subject)
 
-    A `known` state of this log at or just before the moment spares a replay.
-    """
+
+def context_of(history: History, subject: Subject, moment: Moment) -> Context:
+    store, state = history.store, history.state
+    basis = provenance(store, state, history.now)
+    if state.origin.last_gap and not isinstance(subject, ev.CommandRejected):
+        arrival = state_at(store, subject.seq)
+        end = subject.end if isinstance(subject, AskLifecycle) else None
+        basis = provenance(store, arrival, arrival.at, end.seq if end else state.seq)
+    return Context(state.seq, history.now, history.partition, moment.ending, state.mode, basis)
+
+
+def find_subject(
+    store: EventStore, name: str, moment: Moment, partition: str | None, known: State
+) -> tuple[History, Subject]:
+    """What is in the state comes before what has left it, and an ask before an application."""
     state = state_at(store, moment.seq, known)
     now = time_of(store, moment, state)
-
-    def context(partition: str) -> Context:
-        return Context(state.seq, now, partition, moment.ending)
-
-    for history in _histories(store, state, partition, now):
+    histories = _histories(store, state, partition, now)
+    if not any(name in each.cluster.asks or name in each.cluster.apps for each in histories):
+        name = ask_key(store, name, partition, state.seq)
+    for history in histories:
         if ask := history.cluster.asks.get(name):
-            return describe_ask(context(history.partition), live_ask(history, ask))
+            return history, live_ask(history, ask)
         if app := history.cluster.apps.get(name):
-            return describe_app(context(history.partition), live_app(history, app))
-    earlier = store.events(0, state.seq, types=_ARRIVALS, containing=[quoted(name)], reverse=True)
-    if event := next(_arrivals(earlier, name, partition), None):
-        history = History(store, state, event.partition, now)
-        if isinstance(event, ev.AskAdded):
-            return describe_ask(context(event.partition), ended_ask(history, event))
-        return describe_app(context(event.partition), ended_app(history, event))
+            return history, live_app(history, app)
+    stops: list[ev.StopReported] = []  # the cause of an end may be reported after it
+    types = (*_ARRIVALS, "stop_reported")
+    for event in store.events(0, state.seq, types=types, containing=[quoted(name)], reverse=True):
+        if isinstance(event, ev.StopReported):
+            stops.insert(0, event)
+        elif arrival := next(_arrivals([event], name, partition), None):
+            history = History(store, state, arrival.partition, now)
+            if isinstance(arrival, ev.AppSubmitted):
+                return history, ended_app(history, arrival)
+            own = [s for s in stops if (s.key, s.partition) == (name, arrival.partition)]
+            return history, ended_ask(history, arrival, own)
     for refusal in _refusals(store, state.seq, name, partition):
-        return describe_refusal(context(min(partitions_of(refusal))), name, refusal)
+        return History(store, state, min(partitions_of(refusal)), now), refusal
     raise _not_found(store, state, name, partition)
 
 
@@ -65,7 +92,7 @@ def _histories(store: EventStore, state: State, partition: str | None, now: int)
 
 
 def _arrivals(
-    events: Iterator[ev.Event], name: str, partition: str | None
+    events: Iterable[ev.Event], name: str, partition: str | None
 ) -> Iterator[ev.AskAdded | ev.AppSubmitted]:
     for event in cast(Iterator[ev.AskAdded | ev.AppSubmitted], events):
         own = event.key if isinstance(event, ev.AskAdded) else event.app
@@ -91,7 +118,7 @@ def _not_found(store: EventStore, state: State, name: str, partition: str | None
     if event := next(_arrivals(later, name, partition), None):
         return InputError(
             f"{name} is not there yet at event {state.seq}: "
-            f"it arrives with event {event.seq}, at {format_instant(event.at)}"
+            f"it arrives with event {event.seq}, at {format_time(event.at)}"
         )
     for cluster in state.partitions.values():
         for kind, names in (

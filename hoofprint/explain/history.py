@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar, cast
 from hoofprint.domain.codec import TYPE_NAMES
 from hoofprint.domain.events import PartitionEvent
 from hoofprint.eventstore import EventStore
+from hoofprint.explain.reasons import Situation
 from hoofprint.projections.state import EMPTY_CLUSTER, Cluster, State
 from hoofprint.query.search import quoted
 
@@ -21,6 +22,10 @@ class History(NamedTuple):
     @property
     def cluster(self) -> Cluster:
         return self.state.partitions.get(self.partition, EMPTY_CLUSTER)
+
+    @property
+    def situation(self) -> Situation:
+        return Situation.of(self.state, self.partition, self.now)
 
     def events(
         self, name: str, *kinds: type[E], after: int, upto: int | None = None, reverse: bool = False

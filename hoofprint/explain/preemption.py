@@ -59,9 +59,9 @@ def check_preemption(
 ) -> PreemptionCheck | None:
     """None where the question does not arise, because room is there or on its way."""
     codes = {reason.code for reason in reasons}
-    if codes & {"parked", "unbound", "waiting_for_victims", "waiting_for_placeholder"}:
+    if codes & {"held", "parked", "unbound", "waiting_for_victims", "waiting_for_placeholder"}:
         return None
-    if codes <= {"not_yet_scheduled", "backoff"}:
+    if codes <= {"not_yet_scheduled", "not_placed", "backoff", "paused"}:
         return None
     if ask.victims:
         return PreemptionCheck("already_preempted")

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from hoofprint.domain.lifecycle import Mode
 from hoofprint.domain.resources import Resources, fits, within
 from hoofprint.domain.settings import lineage
 from hoofprint.explain.filter_results import FilterResults, filter_nodes, node_codes
 from hoofprint.projections.nodes import Node
-from hoofprint.projections.state import Cluster
+from hoofprint.projections.state import Cluster, State
 from hoofprint.projections.workload import App, Ask
 from hoofprint.scheduler.filters import FILTERS
 from hoofprint.scheduler.limits import (
@@ -23,6 +24,7 @@ from hoofprint.scheduler.limits import (
 )
 
 CODES = (
+    "held",
     "unbound",
     "waiting_for_victims",
     "waiting_for_placeholder",
@@ -39,6 +41,8 @@ CODES = (
     "no_node_fits",
     "nodes_cordoned",
     "backoff",
+    "paused",
+    "not_placed",
     "not_yet_scheduled",
 )
 """In the order in which they are listed."""
@@ -103,10 +107,41 @@ class Backoff(Reason):
     next_visit: int
 
 
-def find_reasons(cluster: Cluster, ask: Ask, now: int, rules: int) -> list[Reason]:
-    """For an ask that is not allocated, under that version of the rules. There is always one."""
-    reasons = sorted(_reasons(cluster, ask, now, rules), key=lambda it: CODES.index(it.code))
-    return reasons or [Reason("not_yet_scheduled")]
+@dataclass(frozen=True)
+class NotBefore(Reason):
+    until: int
+
+
+class Situation(NamedTuple):
+    """All that a waiting ask's reasons depend on."""
+
+    cluster: Cluster
+    now: int
+    rules: int
+    mode: Mode
+
+    @classmethod
+    def of(cls, state: State, partition: str, now: int) -> "Situation":
+        return cls(state.partitions[partition], now, state.rules, state.mode)
+
+
+def find_reasons(situation: Situation, ask: Ask) -> list[Reason]:
+    """For an ask that is not allocated, in the order of `CODES`. There is always one."""
+    return list(_reasons(situation, ask)) or [_nothing_in_the_way(situation)]
+
+
+def first_reason(situation: Situation, ask: Ask) -> Reason:
+    """It looks at the nodes only if no limit is in the way."""
+    return next(_reasons(situation, ask), None) or _nothing_in_the_way(situation)
+
+
+def eligible_at(ask: Ask, mode: Mode) -> int:
+    """Only another scheduler holds an ask back; hoofprint tries each as it arrives."""
+    return ask.at + (ask.details.held or 0) if ask.details and mode == "observe" else ask.at
+
+
+def _nothing_in_the_way(situation: Situation) -> Reason:
+    return Reason("not_placed" if situation.mode == "observe" else "not_yet_scheduled")
 
 
 def can_never_run(ask: Ask, reasons: list[Reason]) -> bool:
@@ -120,23 +155,28 @@ def can_never_run(ask: Ask, reasons: list[Reason]) -> bool:
     return any(reason.never for reason in reasons)
 
 
-def _reasons(cluster: Cluster, ask: Ask, now: int, rules: int) -> Iterator[Reason]:
+def _reasons(situation: Situation, ask: Ask) -> Iterator[Reason]:
+    cluster, now, rules, mode = situation
     app = cluster.apps[ask.app]
-    if waits_for_placeholder(app, ask):
-        yield _awaits_placeholder(cluster, app, ask)
     if ask.state == "replacing":
+        yield _awaits_placeholder(cluster, app, ask)
         return
+    if now < (eligible := eligible_at(ask, mode)):
+        yield NotBefore("held", eligible)
     if now < ask.not_before:
-        yield Reason("unbound")
+        yield NotBefore("unbound", ask.not_before)
     victims = (cluster.asks.get(key) for key in ask.victims)
     if marked := [victim for victim in victims if victim and victim.preempted_by == ask.key]:
         yield AwaitsVictims("waiting_for_victims", marked)
+    if waits_for_placeholder(app, ask):
+        yield _awaits_placeholder(cluster, app, ask)
     for blocker in slot_blockers(cluster, app):
         yield _no_slot(cluster, app, blocker)
-    for blocker in headroom_blockers(cluster, app, ask.resources):
-        yield _no_headroom(cluster, app, ask, blocker)
-    for blocker in held_quota_blockers(cluster, app, ask, rules):
-        yield _held_quota(cluster, ask, blocker)
+    full = [
+        _no_headroom(cluster, app, ask, b) for b in headroom_blockers(cluster, app, ask.resources)
+    ]
+    full += [_held_quota(cluster, ask, b) for b in held_quota_blockers(cluster, app, ask, rules)]
+    yield from sorted(full, key=lambda reason: CODES.index(reason.code))
     if ask.reservation:
         node = cluster.nodes[ask.reservation.node]
         if not fits(ask.resources, node.available):
@@ -146,6 +186,8 @@ def _reasons(cluster: Cluster, ask: Ask, now: int, rules: int) -> Iterator[Reaso
         yield NoNode(code, results, never=results.none_suitable)
     if app.backoff:
         yield Backoff("backoff", app.backoff.period, app.backoff.next_after(now))
+    if mode == "pause":
+        yield Reason("paused")
 
 
 def _awaits_placeholder(cluster: Cluster, app: App, ask: Ask) -> Reason:

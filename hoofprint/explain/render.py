@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
+from hoofprint.domain.lifecycle import Mode
 from hoofprint.domain.settings import DEFAULT_PARTITION
-from hoofprint.domain.time import format_instant, from_datetime
+from hoofprint.domain.time import from_datetime
 from hoofprint.explain.answers import AskEnd, Explanation, Victim, WaitingAsks
 from hoofprint.output.text import count, plain, some
+from hoofprint.output.units import format_time, zone_name
 from hoofprint.query.moments import ending_sentence
 
 _SHOWN = 10
@@ -14,7 +16,10 @@ _SHOWN = 10
 def explanation_text(answer: Explanation) -> str:
     now = from_datetime(answer.at)
     where = "" if answer.partition == DEFAULT_PARTITION else f", in partition {answer.partition}"
-    lines = [f"At event {answer.seq}, {format_instant(now)}{where} (times are UTC):"]
+    lines = [f"At event {answer.seq}, {format_time(now)}{where} (times are {zone_name()}):"]
+    lines += answer.provenance.caveats()
+    if answer.mode == "pause":
+        lines.append("The scheduler is paused.")
     lines += filter(None, [ending_sentence(answer.ending, now), answer.message])
     if answer.state == "rejected":
         lines += _indented(answer.reasons[0].message.split("\n"))
@@ -24,12 +29,14 @@ def explanation_text(answer: Explanation) -> str:
 
 
 def _ask_lines(answer: Explanation) -> Iterator[str]:
-    yield from _wait_lines(answer)
+    yield from _wait_lines(answer, answer.mode)
+    yield from (setback.message for setback in answer.setbacks or ())
     if answer.placed:
         yield answer.placed.message
     if isinstance(answer.preempted, Victim):
         yield answer.preempted.message
         yield from _indented(answer.preempted.details)
+    yield from (stop.message for stop in answer.stops or ())
     if answer.releasing:
         yield answer.releasing.message
     if isinstance(answer.ended, AskEnd):
@@ -51,15 +58,19 @@ def _app_lines(answer: Explanation) -> Iterator[str]:
         yield ""
         yield f"{count(len(group.asks), 'ask')} waiting: {some(group.asks)}"
         yield group.message
-        yield from _wait_lines(group)
+        yield from _wait_lines(group, answer.mode)
     if isinstance(answer.preempted, list):
         yield from _victims("To preemption it lost", answer.preempted)
     yield from _victims("It evicted", answer.evicted or [])
 
 
-def _wait_lines(waiting: Explanation | WaitingAsks) -> Iterator[str]:
+def _wait_lines(waiting: Explanation | WaitingAsks, mode: Mode) -> Iterator[str]:
     if not waiting.outlook:
         return
+    if mode == "observe":
+        said = waiting.reported
+        yield f"Its scheduler says: {said}" if said else "Its scheduler has given no reason."
+        yield "The rest is what hoofprint's rules would say, which may differ from its scheduler's."
     yield waiting.outlook.message
     for reason in waiting.reasons:
         never = " (never as configured)" if reason.never else ""

@@ -17,13 +17,12 @@ from hoofprint.domain.settings import DEFAULT_PARTITION
 from hoofprint.domain.time import format_instant, from_datetime
 from hoofprint.output.narration import describe
 from hoofprint.output.text import plain
-from hoofprint.output.units import clock
+from hoofprint.output.units import clock, zone_name
 
 INSTANTS = ("at", "deadline", "since", "not_before", "until")
 _encode = msgspec.json.Encoder().encode
 # The events of a batch share one time.
 _iso = lru_cache(maxsize=64)(format_instant)
-_clock = lru_cache(maxsize=64)(clock)
 
 
 class ShownEvent:
@@ -82,11 +81,13 @@ class EventLines:
 
     def __init__(self, last_seq: int) -> None:
         self._width = max(len("SEQ"), len(str(last_seq)))
-        self.header = f"{'SEQ':>{self._width}}  {'TIME (UTC)':<{len(clock(0))}}  EVENT"
-        self.margin = " " * self.header.index("EVENT")
+        time = f"TIME ({zone_name()})".ljust(len(clock(0)))
+        self._clock = lru_cache(maxsize=1)(lambda at: clock(at).ljust(len(time)))
+        self.header = f"{'SEQ':>{self._width}}  {time}  EVENT"
+        self.margin = " " * self.header.rindex("EVENT")
 
     def line(self, event: Event) -> str:
-        return f"{event.seq:>{self._width}}  {_clock(event.at)}  {sentence(event)}"
+        return f"{event.seq:>{self._width}}  {self._clock(event.at)}  {sentence(event)}"
 
 
 class EventPrinter:

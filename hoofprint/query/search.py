@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 from hoofprint.domain.codec import EVENT_TYPES
 from hoofprint.domain.errors import InputError
-from hoofprint.domain.events import CommandRejected, Configured, Event
+from hoofprint.domain.events import AskAdded, CommandRejected, Configured, Event, ForeignAllocated
 from hoofprint.domain.settings import DEFAULT_PARTITION
 from hoofprint.eventstore import EventStore
 from hoofprint.query.names import UnknownName
@@ -33,7 +33,7 @@ INTRODUCTIONS: dict[Kind, tuple[str, ...]] = {
 
 _FIELDS: dict[Kind, tuple[str, ...]] = {
     "app": ("app",),
-    "ask": ("key", "placeholder_key"),
+    "ask": ("key", "placeholder_key", "preemptor_key"),
     "node": ("node", "placeholder_node", "required_node", "reported_node"),
     "queue": ("queue", "requested_queue"),
     "user": ("user",),
@@ -74,6 +74,7 @@ class EventFilter:
     node: str | None = None
     queue: str | None = None
     user: str | None = None
+    actor: str | None = None
     partition: str | None = None
     types: Collection[str] = ()
 
@@ -95,10 +96,12 @@ class EventFilter:
         return {kind: name.lower() if kind == "queue" else name for kind, name in given.items()}
 
     def test(self) -> Callable[[Event], bool]:
-        names, partition = self.names().items(), self.partition
+        names, partition, actor = self.names().items(), self.partition, self.actor
 
         def passes(event: Event) -> bool:
             if partition is not None and partition not in (partitions_of(event) or [partition]):
+                return False
+            if actor is not None and vars(event).get("actor") != actor:
                 return False
             return all(_is_about(event, kind, name) for kind, name in names)
 
@@ -124,6 +127,8 @@ def find_events(
         quoted(name)[:-1] if kind == "queue" else quoted(name)
         for kind, name in wanted.names().items()
     ]
+    if wanted.actor is not None:
+        needles.append(f'"actor":{quoted(wanted.actor)}')
     events = store.events(
         after, upto, types=wanted.types or None, containing=needles[:1], reverse=last is not None
     )
@@ -132,8 +137,43 @@ def find_events(
     return events if last is None else reversed(list(islice(events, last)))
 
 
+def pod_keys(
+    store: EventStore, name: str, partition: str | None, after: int = 0, upto: int | None = None
+) -> Iterator[str]:
+    """The keys of the asks and foreign allocations named NAMESPACE/NAME, the latest first."""
+    if "/" not in name:
+        return
+    types, needle = INTRODUCTIONS["ask"], quoted(name)
+    found = store.events(after, upto, types=types, containing=[needle], reverse=True)
+    for event in cast(Iterator[AskAdded | ForeignAllocated], found):
+        own = (event.details and event.details.name) if isinstance(event, AskAdded) else event.name
+        if name in (own, event.key) and partition in (None, event.partition):
+            yield event.key
+
+
+def ask_key(store: EventStore, name: str, partition: str | None, upto: int | None) -> str:
+    """NAMESPACE/NAME means the latest pod of that name at event `upto`, or else the next one.
+
+    Any other name is returned as it is.
+    """
+    if key := next(pod_keys(store, name, partition, upto=upto), None):
+        return key
+    later = [] if upto is None else list(pod_keys(store, name, partition, after=upto))
+    return later[-1] if later else name
+
+
+def with_ask_key(store: EventStore, wanted: EventFilter, upto: int) -> EventFilter:
+    return replace(wanted, ask=wanted.ask and ask_key(store, wanted.ask, wanted.partition, upto))
+
+
 def check_names(store: EventStore, wanted: EventFilter) -> None:
     """Refuse a name that the whole log never mentions, or only in another partition."""
+    if wanted.actor is not None and not any(find_events(store, EventFilter(actor=wanted.actor))):
+        commands = store.events(containing=['"actor":'], reverse=True)
+        recent = {
+            vars(event).get("actor", "") for event in islice(commands, _NAMES_TO_SUGGEST_FROM)
+        }
+        raise UnknownName("actor", wanted.actor, recent)
     for kind, name in wanted.names().items():
         if any(find_events(store, EventFilter.about(kind, name, wanted.partition))):
             continue
@@ -153,6 +193,8 @@ def recent_names(store: EventStore, kinds: Collection[Kind], upto: int | None = 
         for kind in kinds:
             if event.type in INTRODUCTIONS[kind]:
                 names.update(names_in(event, kind))
+        if isinstance(event, AskAdded) and event.details and event.details.name:
+            names.add(event.details.name)
         if len(names) >= _NAMES_TO_SUGGEST_FROM:
             break
     return names

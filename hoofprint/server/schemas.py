@@ -29,7 +29,7 @@ def components() -> dict[str, Schema]:
         _show_times(schemas[kind.__name__])
     # A route leaves out neither a section of the state nor a field of an event.
     for name in (State.__name__, *(kind.__name__ for kind in EVENT_TYPES.values())):
-        schemas[name]["required"] = list(schemas[name]["properties"])
+        schemas[name]["required"] = [f for f in schemas[name]["properties"] if f != "provenance"]
     return {name: _with_numbers(schema) for name, schema in schemas.items()} | {
         "EventPage": _event_page()
     }

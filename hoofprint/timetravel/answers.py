@@ -1,16 +1,20 @@
-"""What `state`, `diff`, `story` and `when` answer. Amounts are in base units."""
+"""What `state`, `diff`, `story` and `when` answer. Amounts are in base units.
+
+`provenance` is there if the log is observed or simulated, or if a gap touches the answer.
+"""
 
 from datetime import datetime
 from typing import Annotated
 
 from msgspec import UNSET, Meta, UnsetType, field
 
-from hoofprint.domain.lifecycle import AppState, AskState, QueueState, ReleaseReason
+from hoofprint.domain.lifecycle import AppState, AskState, Mode, QueueState, ReleaseReason
 from hoofprint.domain.resources import Resources
 from hoofprint.output.answers import Answer, Exact
 from hoofprint.output.diff.records import Change
 from hoofprint.output.events import ShownEvent
 from hoofprint.query.moments import Ending
+from hoofprint.query.provenance import Provenance
 from hoofprint.query.search import Kind
 
 
@@ -68,11 +72,13 @@ class Ask(Answer, frozen=True):
     priority: int
     placeholder: bool
     task_group: str | None
+    name: Annotated[str, Meta(description="A pod's NAMESPACE/NAME.")] | UnsetType = UNSET
 
 
 class Foreign(Answer, frozen=True):
     node: str
     resources: Resources
+    name: str | UnsetType = UNSET
 
 
 class Usage(Answer, frozen=True):
@@ -89,6 +95,8 @@ class State(Answer, frozen=True):
     seq: int
     at: datetime
     partition: str
+    mode: Mode = "decide"
+    provenance: Provenance | UnsetType = UNSET
     # A view has only its own sections.
     totals: Totals | UnsetType = UNSET
     nodes: dict[str, Node] | UnsetType = UNSET
@@ -121,6 +129,7 @@ class Diff(Answer, frozen=True):
     users: dict[str, dict[str, Change]]
     groups: dict[str, dict[str, Change]]
     other_partitions: list[str] | UnsetType = UNSET
+    provenance: Provenance | UnsetType = UNSET
 
 
 class Subject(Answer, frozen=True):
@@ -138,6 +147,7 @@ class StoryEntry(Answer, frozen=True):
 
 class Story(Subject, frozen=True):
     others: list[Subject]  # that have the same name
+    provenance: Provenance | UnsetType = UNSET
     entries: list[StoryEntry] | UnsetType = UNSET  # unset while they are streamed
 
 
@@ -158,5 +168,6 @@ class When(Answer, frozen=True):
     end: datetime = field(name="to")
     ending: Ending
     other_partitions: list[str] | UnsetType = UNSET
+    provenance: Provenance | UnsetType = UNSET
     periods: list[Interval] | UnsetType = UNSET  # these two are unset while they are streamed
     total_s: Exact | UnsetType = UNSET

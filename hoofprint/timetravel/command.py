@@ -52,7 +52,7 @@ def state(
         for number, moment in enumerate([find_moment(store, text) for text in moments or [None]]):
             past = state_at(store, moment.seq, past)
             if as_json:
-                print_json(describe_state(past, partition, view))
+                print_json(describe_state(past, partition, view, store))
             else:
                 from hoofprint.timetravel.render.state import print_state
 
@@ -60,17 +60,18 @@ def state(
                     click.echo()
                 now = time_of(store, moment, past)
                 name, cluster = find_partition(past, partition)
-                print_state(past, now, name, cluster, view, everything=everything)
+                print_state(store, past, now, name, cluster, view, everything=everything)
                 if moment.ending == "now":
                     click.echo(f"\n{moment.sentence}")
 
 
 @click.command()
 @click.option("--app", help="Only events about this application.")
-@click.option("--ask", metavar="KEY", help="Only events about this ask or foreign allocation.")
+@click.option("--ask", metavar="KEY", help="Only events about this ask, foreign allocation or pod.")
 @click.option("--queue", help="Only events about this queue or one below it.")
 @click.option("--node", help="Only events about this node.")
 @click.option("--user", help="Only events about this user's applications.")
+@click.option("--actor", help="Only the commands that this account or token sent.")
 @click.option("--type", "types", multiple=True, help="Only events of this type; may be repeated.")
 @click.option("--partition", help="Only events in this partition.")
 @from_option
@@ -96,8 +97,10 @@ def log(
     from hoofprint.eventstore import open_store
     from hoofprint.output.events import EventPrinter
     from hoofprint.query.moments import find_period
+    from hoofprint.query.render import note_provenance
     from hoofprint.query.search import EventFilter
     from hoofprint.timetravel.log import follow_events, list_events
+    from hoofprint.timetravel.provenance import provenance_between
 
     if follow and end is not None:
         raise click.UsageError("choose --follow or --to, not both")
@@ -105,6 +108,8 @@ def log(
     with open_store(db) as store:
         period = find_period(store, start, end)
         printer = EventPrinter(period.upto, as_json=as_json)
+        if basis := provenance_between(store, period.after, period.upto):
+            note_provenance(basis, err=True)
         if follow:
             for events in follow_events(store, wanted, period, start, last):
                 printer.print(events)

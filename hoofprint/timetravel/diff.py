@@ -12,7 +12,9 @@ from hoofprint.output.diff.records import Change, Fields, compare, compare_all
 from hoofprint.projections.state import EMPTY_CLUSTER, State
 from hoofprint.query.moments import find_moment
 from hoofprint.query.names import choose_partition
+from hoofprint.query.provenance import provenance
 from hoofprint.timetravel.answers import Diff, Point
+from hoofprint.timetravel.provenance import noted
 from hoofprint.timetravel.state import describe_cluster
 
 
@@ -21,10 +23,12 @@ def find_diff(
 ) -> Diff:
     first, second = find_moment(store, start), find_moment(store, end)
     before = state_at(store, first.seq)
-    return compare_states(before, state_at(store, second.seq, before), partition)
+    return compare_states(store, before, state_at(store, second.seq, before), partition)
 
 
-def compare_states(before: State, after: State, partition: str | None = None) -> Diff:
+def compare_states(
+    store: EventStore, before: State, after: State, partition: str | None = None
+) -> Diff:
     """The partition needs to exist in only one of them."""
     partitions = {*before.partitions, *after.partitions}
     name = choose_partition(partitions, partition)
@@ -33,6 +37,7 @@ def compare_states(before: State, after: State, partition: str | None = None) ->
         for state in (before, after)
     )
     texts = [state.configuration.text if state.configuration else "" for state in (before, after)]
+    earlier, later = sorted((before, after), key=lambda state: state.seq)
     return Diff(
         start=Point(before.seq, to_datetime(before.at)),
         end=Point(after.seq, to_datetime(after.at)),
@@ -47,6 +52,7 @@ def compare_states(before: State, after: State, partition: str | None = None) ->
         users=_compare_usages(old["users"], new["users"]),
         groups=_compare_usages(old["groups"], new["groups"]),
         other_partitions=sorted(partitions - {name}) or UNSET,
+        provenance=noted(provenance(store, earlier, earlier.at, later.seq)),
     )
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice
 
 from hoofprint.domain.errors import HoofprintError
@@ -9,7 +10,7 @@ from hoofprint.domain.events import Event
 from hoofprint.eventstore import EventStore
 from hoofprint.query.moments import Period, find_moment
 from hoofprint.query.names import check_partition
-from hoofprint.query.search import EventFilter, check_names, find_events
+from hoofprint.query.search import EventFilter, check_names, find_events, pod_keys, with_ask_key
 
 _POLL_S = 0.2
 
@@ -19,6 +20,7 @@ def list_events(
 ) -> Iterator[Event]:
     """Oldest first. `after` resumes a listing. If nothing passes, a mistyped name is refused."""
     check_partition(store, wanted.partition)
+    wanted = with_ask_key(store, wanted, period.upto)
     events = find_events(store, wanted, max(after, period.after), period.upto, last=last)
     if not (first := list(islice(events, 1))):
         check_names(store, wanted)
@@ -35,6 +37,7 @@ def follow_events(
     check_partition(store, wanted.partition)
     earliest = 0 if start is None else find_moment(store, start).at
     seen, row = period.upto, store.row(period.upto)
+    pod, wanted = wanted.ask or "", with_ask_key(store, wanted, seen)
     yield find_events(store, wanted, period.after, seen, last=last)
     while True:
         head = store.head()
@@ -44,6 +47,12 @@ def follow_events(
             )
         if head.seq > seen:
             after, seen, row = seen, head.seq, store.row(head.seq)
-            yield (e for e in find_events(store, wanted, after, seen) if e.at >= earliest)
+            keys = [
+                wanted.ask,
+                *reversed(list(pod_keys(store, pod, wanted.partition, after, seen))),
+            ]
+            for key in dict.fromkeys(keys):  # a new pod takes the name over
+                wanted = replace(wanted, ask=key)
+                yield (e for e in find_events(store, wanted, after, seen) if e.at >= earliest)
         else:
             time.sleep(_POLL_S)

@@ -4,26 +4,38 @@ from msgspec import UNSET
 
 from hoofprint.domain.resources import Resources
 from hoofprint.domain.time import to_datetime
+from hoofprint.eventstore import EventStore
 from hoofprint.projections.state import Cluster, State
 from hoofprint.projections.trackers import Owners
 from hoofprint.query.names import find_partition
 from hoofprint.timetravel import answers
+from hoofprint.timetravel.provenance import provenance_at
 
 
 def describe_state(
-    state: State, partition: str | None = None, view: str | None = None
+    state: State,
+    partition: str | None = None,
+    view: str | None = None,
+    store: EventStore | None = None,
 ) -> answers.State:
-    return describe_cluster(state, *find_partition(state, partition), view)
+    """With the `store` that the state comes from, the answer has its `provenance`."""
+    return describe_cluster(state, *find_partition(state, partition), view, store)
 
 
 def describe_cluster(
-    state: State, partition: str, cluster: Cluster, view: str | None = None
+    state: State,
+    partition: str,
+    cluster: Cluster,
+    view: str | None = None,
+    store: EventStore | None = None,
 ) -> answers.State:
     """Also for a partition that does not exist at this moment."""
     return answers.State(
         state.seq,
         to_datetime(state.at),
         partition,
+        state.mode,
+        provenance_at(store, state) if store else UNSET,
         totals=_totals(cluster) if view in (None, "partition") else UNSET,
         nodes=_nodes(cluster) if view in (None, "nodes") else UNSET,
         queues=_queues(cluster) if view in (None, "queues") else UNSET,
@@ -113,6 +125,7 @@ def _asks(cluster: Cluster) -> dict[str, answers.Ask]:
             priority=ask.priority,
             placeholder=ask.placeholder,
             task_group=ask.task_group,
+            name=ask.name or UNSET,
         )
         for key, ask in sorted(cluster.asks.items())
     }
@@ -120,7 +133,7 @@ def _asks(cluster: Cluster) -> dict[str, answers.Ask]:
 
 def _foreign(cluster: Cluster) -> dict[str, answers.Foreign]:
     return {
-        key: answers.Foreign(foreign.node, foreign.resources)
+        key: answers.Foreign(foreign.node, foreign.resources, foreign.name or UNSET)
         for key, foreign in sorted(cluster.partition.foreign.items())
     }
 

@@ -24,6 +24,7 @@ from hoofprint.query.search import (
     NOUNS,
     EventFilter,
     Kind,
+    ask_key,
     find_events,
     names_in,
     partitions_of,
@@ -31,6 +32,7 @@ from hoofprint.query.search import (
     recent_names,
 )
 from hoofprint.timetravel.answers import Story, StoryEntry, Subject
+from hoofprint.timetravel.provenance import provenance_between
 
 _PAGE = 128
 # A queue or a user has too many asks for each to be told.
@@ -70,37 +72,42 @@ def find_story(
     partition: str | None = None,
 ) -> "StoryReader":
     period = find_period(store, start, end)
-    subject, *others = find_subjects(store, name, kind=kind, partition=partition)
+    subject, *others = find_subjects(store, name, period.upto, kind, partition)
     return StoryReader(store, subject, period.after, period.upto, others)
 
 
 def find_subjects(
     store: EventStore,
     name: str,
-    upto: int | None = None,
+    at: int,
     kind: Kind | None = None,
     partition: str | None = None,
 ) -> list[Subject]:
-    """Everything that has had this name, the likeliest first. Raises if nothing has."""
+    """Everything that has had this name, the likeliest first. Raises if nothing has.
+
+    NAMESPACE/NAME is the latest pod of that name at event `at`.
+    """
     kinds = [kind] if kind else list(NOUNS)
-    found = _introduced(store, name, upto, kinds) or _refused(store, name, upto, kinds)
+    if "ask" in kinds:
+        name = ask_key(store, name, partition, at)
+    found = _introduced(store, name, kinds) or _refused(store, name, kinds)
     if partition is not None:
         check_partition(store, partition)
         found = {subject for subject in found if subject.partition == partition}
     if not found:
         what = NOUNS[kind] if kind else "application, ask, node, queue or user"
         where = "" if partition is None else f" in partition {partition}"
-        raise UnknownName(f"{what}{where} named", name, recent_names(store, kinds, upto) - {name})
+        raise UnknownName(f"{what}{where} named", name, recent_names(store, kinds) - {name})
     return sorted(
         found, key=lambda s: (s.partition != DEFAULT_PARTITION, kinds.index(s.kind), s.partition)
     )
 
 
-def _introduced(store: EventStore, name: str, upto: int | None, kinds: list[Kind]) -> set[Subject]:
+def _introduced(store: EventStore, name: str, kinds: list[Kind]) -> set[Subject]:
     types = {type_ for kind in kinds for type_ in INTRODUCTIONS[kind]}
     path = name.lower()
     found = set()
-    for event in store.events(0, upto, types=types, containing={quoted(name), quoted(path)}):
+    for event in store.events(types=types, containing={quoted(name), quoted(path)}):
         if isinstance(event, ev.Configured):
             found |= {
                 Subject("queue", path, n) for n, p in event.partitions.items() if path in p.queues
@@ -113,11 +120,11 @@ def _introduced(store: EventStore, name: str, upto: int | None, kinds: list[Kind
     return found
 
 
-def _refused(store: EventStore, name: str, upto: int | None, kinds: list[Kind]) -> set[Subject]:
+def _refused(store: EventStore, name: str, kinds: list[Kind]) -> set[Subject]:
     """Things that never came to be. Their story says why."""
     return {
         Subject(kind, name, *partitions_of(event))
-        for event in store.events(0, upto, types=["command_rejected"], containing=[quoted(name)])
+        for event in store.events(types=["command_rejected"], containing=[quoted(name)])
         for kind in kinds
         if name in names_in(event, kind)
     }
@@ -134,7 +141,8 @@ class StoryReader:
         upto: int,
         others: Sequence[Subject] = (),
     ) -> None:
-        self.heading = Story(subject.kind, subject.name, subject.partition, list(others))
+        basis = provenance_between(store, after, upto)
+        self.heading = Story(subject.kind, subject.name, subject.partition, list(others), basis)
         self.subject = subject
         self.upto = upto
         self._store = store

@@ -22,6 +22,7 @@ from hoofprint.query.scope import Scope
 from hoofprint.timetravel.answers import Interval, When
 from hoofprint.timetravel.conditions import Expression, check_mentions
 from hoofprint.timetravel.conditions.fields import Reading
+from hoofprint.timetravel.provenance import noted
 
 _EVENTS_PER_REPORT = 2000
 
@@ -78,7 +79,8 @@ def find_when(scope: Scope, condition: Expression) -> tuple[When, Iterator[Inter
     check_mentions(store, condition, scope.partition, cluster)
     changes = find_changes(store, [condition], scope.partition, start, period.upto, scope.progress)
     times = to_datetime(period.start), to_datetime(period.end)
-    heading = When(condition.text, scope.partition, *times, period.ending, scope.others or UNSET)
+    notes = scope.others or UNSET, noted(scope.provenance())
+    heading = When(condition.text, scope.partition, *times, period.ending, *notes)
     return heading, _intervals(scope, bool(condition.read(cluster)), chain.from_iterable(changes))
 
 

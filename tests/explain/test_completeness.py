@@ -7,6 +7,7 @@ from hoofprint.domain.commands import parse_command
 from hoofprint.engine.replay import replay
 from hoofprint.explain.asks import explain_wait
 from hoofprint.explain.explanation import explain
+from hoofprint.explain.reasons import CODES, Situation
 from hoofprint.explain.render import explanation_text
 from hoofprint.projections.state import INITIAL
 from hoofprint.query.moments import Moment
@@ -35,8 +36,10 @@ def check_every_wait(commands):
         for name, cluster in state.partitions.items():
             for ask in cluster.asks.values():
                 if ask.state != "allocated":
-                    wait = explain_wait(cluster, ask, state.at, state.rules)
+                    wait = explain_wait(Situation.of(state, name, state.at), ask)
                     assert wait.reasons[0][0].code != "not_yet_scheduled", (ask.key, event.seq)
+                    order = [CODES.index(reason.code) for reason, _ in wait.reasons]
+                    assert order == sorted(order)
                     if wait.never:
                         hopeless.add((name, ask.key))
 

@@ -5,11 +5,13 @@ import pytest
 
 from hoofprint.domain import events as ev
 from hoofprint.domain.codec import EVENT_TYPES
+from hoofprint.domain.commands import parse_command
 from hoofprint.output.narration import describe
 from hoofprint.output.narration.phrases import SENTENCES
 from hoofprint.projections.state import INITIAL
 from hoofprint.scheduler.scheduler import Scheduler
-from tests import scenarios
+from tests import observed, scenarios
+from tests.scheduler import amended
 from tests.scheduler.driving import run
 
 
@@ -17,6 +19,8 @@ from tests.scheduler.driving import run
 def events():
     paths = [path for path in scenarios.FILES if path.parent.name != "random"]
     found = [e for path in paths for e in run(Scheduler(INITIAL), scenarios.load(path)[0])]
+    for commands in (observed.COMMANDS, amended.COMMANDS):
+        found += run(Scheduler(INITIAL), map(parse_command, commands))
     started = next(event for event in found if isinstance(event, ev.AttemptsStarted))
     ask = started.model_dump(exclude={"type", "since", "period"})
     return [
@@ -59,6 +63,7 @@ def test_every_reason_has_words_of_its_own(events, kind, field):
 
 def test_each_kind_of_preemption_gives_its_rule(events):
     rules = {"guarantee": "guarantee", "required_node": "requires that node", "quota": "its max"}
+    rules["observed"] = "as its scheduler reports"
     victims = [event for event in events if isinstance(event, ev.VictimMarked)]
     assert {victim.kind for victim in victims} == set(rules)
     for victim in victims:

@@ -48,7 +48,7 @@ def test_a_view_narrows_the_json(db):
     parts = {}
     for view in ("partition", "queues", "nodes", "apps", "asks", "users"):
         (part,) = documents("state", view, "--db", db)
-        assert len(part) <= 5
+        assert len(part) <= 6
         parts |= part
     assert parts == whole
 

@@ -2,12 +2,12 @@
 
 from hoofprint.domain import events as ev
 from hoofprint.domain.quantities import format_resources
-from hoofprint.domain.time import format_duration, format_instant, to_datetime
+from hoofprint.domain.time import format_duration, to_datetime
 from hoofprint.explain.answers import PreemptionOutlook, Victim
 from hoofprint.explain.preemption import PreemptionCheck, Spared
 from hoofprint.output.documents import datetime_or_none
 from hoofprint.output.text import count, some
-from hoofprint.output.units import coming
+from hoofprint.output.units import coming, format_time
 from hoofprint.projections.workload import Ask
 
 _FAILURES = {
@@ -83,9 +83,12 @@ def _spared(spared: Spared, check: PreemptionCheck) -> str:
 
 def describe_victim(mark: ev.VictimMarked) -> Victim:
     """One victim, with the evidence that its event holds."""
-    by, claimant, when = mark.preemptor, mark.claimant, format_instant(mark.at)
+    by, claimant, when = mark.preemptor, mark.claimant, format_time(mark.at)
     details = [_figures(claimant)]
-    if by is None:
+    if mark.kind == "observed":
+        culprit = f"{by.key} of {by.app} ({by.user} in {by.queue})" if by else "its scheduler"
+        rule, details = "the cluster reported this; hoofprint did not decide it", []
+    elif by is None:
         culprit = f"the max of {claimant.queue}"
         rule = f"{claimant.queue} stayed over its max past its quota.preemption.delay"
         if mark.quota_change:
@@ -101,7 +104,7 @@ def describe_victim(mark: ev.VictimMarked) -> Victim:
             rule = f"{claimant.queue} was below its guarantee"
         else:
             rule = f"{claimant.queue} claimed the guarantee of a queue above it"
-    if mark.kind != "required_node" and mark.donor.queue != claimant.queue:
+    if mark.kind in ("guarantee", "quota") and mark.donor.queue != claimant.queue:
         details.append(_figures(mark.donor))
     amount = format_resources(mark.resources)
     return Victim(

@@ -5,17 +5,25 @@ from msgspec.structs import replace
 
 from hoofprint.domain.quantities import format_resources
 from hoofprint.domain.resources import headroom
-from hoofprint.domain.time import format_duration, format_instant, to_datetime
+from hoofprint.domain.time import format_duration, to_datetime
 from hoofprint.explain import reasons as why
 from hoofprint.explain.answers import Finding, Holder, NearestNode
 from hoofprint.explain.filter_results import VERDICTS, FilterResults, Verdict, shortage
 from hoofprint.explain.holders import by_queue
 from hoofprint.output.documents import datetime_or_none
 from hoofprint.output.text import NAMED, count, some
-from hoofprint.output.units import coming
+from hoofprint.output.units import coming, format_time
 from hoofprint.projections.nodes import Node
 from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.filters import FILTERS
+
+_CAUSES = {
+    "held": "its scheduler holds it back; it becomes eligible",
+    "unbound": "it could not start on its node, and is tried again",
+    "paused": "the scheduler is paused, and places nothing until it is resumed",
+    "not_placed": "no limit that hoofprint knows of is in its way, and a node has room",
+    "not_yet_scheduled": "nothing is in its way; this event is inside a batch, before its turn",
+}
 
 
 def describe_reason(
@@ -35,16 +43,16 @@ def describe_reason(
             return _with_holders(_reserved(ask, reason), holders, "held by")
         case why.NoNode():
             return _no_node(ask, reason, tally)
-        case why.Reason("unbound"):
-            retry = coming(ask.not_before, now)
-            return _finding(reason, f"it could not start on its node, and is tried again {retry}")
         case why.Backoff():
             message = (
                 f"too many asks of {ask.app} found no node, so it is tried only every "
                 f"{format_duration(reason.period)}: next {coming(reason.next_visit, now)}"
             )
             return replace(_finding(reason, message), next_visit=to_datetime(reason.next_visit))
-    return _finding(reason, "nothing is in its way; this event is inside a batch, before its turn")
+        case why.NotBefore():
+            message = f"{_CAUSES[reason.code]} {coming(reason.until, now)}"
+            return replace(_finding(reason, message), until=to_datetime(reason.until))
+    return _finding(reason, _CAUSES[reason.code])
 
 
 def _finding(reason: why.Reason, message: str) -> Finding:
@@ -149,7 +157,7 @@ def _reserved(ask: Ask, reason: why.Reserved) -> Finding:
     node = reason.node
     free = {kind: node.available.get(kind, 0) for kind in ask.resources}
     message = (
-        f"it has reserved {node.name} since {format_instant(reason.since)}, and waits "
+        f"it has reserved {node.name} since {format_time(reason.since)}, and waits "
         f"there for {format_resources(ask.resources)}; {format_resources(free)} is free"
     )
     finding, since = _finding(reason, message), to_datetime(reason.since)

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from hoofprint.domain import events as ev
+from hoofprint.domain.lifecycle import Mode
 from hoofprint.domain.quantities import format_resources
-from hoofprint.domain.time import format_instant, to_datetime
+from hoofprint.domain.time import to_datetime
 from hoofprint.explain.answers import (
     AskEnd,
     Explanation,
@@ -16,6 +18,7 @@ from hoofprint.explain.answers import (
     Milestone,
     Outlook,
     Placement,
+    Stop,
     WaitingAsks,
 )
 from hoofprint.explain.applications import AppLifecycle
@@ -27,8 +30,9 @@ from hoofprint.output.documents import datetime_or_none, in_seconds
 from hoofprint.output.narration import describe
 from hoofprint.output.narration.phrases import elapsed
 from hoofprint.output.text import count
-from hoofprint.output.units import coming
+from hoofprint.output.units import coming, format_time
 from hoofprint.query.moments import Ending
+from hoofprint.query.provenance import Provenance
 
 _NOT_YET = Outlook("not_yet", "Not yet: it can run once these clear.")
 _NEVER = Outlook(
@@ -43,15 +47,25 @@ class Context(NamedTuple):
     now: int
     partition: str
     ending: Ending
+    mode: Mode
+    provenance: Provenance
 
     @property
-    def fields(self) -> tuple[int, datetime, str, Ending]:
-        return self.seq, to_datetime(self.now), self.partition, self.ending
+    def fields(self) -> tuple[int, datetime, str, Ending, Mode, Provenance]:
+        return (
+            self.seq,
+            to_datetime(self.now),
+            self.partition,
+            self.ending,
+            self.mode,
+            self.provenance,
+        )
 
 
 def describe_ask(context: Context, ask: AskLifecycle) -> Explanation:
     kind = "Placeholder" if ask.placeholder else "Ask"
-    who = f"{kind} {ask.key} of {ask.app} ({ask.user} in {ask.queue})"
+    called = f"{ask.name} ({ask.key})" if ask.name else ask.key
+    who = f"{kind} {called} of {ask.app} ({ask.user} in {ask.queue})"
     amount, placed, demand = format_resources(ask.resources), ask.placed, ask.release_demand
     waiting = _waiting([ask.key], ask.wait, ask.queue, context.now) if ask.wait else None
     if waiting:
@@ -68,6 +82,8 @@ def describe_ask(context: Context, ask: AskLifecycle) -> Explanation:
         state=ask.state,
         message=message,
         reasons=waiting.reasons if waiting else [],
+        pod=ask.name or UNSET,
+        reported=(waiting and waiting.reported) or UNSET,
         application=ask.app,
         user=ask.user,
         queue=ask.queue,
@@ -80,6 +96,8 @@ def describe_ask(context: Context, ask: AskLifecycle) -> Explanation:
         preempted=describe_victim(demand) if isinstance(demand, ev.VictimMarked) else None,
         releasing=_releasing(ask),
         ended=_ended(ask),
+        stops=[_stop(stop) for stop in ask.stops] or UNSET,
+        setbacks=[_setback(event) for event in ask.setbacks] or UNSET,
         evicted=[describe_victim(mark) for mark in ask.evicted],
     )
 
@@ -87,7 +105,7 @@ def describe_ask(context: Context, ask: AskLifecycle) -> Explanation:
 def _waiting(keys: list[str], wait: Wait, queue: str, now: int) -> WaitingAsks:
     ask = wait.ask
     about_nodes = [reason for reason, _ in wait.reasons if isinstance(reason, NoNode)]
-    who = f"The oldest, {ask.key}," if len(keys) > 1 else "It"
+    who = f"The oldest, {ask.name or ask.key}," if len(keys) > 1 else "It"
     return WaitingAsks(
         asks=keys,
         message=f"{who} has waited {elapsed(now - ask.at)} for {format_resources(ask.resources)}.",
@@ -97,11 +115,12 @@ def _waiting(keys: list[str], wait: Wait, queue: str, now: int) -> WaitingAsks:
             for reason, holders in wait.reasons
         ],
         preemption=describe_check(ask, queue, wait.preemption, now) if wait.preemption else None,
+        reported=ask.message,
     )
 
 
 def _when(event: ev.Event) -> str:
-    return f"at {format_instant(event.at)} (event {event.seq})"
+    return f"at {format_time(event.at)} (event {event.seq})"
 
 
 def _stamp(event: ev.Event, message: str) -> tuple[str, int, datetime]:
@@ -117,6 +136,20 @@ def _placed(event: ev.AskAllocated | ev.SwapCompleted, arrived: int, who: str = 
     wait = f"after waiting {elapsed(waited)}" if waited else "without waiting"
     stamp = _stamp(event, f"{who} {how} {_when(event)}, {wait}.")
     return Placement(*stamp, event.node, in_seconds(waited))
+
+
+def _stop(event: ev.StopReported) -> Stop:
+    by = f" by {event.preemptor_key}" if event.preemptor_key else ""
+    message = f"The cluster reported {_when(event)} that it was {event.stop_cause}{by}."
+    return Stop(*_stamp(event, message), event.stop_cause, event.preemptor_key)
+
+
+def _setback(event: ev.UnbindRequested | ev.VictimSpared) -> Milestone:
+    if isinstance(event, ev.UnbindRequested):
+        what = f"It could not start on {event.node}, and was unbound {_when(event)}"
+    else:
+        what = f"It was spared from preemption {_when(event)}, until {format_time(event.until)}"
+    return Milestone(*_stamp(event, f"{what}: {event.reason}" if event.reason else f"{what}."))
 
 
 def _releasing(lifecycle: AskLifecycle) -> Milestone | None:
@@ -143,7 +176,9 @@ def _ended(lifecycle: AskLifecycle) -> AskEnd | None:
         actor = f", by {cause.actor}" if isinstance(cause, ev.CommandRecord) else ""
         details.append(f"{describe(cause)}{actor} (event {cause.seq})")
     assert end.reason != "UNBOUND"  # that ends no ask
-    return AskEnd(*_stamp(end, f"It ended {_when(end)}, {span}."), details, end.reason)
+    result = cause.result if isinstance(cause, ev.ReleaseReceived) else None
+    message = f"It ended {_when(end)}, {span}{f', with the result {result}' if result else ''}."
+    return AskEnd(*_stamp(end, message), details, end.reason, result)
 
 
 def describe_refusal(context: Context, name: str, event: ev.CommandRejected) -> Explanation:
@@ -181,6 +216,7 @@ def describe_app(context: Context, app: AppLifecycle) -> Explanation:
         last_waiting_seq=last_waiting,
         preempted=[describe_victim(mark) for mark in app.preempted],
         ended=datetime_or_none(app.ended),
+        results=dict(app.results) or UNSET,
         asks=dict(sorted(app.asks.items())),
         waiting=waiting,
         evicted=[describe_victim(mark) for mark in app.evicted],
@@ -191,10 +227,13 @@ def _status(app: AppLifecycle) -> str:
     """Of one that has ended, how and when; `Expired` says only that three days have passed."""
     if app.ended is None:
         return "was removed with its partition" if app.state == "Removed" else f"is {app.state}"
-    end = format_instant(app.ended)
+    end = format_time(app.ended)
     if app.rejection is not None:
         return f"was rejected at {end}"
-    how = "was removed" if app.ended_as == "Removed" else f"ended as {app.ended_as}"
+    if len(app.results) == 1:
+        how = f"ended with the result {next(iter(app.results))}"
+    else:
+        how = "was removed" if app.ended_as == "Removed" else f"ended as {app.ended_as}"
     return f"{how} at {end}, {elapsed(app.ended - app.submitted)} after its submission"
 
 
@@ -209,9 +248,11 @@ def _merge(groups: list[WaitingAsks]) -> list[Finding]:
 
 
 def _app_details(lifecycle: AppLifecycle, placed: Placement | None, now: int) -> Iterator[str]:
-    yield f"It was submitted at {format_instant(lifecycle.submitted)}."
+    yield f"It was submitted at {format_time(lifecycle.submitted)}."
     if placed:
         yield placed.message
+    if results := [f"{result} ({count(n, 'release')})" for result, n in lifecycle.results.items()]:
+        yield f"Reported results: {', '.join(results)}."
     app = lifecycle.record
     if lifecycle.rejection is not None:
         yield "It was rejected:"

@@ -1,8 +1,8 @@
 """Sentences about changed facts, and about decisions that were taken back."""
 
 from hoofprint.domain import events as ev
-from hoofprint.domain.time import format_instant
 from hoofprint.output.narration.phrases import one_line, tells, the_ask
+from hoofprint.output.units import format_time
 
 
 def _because(sentence: str, reason: str) -> str:
@@ -22,14 +22,14 @@ def _foreign_amended(event: ev.ForeignAmended) -> str:
 
 @tells(ev.UnbindRequested)
 def _unbind_requested(event: ev.UnbindRequested) -> str:
-    until = format_instant(event.not_before)
+    until = format_time(event.not_before)
     sentence = f"{the_ask(event)} could not start on {event.node}, and waits until {until}"
     return _because(sentence, event.reason)
 
 
 @tells(ev.VictimSpared)
 def _victim_spared(event: ev.VictimSpared) -> str:
-    until = format_instant(event.until)
+    until = format_time(event.until)
     sentence = f"{the_ask(event)} stays on {event.node}, and is no victim until {until}"
     return _because(sentence, event.reason)
 

@@ -2,9 +2,10 @@
 
 from hoofprint.domain import events as ev
 from hoofprint.domain.quantities import format_resources
-from hoofprint.domain.time import format_duration, format_instant
+from hoofprint.domain.time import format_duration
 from hoofprint.output.narration.phrases import amount_change, tells, the_ask
 from hoofprint.output.text import listed
+from hoofprint.output.units import format_time
 
 _RELEASE_REASONS: dict[str, str] = {
     "STOPPED_BY_RM": "stopped",
@@ -42,6 +43,7 @@ _UNDO_REASONS = {
 def _ask_added(event: ev.AskAdded) -> str:
     return listed(
         f"{the_ask(event)} wants {format_resources(event.resources)}",
+        event.details and event.details.name and f"named {event.details.name}",
         event.priority and f"at priority {event.priority}",
         event.task_group and f"in task group {event.task_group}",
         *event.constraints.phrases(),
@@ -63,7 +65,7 @@ def _ask_resized(event: ev.AskResized) -> str:
 
 @tells(ev.AskAllocated)
 def _ask_allocated(event: ev.AskAllocated) -> str:
-    verb = "was recovered with" if event.recovered else "got"
+    verb = "was reported to run with" if event.recovered else "got"
     return f"{the_ask(event)} {verb} {format_resources(event.resources)} on {event.node}"
 
 
@@ -84,7 +86,8 @@ def _release_received(event: ev.ReleaseReceived) -> str:
         what = f"foreign allocation {event.key}" if event.key else "nothing"
     else:
         what = f"{event.key or 'every ask'} of {event.app}"
-    return f"the end of {what} was reported ({_RELEASE_REASONS[event.reason]})"
+    how = listed(_RELEASE_REASONS[event.reason], event.result and f"result: {event.result}")
+    return f"the end of {what} was reported ({how})"
 
 
 @tells(ev.ConfirmReceived)
@@ -109,7 +112,7 @@ def _allocation_released(event: ev.AllocationReleased) -> str:
 @tells(ev.PlaceholderTimerStarted)
 def _placeholder_timer_started(event: ev.PlaceholderTimerStarted) -> str:
     timeout = format_duration(event.deadline - event.at)
-    deadline = format_instant(event.deadline)
+    deadline = format_time(event.deadline)
     return f"the placeholders of {event.app} time out in {timeout}, at {deadline}"
 
 

@@ -23,7 +23,8 @@ def _configured(event: ev.Configured) -> str:
     sizes = (
         f"partition {n} has {count(len(p.queues), 'queue')}" for n, p in event.partitions.items()
     )
-    return f"the configuration was set: {listed(*sizes)}"
+    reason = f" (reason: {one_line(event.reason)})" if event.reason else ""
+    return f"the configuration was set: {listed(*sizes)}{reason}"
 
 
 @tells(ev.PartitionRemoved)
@@ -93,6 +94,7 @@ def _node_removed(event: ev.NodeRemoved) -> str:
 def _foreign_allocated(event: ev.ForeignAllocated) -> str:
     return listed(
         f"foreign allocation {event.key} holds {format_resources(event.resources)} on {event.node}",
+        event.name and f"named {event.name}",
         event.previous and f"instead of {format_resources(event.previous)}",
     )
 

@@ -1,9 +1,9 @@
 """Sentences about what was observed, or missed."""
 
 from hoofprint.domain import events as ev
-from hoofprint.domain.time import format_instant
 from hoofprint.output.narration.phrases import one_line, tells, the_ask
 from hoofprint.output.text import listed
+from hoofprint.output.units import format_time
 
 _MODES = {
     "decide": "hoofprint decides from here on",
@@ -20,7 +20,7 @@ def _mode_set(event: ev.ModeSet) -> str:
 
 @tells(ev.GapReported)
 def _gap(event: ev.GapReported) -> str:
-    missing = f"history is missing from here until {format_instant(event.until)}"
+    missing = f"history is missing from here until {format_time(event.until)}"
     return f"{missing}: {one_line(event.reason)}" if event.reason else missing
 
 

@@ -109,6 +109,13 @@ SUBJECTS = {
 }
 
 
+def pod_subject(keys: list[str]) -> Subject:
+    """The first of these asks that exists. Given the latest first, that is the latest pod."""
+    return SUBJECTS["ask"]._replace(
+        find=lambda c, _, __: next((c.asks[key] for key in keys if key in c.asks), None)
+    )
+
+
 def reader(
     subject: Subject, name: str, queue: str, field: Field, kind: str
 ) -> Callable[[Cluster], Reading]:

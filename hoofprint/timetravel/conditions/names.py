@@ -8,7 +8,7 @@ from hoofprint.domain.errors import InputError
 from hoofprint.eventstore import EventStore
 from hoofprint.projections.state import Cluster
 from hoofprint.query.names import UnknownName
-from hoofprint.query.search import EventFilter, check_names, quoted
+from hoofprint.query.search import EventFilter, check_names, pod_keys, quoted
 from hoofprint.timetravel.conditions.fields import SUBJECTS
 from hoofprint.timetravel.conditions.parser import CORES, Expression, Parser
 from hoofprint.timetravel.conditions.tokens import Tokens, spell
@@ -19,9 +19,16 @@ _SIZED = ("node_added", "node_updated", "ask_added", "ask_resized", "foreign_all
 def check_mentions(
     store: EventStore, expression: Expression, partition: str, cluster: Cluster
 ) -> None:
-    """Refuse a name that the partition never had: it would quietly count as zero for ever."""
+    """Refuse a name that the partition never had: it would quietly count as zero for ever.
+
+    It also tells the expression which pods have had each NAMESPACE/NAME.
+    """
+    for name, keys in expression.pods.items():
+        keys[:] = pod_keys(store, name, partition)
     for subject, name in dict.fromkeys(expression.mentions):
-        if name in known_names(cluster, subject):
+        if name in known_names(cluster, subject) or (
+            subject == "ask" and expression.pods.get(name)
+        ):
             continue
         if subject == "type":
             if name not in _types(store, _SIZED, [quoted(name)]):

@@ -15,7 +15,7 @@ from hoofprint.domain.errors import InputError
 from hoofprint.domain.quantities import MILLI, VCORE, parse_quantity
 from hoofprint.domain.settings import ROOT
 from hoofprint.projections.state import Cluster
-from hoofprint.timetravel.conditions.fields import SUBJECTS, Field, Reading, reader
+from hoofprint.timetravel.conditions.fields import SUBJECTS, Field, Reading, pod_subject, reader
 from hoofprint.timetravel.conditions.tokens import Tokens
 
 MAX_DEPTH = 32
@@ -40,6 +40,7 @@ class Expression(NamedTuple):
     is_condition: bool
     kind: str  # the resource type, if it is an amount
     mentions: list[tuple[str, str]]  # each name, after its subject or `type`
+    pods: dict[str, list[str]]  # the keys behind each NAMESPACE/NAME; `check_mentions` finds them
 
 
 class _Value(NamedTuple):
@@ -67,13 +68,14 @@ class Parser:
         self._may_be_bare = bare_value
         self._bare: _Value | None = None
         self._mentions: list[tuple[str, str]] = []
+        self._pods: dict[str, list[str]] = {}
 
     def whole(self, text: str) -> Expression:
         read = self._either(0)
         if self._tokens.peek():
             self._tokens.refuse("and, or, or the end", ("and", "or"))
         kind = self._bare.kind if self._bare else ""
-        return Expression(text, read, self._bare is None, kind, self._mentions)
+        return Expression(text, read, self._bare is None, kind, self._mentions, self._pods)
 
     def _either(self, depth: int) -> Read:
         return self._joined("or", any, lambda: self._joined("and", all, lambda: self._term(depth)))
@@ -131,6 +133,8 @@ class Parser:
         subject, name, queue, kind = SUBJECTS[word], "", ROOT, ""
         if subject.known:
             name = self._name(word)
+        if word == "ask" and "/" in name:
+            subject = pod_subject(self._pods.setdefault(name, [name]))
         if subject.per_queue and self._tokens.accept(["in"]):
             queue = self._name("queue")
         field = subject.fields[self._tokens.expect(subject.fields)]

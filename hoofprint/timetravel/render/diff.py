@@ -2,11 +2,13 @@
 
 import click
 
-from hoofprint.domain.time import format_instant, from_datetime
+from hoofprint.domain.time import from_datetime
 from hoofprint.output.diff.records import Change
 from hoofprint.output.diff.render import DIFF_LINES, change_lines, print_changes, print_text_diff
 from hoofprint.output.narration.phrases import elapsed
 from hoofprint.output.text import count, plain
+from hoofprint.output.units import format_time
+from hoofprint.query.render import note_provenance
 from hoofprint.timetravel.answers import Diff
 
 _ROWS = 20
@@ -14,6 +16,8 @@ _ROWS = 20
 
 def print_diff(diff: Diff, *, everything: bool = False) -> None:
     click.echo(_heading(diff))
+    if diff.provenance:
+        note_provenance(diff.provenance)
     if diff.other_partitions:
         click.echo(plain(f"--partition shows {', '.join(diff.other_partitions)}."))
     totals = change_lines(diff.totals)
@@ -40,7 +44,7 @@ def print_diff(diff: Diff, *, everything: bool = False) -> None:
 
 def _heading(diff: Diff) -> str:
     start, end = (
-        f"event {point.seq} ({format_instant(from_datetime(point.at))})"
+        f"event {point.seq} ({format_time(from_datetime(point.at))})"
         if point.seq
         else "the start of the log"
         for point in (diff.start, diff.end)

@@ -9,15 +9,18 @@ from msgspec.structs import replace
 from hoofprint.domain.quantities import format_amount, format_resources
 from hoofprint.domain.resources import Resources
 from hoofprint.domain.settings import ROOT, WILDCARD, Limit, lineage
-from hoofprint.domain.time import format_duration, format_instant
+from hoofprint.domain.time import format_duration
+from hoofprint.eventstore import EventStore
 from hoofprint.output.tables import print_rest, print_table
 from hoofprint.output.text import count, listed, plain
-from hoofprint.output.units import clock, in_type_order, percent
+from hoofprint.output.units import clock, format_time, in_type_order, percent, zone_name
 from hoofprint.projections.nodes import Node
 from hoofprint.projections.queues import Queue
 from hoofprint.projections.state import Cluster, State
 from hoofprint.projections.trackers import Tracker
 from hoofprint.projections.workload import Ask
+from hoofprint.query.provenance import provenance
+from hoofprint.query.render import note_provenance
 
 _ROWS_IN_OVERVIEW, _ROWS_ALONE = 10, 50
 _RELEASES = {
@@ -28,6 +31,7 @@ _RELEASES = {
 
 
 def print_state(
+    store: EventStore,
     state: State,
     now: int,
     partition: str,
@@ -41,8 +45,11 @@ def print_state(
         click.echo(f"After event {state.seq} there is no configuration yet, and so nothing else.")
         return
     others = ", ".join(sorted(state.partitions.keys() - {partition}))
-    heading = f"Partition {partition} after event {state.seq}, at {format_instant(now)}"
+    heading = f"Partition {partition} after event {state.seq}, at {format_time(now)}"
     click.echo(plain(heading + (f" (--partition shows {others})" if others else "")))
+    note_provenance(provenance(store, state, now))
+    if state.mode == "pause":
+        click.echo("The scheduler is paused: it decides nothing, and no timer fires.")
     limit = None if everything else _ROWS_ALONE if view else _ROWS_IN_OVERVIEW
     for show in [VIEWS[view]] if view else VIEWS.values():
         click.echo()
@@ -88,7 +95,7 @@ def _partition(state: State, cluster: Cluster, _: int | None) -> None:
         f"So far: {count(book.releases, 'release')}, {count(book.preemptions, 'preemption')}."
     )
     if config := state.configuration:
-        when = f"{format_instant(config.at)} (event {config.seq})"
+        when = f"{format_time(config.at)} (event {config.seq})"
         click.echo(f"Configured by {plain(config.actor)} at {when}.")
 
 
@@ -165,14 +172,17 @@ def _apps(_: State, cluster: Cluster, limit: int | None) -> None:
         ]
         for app in apps[:limit]
     ]
-    headers = ["APP", "STATE", "USER", "QUEUE", "SUBMITTED (UTC)", "ALLOCATED", "IN PLACEHOLDERS"]
-    headers += ["PENDING", "PEAK", "NOTES"]
+    headers = ["APP", "STATE", "USER", "QUEUE", f"SUBMITTED ({zone_name()})", "ALLOCATED"]
+    headers += ["IN PLACEHOLDERS", "PENDING", "PEAK", "NOTES"]
     _table("Applications", _tally(app.state for app in apps), len(apps), headers, rows)
 
 
 def _ask_notes(ask: Ask) -> str:
     return listed(
         ask.placeholder and "placeholder",
+        ask.parked and "parked",
+        ask.stopping and "stopping",
+        ask.spared and "spared",
         ask.reservation and f"reserves {ask.reservation.node}",
         ask.state == "replacing" and f"replaces {ask.partner}",
         ask.releasing and _RELEASES.get(ask.releasing, ask.releasing),
@@ -186,13 +196,13 @@ def _asks(state: State, cluster: Cluster, limit: int | None) -> None:
     )
     rows: list[list[object]] = [
         [
-            *(ask.key, ask.app, ask.state),
+            *(ask.key, ask.name, ask.app, ask.state),
             format_duration(state.at - (ask.at if ask.allocated_at is None else ask.allocated_at)),
             *(ask.node, _amount(ask.resources), ask.priority, _ask_notes(ask)),
         ]
         for ask in asks[:limit]
     ]
-    headers = ["ASK", "APP", "STATE", "FOR", "NODE", "RESOURCES", "PRIORITY", "NOTES"]
+    headers = ["ASK", "NAME", "APP", "STATE", "FOR", "NODE", "RESOURCES", "PRIORITY", "NOTES"]
     _table("Asks", _tally(ask.state for ask in asks), len(asks), headers, rows)
 
 

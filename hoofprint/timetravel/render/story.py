@@ -8,6 +8,7 @@ from hoofprint.output.diff.render import change_lines
 from hoofprint.output.documents import stream_json
 from hoofprint.output.events import EventLines, sentence
 from hoofprint.output.text import count, plain
+from hoofprint.query.render import note_provenance
 from hoofprint.query.search import NOUNS
 from hoofprint.timetravel.answers import StoryEntry, Subject
 from hoofprint.timetravel.story import StoryReader
@@ -18,6 +19,8 @@ _OPENING, _CLOSING = 20, 80
 def print_story(story: StoryReader, *, everything: bool = False) -> None:
     """Unless `everything` is wanted, a long one loses its middle, and bookkeeping is left out."""
     click.secho(f"The story of {_title(story.heading)}", bold=True)
+    if story.heading.provenance:
+        note_provenance(story.heading.provenance)
     printer = _EntryPrinter(story.upto)
     for entry in story if everything else story.abridged(_OPENING, _CLOSING):
         if isinstance(entry, int):

@@ -11,8 +11,9 @@ from hoofprint.output.events import ShownEvent, sentence
 from hoofprint.output.narration.phrases import elapsed
 from hoofprint.output.progress import progress
 from hoofprint.output.text import count, plain
-from hoofprint.output.units import clock, percent
+from hoofprint.output.units import clock, percent, zone_name
 from hoofprint.query.moments import ending_sentence
+from hoofprint.query.render import note_provenance
 from hoofprint.query.scope import Scope
 from hoofprint.timetravel.answers import Interval, When
 from hoofprint.timetravel.conditions import Expression
@@ -30,6 +31,8 @@ def search_and_print(condition: Expression, scope: Scope, *, as_json: bool) -> N
 
 
 def print_when(heading: When, intervals: Iterable[Interval]) -> None:
+    if heading.provenance:
+        note_provenance(heading.provenance)
     number = total = 0
     for interval in intervals:
         (start, end), began, ended = _span(interval), interval.began, interval.ended
@@ -38,7 +41,7 @@ def print_when(heading: When, intervals: Iterable[Interval]) -> None:
         click.echo(f"  began {_edge(began) if began else 'before the search: it held already'}")
         click.echo(f"  ended {_edge(ended)}" if ended else "  still holds at the end of the search")
     start, end = _span(heading)
-    searched = f"{clock(start)} to {clock(end)} UTC"
+    searched = f"{clock(start)} to {clock(end)} {zone_name()}"
     if heading.other_partitions:
         searched += f" in partition {heading.partition}"
     if number:
