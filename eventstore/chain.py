@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hoofprint.domain.codec import encode
 from hoofprint.domain.events import CommandRecord, Event
@@ -32,6 +32,21 @@ Values = tuple[int, int, str, str | None, bytes, bytes]
 """A `Row` as a plain tuple, which is quicker to make."""
 
 EMPTY = Head(0, 0, GENESIS)
+
+
+def as_row(values: Sequence[Any]) -> Row:
+    """A value of the wrong type is replaced by one that no true event has."""
+    seq, at, kind, command_id, payload, digest = values
+    if type(payload) is not bytes:
+        payload = payload.encode() if type(payload) is str else b""
+    return Row(
+        seq if type(seq) is int else -1,
+        at if type(at) is int else -1,
+        kind if type(kind) is str else "",
+        command_id if command_id is None or type(command_id) is str else "",
+        payload,
+        digest if type(digest) is bytes else b"",
+    )
 
 
 def chain_hash(previous: bytes, payload: bytes) -> bytes:

@@ -86,6 +86,14 @@ class Database(ABC):
         """Add events by the driver's quickest way."""
 
     @abstractmethod
+    def allow_archiving(self, connection: Connection) -> None:
+        """Let this transaction delete archived events, and keep other archivers out of it."""
+
+    @abstractmethod
+    def compact(self, *, may_block: bool) -> bool:
+        """Whether free space went back to the disk. Only with `may_block` is a lock held long."""
+
+    @abstractmethod
     def migrating(self) -> AbstractContextManager[Connection]:
         """A transaction that excludes everyone else who would change the schema."""
 

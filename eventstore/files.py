@@ -68,6 +68,16 @@ def publish(draft: Path, path: Path) -> bool:
     return True
 
 
+def make_folder(path: Path) -> None:
+    """With its parents, and durably."""
+    with file_errors(str(path)):
+        missing = [folder for folder in (path, *path.parents) if not folder.is_dir()]
+        path.mkdir(parents=True, exist_ok=True)
+        for folder in missing:
+            with _descriptor(folder.parent) as parent:
+                os.fsync(parent)
+
+
 def _journals(path: Path) -> list[Path]:
     return [sidecar(path, suffix) for suffix in ("wal", "shm", "journal")]
 

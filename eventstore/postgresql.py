@@ -194,12 +194,18 @@ class PostgreSQL(Database):
             connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('hoofprint'))")
             path = self._quoted_schema if self._schema else ""
             connection.execute(select(func.set_config("search_path", path, True)))
-            driver = _driver(connection)
-            driver.patient = True  # indexing a long log takes as long as it takes
-            try:
+            with _patiently(connection):
                 yield connection
-            finally:
-                driver.patient = False
+
+    def allow_archiving(self, connection: Connection) -> None:
+        connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('hoofprint archive'))")
+        connection.exec_driver_sql("SET LOCAL hoofprint.archiving = on")
+
+    def compact(self, *, may_block: bool) -> bool:
+        how = "FULL" if may_block else "TRUNCATE false"  # even truncating locks the table
+        with self.connect() as connection, _patiently(connection):
+            _driver(connection).execute(f"VACUUM ({how}) {self.prefix}events")
+        return may_block
 
     def campaigning(self) -> AbstractContextManager[Connection]:
         # No transaction: a server frozen here must hold no lock.
@@ -219,6 +225,17 @@ def _driver(connection: Connection) -> _ImpatientConnection:
     driver = connection.connection.driver_connection
     assert isinstance(driver, _ImpatientConnection)
     return driver
+
+
+@contextmanager
+def _patiently(connection: Connection) -> Iterator[None]:
+    """For work on the whole table, which takes as long as it takes."""
+    driver = _driver(connection)
+    driver.patient = True
+    try:
+        yield
+    finally:
+        driver.patient = False
 
 
 def _first_line(error: Exception) -> str:

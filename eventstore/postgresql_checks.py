@@ -24,10 +24,15 @@ _COLUMNS = {
         "data bytea",
     },
     "leader": {"id integer", "holder text", "renewed bigint"},
+    "segments": {"last_seq bigint", "folder text", "name text"},
+    "archived_commands": {"command_id text", "seq bigint"},
 }
+_REFUSAL = "2f9ae915d48ee6e3269fcb8047973a7f"
 _TRIGGERS = {  # each with its function
-    "events_no_change": "7d6b038bfacd0b4a248bd69a2b31d0fe",
-    "events_in_order": "b4d949b0bc987c261a98b144eee1ad74",
+    "events_no_change": {_REFUSAL, "7d6b038bfacd0b4a248bd69a2b31d0fe"},  # the second is before 0003
+    "events_in_order": {"b4d949b0bc987c261a98b144eee1ad74"},
+    "segments_no_change": {_REFUSAL},
+    "archived_commands_no_change": {_REFUSAL},
 }
 _KEYS = {  # our indexes of `events`, with the column that each finds
     "btree (seq)": "seq",
@@ -48,7 +53,7 @@ _TABLES = text("""
         ) AS columns,
         pg_relation_size(c.oid) / current_setting('block_size')::int AS blocks
     FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-    WHERE nspname = :schema AND relname IN ('events', 'snapshots', 'leader')
+    WHERE nspname = :schema AND relname = ANY (:names)
 """)
 _TRIGGERS_OF = text("""
     SELECT tgname, concat_ws(' ', tgtype, tgnewtable, tgqual, proconfig, prosrc)
@@ -63,7 +68,7 @@ _USABLE_INDEXES = text("""
     )) + 1)
     FROM pg_index JOIN pg_class c ON c.oid = indexrelid
     WHERE indrelid = CAST(:table AS oid) AND indisvalid AND (
-        indexprs IS NOT NULL OR indpred IS NOT NULL OR :is_events AND EXISTS (
+        indexprs IS NOT NULL OR indpred IS NOT NULL OR :is_searched AND EXISTS (
             SELECT FROM pg_attribute WHERE attrelid = indrelid AND attnum = ANY (indkey)
                 AND attname IN ('seq', 'command_id')
         )
@@ -85,7 +90,7 @@ _MISSED = {
 
 def storage_faults(connection: Connection, schema: str | None) -> Iterator[str]:
     """`connection` is in a transaction, whose planner settings this changes."""
-    for table in connection.execute(_TABLES, {"schema": schema}).all():
+    for table in connection.execute(_TABLES, {"schema": schema, "names": list(_COLUMNS)}).all():
         name = table.relname
         if table.replaced or not _COLUMNS[name] <= set(table.columns):
             yield f"{name!r} is not the table that hoofprint made"
@@ -96,11 +101,16 @@ def storage_faults(connection: Connection, schema: str | None) -> Iterator[str]:
         if table.has_rules:
             yield f"the table {name!r} has a rule, which rewrites statements"
         for trigger, definition in connection.execute(_TRIGGERS_OF, {"table": table.oid}).all():
-            if fingerprint(definition) != _TRIGGERS.get(trigger):
+            if fingerprint(definition) not in _TRIGGERS.get(trigger, ()):
                 yield f"the trigger {trigger!r} is not one that hoofprint made"
         keys: list[str] = []
-        asked = {"table": table.oid, "is_events": name == "events"}
+        archived_ids = 0
+        asked = {"table": table.oid, "is_searched": name in ("events", "archived_commands")}
         for index, definition in connection.execute(_USABLE_INDEXES, asked).all():
+            if name == "archived_commands" and definition == "hash (command_id)":
+                archived_ids += 1  # `Archive.faults` looks every id up in it
+                if archived_ids == 1:
+                    continue
             if (key := _KEYS.get(definition)) and key not in keys:
                 keys.append(key)
             else:

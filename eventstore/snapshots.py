@@ -4,15 +4,16 @@ A reader must find no snapshot that the audit did not. So both run the same stat
 takes part in them but the one that finds an event by its number.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from hashlib import sha256
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select, text
 
-from hoofprint.eventstore.chain import Head
+from hoofprint.eventstore.chain import Head, Row
 from hoofprint.eventstore.database import Database
 from hoofprint.eventstore.errors import DamagedLog
+from hoofprint.eventstore.segments import Archive
 from hoofprint.eventstore.tables import MAX_INTEGER, events, snapshots
 
 _SAVE = """
@@ -24,7 +25,6 @@ _SAVE = """
 # No index matches a sum.
 _stored_version, _stored_seq = snapshots.c.version + 0, snapshots.c.seq + 0
 _EVENT_HASH = select(events.c.hash).where(events.c.seq == _stored_seq).limit(1).scalar_subquery()
-_IS_CURRENT = snapshots.c.event_hash == _EVENT_HASH
 
 
 class Snapshot(NamedTuple):
@@ -43,26 +43,35 @@ def versions(database: Database) -> list[int]:
     return [version for (version,) in database.fetch(select(snapshots.c.version).distinct())]
 
 
-def seqs(database: Database, version: int, upto: int = MAX_INTEGER) -> list[int]:
+def seqs(database: Database, version: int, archive: Archive, upto: int = MAX_INTEGER) -> list[int]:
+    """One whose event is only in a file is listed unchecked, so that no file is opened."""
+    query = select(snapshots.c.seq, snapshots.c.event_hash, _EVENT_HASH)
     try:
-        found = database.fetch(
-            select(snapshots.c.seq).where(_stored_version == version, _IS_CURRENT)
-        )
+        found = database.fetch(query.where(_stored_version == version))
+        archived = database.read(archive.upto)
     except DamagedLog:
         return []
-    return sorted(seq for (seq,) in found if type(seq) is int and seq <= upto)
+    return sorted(
+        seq
+        for seq, claimed, stored in found
+        if type(seq) is int and seq <= upto
+        if (0 < seq <= archived if stored is None else claimed == stored)
+    )
 
 
-def newest_first(database: Database, version: int, upto: int | None) -> Iterator[Snapshot]:
+def newest_first(
+    database: Database, version: int, listed: list[int], row_of: Callable[[int], Row | None]
+) -> Iterator[Snapshot]:
     query = select(snapshots.c.event_hash, snapshots.c.checksum, snapshots.c.data)
-    query = query.where(_stored_version == version, _IS_CURRENT)
-    for seq in reversed(seqs(database, version, MAX_INTEGER if upto is None else upto)):
+    query = query.where(_stored_version == version)
+    for seq in reversed(listed):
         try:
             found = database.fetch(query.where(_stored_seq == seq))
+            row = row_of(seq)
         except DamagedLog:
             continue
         match found:
-            case [(bytes(event_hash), checksum, bytes(data))]:
+            case [(bytes(event_hash), checksum, bytes(data))] if row and row.hash == event_hash:
                 if checksum == _checksum(version, event_hash, data):
                     yield Snapshot(seq, data)
 

@@ -4,6 +4,7 @@ import fcntl
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from itertools import chain
@@ -36,6 +37,9 @@ _ROWS_PER_INSERT = 150  # within the 999 parameters that every build of SQLite a
 # OR FAIL spares SQLite a journal for each statement; the transaction is rolled back anyway.
 _INSERT = f"INSERT OR FAIL INTO events ({', '.join(Row._fields)}) VALUES "
 _VALUES = "(?, ?, ?, nullif(?, 0), ?, ?)"
+
+_PAGES_PER_VACUUM = 2000
+_WRITERS_TURN_S = 0.1  # a waiting writer tries the lock at least this often
 
 _WRITER_SETTINGS = """
     PRAGMA page_size = 16384;
@@ -120,6 +124,27 @@ class SQLite(Database):
                 cursor.executemany(statement, [values[at : at + step] for at in starts])
                 start = starts[-1] + step
 
+    def allow_archiving(self, connection: Connection) -> None:
+        """A transaction excludes other writers, and the trigger looks in `segments`."""
+
+    def compact(self, *, may_block: bool) -> bool:
+        with self.connect() as connection:
+            run = connection.connection.cursor().executescript
+
+            def setting(name: str) -> int:
+                return int(connection.exec_driver_sql(f"PRAGMA {name}").scalar_one())
+
+            if setting("auto_vacuum"):
+                for _ in range(0, setting("freelist_count"), _PAGES_PER_VACUUM):
+                    run(f"PRAGMA incremental_vacuum({_PAGES_PER_VACUUM})")
+                    time.sleep(_WRITERS_TURN_S)
+            elif may_block:  # an older log, which has to be rewritten once
+                run("PRAGMA auto_vacuum = INCREMENTAL; VACUUM")
+            else:
+                return False
+            run("PRAGMA wal_checkpoint(PASSIVE)")
+        return True
+
     def migrating(self) -> AbstractContextManager[Connection]:
         return self.transaction()
 
@@ -184,6 +209,8 @@ class SQLiteFile(SQLite):
         super().__init__(location)
         self.path = Path(os.path.realpath(path))
         settings = "" if mode == "ro" else _WRITER_SETTINGS
+        if mode == "rwc":  # only a new file can take it
+            settings += "PRAGMA auto_vacuum = INCREMENTAL;"
         self.engine = _engine(f"{self.path.as_uri()}?mode={mode}", settings)
         self._sign = sidecar(self.path, "leader")
         self._life: BinaryIO | None = None

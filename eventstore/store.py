@@ -14,12 +14,13 @@ from hoofprint.domain.events import Event
 from hoofprint.eventstore import snapshots, tables
 from hoofprint.eventstore.chain import Head, Row, Values, head_of, seal, verify
 from hoofprint.eventstore.database import Database
-from hoofprint.eventstore.errors import LogMoved, StoreError
+from hoofprint.eventstore.errors import LockedLog, LogMoved, StoreError
 from hoofprint.eventstore.files import draft_of, file_errors, publish
 from hoofprint.eventstore.lease import Lease
 from hoofprint.eventstore.location import HttpServer, parse_location
 from hoofprint.eventstore.opening import migrate, open_database
 from hoofprint.eventstore.reading import LogReader
+from hoofprint.eventstore.segments import Segment
 from hoofprint.eventstore.snapshots import Snapshot
 from hoofprint.eventstore.sqlite import SQLite, SQLiteFile, SQLiteMemory
 
@@ -66,15 +67,54 @@ class EventStore(LogReader):
 
     def snapshots(self, version: int, upto: int | None = None) -> Iterator[Snapshot]:
         """Newest first, each loaded when it is reached. Stale and damaged ones are skipped."""
-        return snapshots.newest_first(self._database, version, upto)
+        last = tables.MAX_INTEGER if upto is None else upto
+        listed = snapshots.seqs(self._database, version, self._archive, last)
+        return snapshots.newest_first(self._database, version, listed, self.row)
 
     def snapshot_seqs(self, version: int) -> list[int]:
         """Oldest first, without the stale ones. Their data is not read, so it may be damaged."""
-        return snapshots.seqs(self._database, version)
+        return snapshots.seqs(self._database, version, self._archive)
 
     def clear_snapshots(self) -> None:
         with self._transaction() as connection:
             connection.execute(delete(tables.snapshots))
+
+    def archive_segment(self, last: int, folder: Path) -> Segment:
+        """Move the events up to `last`, which ends a batch, into a new file. It needs no lease."""
+        from hoofprint.eventstore.archiving import hand_over, write_out
+
+        self._require_write()
+        after = self.archived_upto()
+        if after < last:
+            segment = write_out(self, after + 1, last, folder)
+            with self._transaction() as connection:
+                self._database.allow_archiving(connection)
+                if self._archive.upto(connection) == after:
+                    hand_over(connection, segment)
+                    return segment
+        raise StoreError("another `archive` is moving the same events", self.location)
+
+    def adopt_segments(self, folder: Path) -> int:
+        """Remember the new place of the files that were moved into this folder, and count them."""
+        from hoofprint.eventstore.archiving import check_copy, remember_folder
+
+        adopted = 0
+        for segment in self.segments():
+            path = folder / segment.path.name
+            if path != segment.path and os.access(path, os.R_OK):
+                check_copy(self, segment, path)
+                with self._transaction() as connection:
+                    remember_folder(connection, segment, folder)
+                adopted += 1
+        return adopted
+
+    def compact(self) -> bool:
+        """Give the space of deleted rows back to the disk. False if it is only kept for reuse."""
+        self._require_write()
+        try:
+            return self._database.compact(may_block=not self.is_led())
+        except LockedLog:
+            return False
 
     def try_lead(self) -> bool:
         """Take or renew the lease, without waiting. Call it about twice a second.
@@ -152,6 +192,9 @@ class EventStore(LogReader):
         remaining = iter(rows)
         while chunk := list(islice(remaining, _CHUNK)):
             self._database.insert(connection, chunk)
+            ids = [row[3] for row in chunk if row[3] is not None]
+            if self._archive.find_commands(connection, ids):
+                raise StoreError("the command_id is already in the log", self.location)
             head = head_of(chunk[-1])
         return head
 

@@ -46,6 +46,12 @@ snapshots = _UnindexedTable(
     Column("checksum"),
     Column("data"),
 )
+segments = _UnindexedTable(
+    "segments", MetaData(), Column("last_seq", BigInteger), Column("folder"), Column("name")
+)
+archived_commands = Table(
+    "archived_commands", MetaData(), Column("command_id"), Column("seq", BigInteger)
+)
 leader = Table("leader", MetaData(), Column("id"), Column("holder"), Column("renewed", BigInteger))
 alembic_version = Table("alembic_version", MetaData(), Column("version_num"))
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
-REVISIONS: tuple[str, ...] = ("0001", "0002")
+REVISIONS: tuple[str, ...] = ("0001", "0002", "0003")
 """Oldest first. Listed here so that opening a log that is up to date needs no Alembic."""
 
-_READS_LIKE = {"0001": "0002"}  # the newest revision that answers the same queries
+_READS_LIKE = {"0001": "0003", "0002": "0003"}  # the newest revision whose readers can read it
 
 
 def is_readable(revision: str) -> bool:

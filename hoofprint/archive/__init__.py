@@ -1,1 +1,1 @@
-"""Moving a log in and out of files, and remaking its snapshots. See docs/audit.md."""
+"""Moving a log in and out of files, and remaking its snapshots. See docs/archive.md."""

@@ -1,4 +1,4 @@
-"""Copying a log, and remaking its snapshots."""
+"""Copying and archiving a log, and remaking its snapshots."""
 
 import os
 import sys
@@ -140,6 +140,44 @@ def backup(file: Path, db: str, as_json: bool) -> None:
     with open_store(db) as store:
         copied = back_up(store, file)
     _tell(as_json, copied, backed_up_line(copied))
+    for path in () if as_json else copied.archived:
+        click.echo(f"  {plain(path)}")
+
+
+@click.command()
+@click.option(
+    "--before",
+    metavar="WHEN",
+    help="An event's number, a time, or a span before the last event such as -90d.",
+)
+@click.option(
+    "--into",
+    "folder",
+    required=True,
+    metavar="FOLDER",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Where the files go. Without --before, where they have been moved to.",
+)
+@db_option
+@json_option
+def archive(before: str | None, folder: Path, db: str, as_json: bool) -> None:
+    """Move older events into compressed Parquet files.
+
+    Every command still reads them, and answers as before. A server may go on meanwhile.
+    """
+    from hoofprint.archive.archiving import archive_log
+    from hoofprint.archive.render import archived_line
+    from hoofprint.eventstore import open_store
+    from hoofprint.output.progress import progress
+
+    with open_store(db, write=True, create=False) as store:
+        with progress("Archiving", store.head().seq) as report:
+            archived = archive_log(store, before, folder, report)
+        if before is None and all(s.path.parent != folder.resolve() for s in store.segments()):
+            raise click.UsageError(
+                f"{plain(str(folder))} has none of this log's files. To move events, give --before."
+            )
+    _tell(as_json, archived, archived_line(archived))
 
 
 def _size(file: BinaryIO) -> int:
@@ -158,4 +196,4 @@ def _tell(as_json: bool, answer: object, sentence: str) -> None:
         click.echo(plain(sentence))
 
 
-COMMANDS = [rebuild, export, import_, backup]
+COMMANDS = [rebuild, export, import_, backup, archive]

@@ -41,7 +41,8 @@ def back_up(store: EventStore, file: Path) -> BackedUp:
     store.backup(file)
     with open_store(file.absolute()) as copy:
         head = copy.head()
-    return BackedUp(head.seq, head.hash.hex(), str(file))
+        archived = tuple(str(segment.path) for segment in copy.segments())
+    return BackedUp(head.seq, head.hash.hex(), str(file), archived)
 
 
 def _writer_for(format_name: str) -> Writer:

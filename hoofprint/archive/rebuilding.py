@@ -10,7 +10,7 @@ from hoofprint.domain.events import Event
 from hoofprint.engine.replay import state_at
 from hoofprint.eventstore import EventStore
 from hoofprint.eventstore.chain import head_of
-from hoofprint.projections.snapshot import SNAPSHOT_VERSION
+from hoofprint.projections.snapshot import SNAPSHOT_VERSION, dump_state
 from hoofprint.projections.state import REDUCERS
 
 
@@ -21,7 +21,16 @@ def rebuild_snapshots(store: EventStore, events: Iterable[Event]) -> Rebuilt:
             stage.fold(event)
         store.clear_snapshots()
         save_snapshots(stage, store)
-        return Rebuilt(stage.state.seq, stage.snapshot_count)
+        return Rebuilt(stage.state.seq, stage.snapshot_count + _cover_archive(store))
+
+
+def _cover_archive(store: EventStore) -> bool:
+    """Add a snapshot where the archive ends, if the present would otherwise need its files."""
+    end = store.archived_upto()
+    if end <= max(store.snapshot_seqs(SNAPSHOT_VERSION), default=0) or not (row := store.row(end)):
+        return False
+    store.save_snapshot(head_of(row), SNAPSHOT_VERSION, dump_state(state_at(store, end)))
+    return True
 
 
 def save_snapshots(stage: Stage, store: EventStore) -> None:

@@ -1,6 +1,13 @@
 """What each command did, in a sentence."""
 
-from hoofprint.archive.results import BackedUp, Exported, Imported, ProjectionCompared, Rebuilt
+from hoofprint.archive.results import (
+    Archived,
+    BackedUp,
+    Exported,
+    Imported,
+    ProjectionCompared,
+    Rebuilt,
+)
 from hoofprint.output.text import count
 
 
@@ -23,4 +30,26 @@ def imported_line(done: Imported, location: str) -> str:
 
 
 def backed_up_line(done: BackedUp) -> str:
-    return f"Copied {count(done.seq, 'event')} to {done.file}."
+    copied = f"Copied {count(done.seq, 'event')} to {done.file}."
+    if not done.archived:
+        return copied
+    return f"{copied} Its older events are in {count(len(done.archived), 'file')}, to keep with it:"
+
+
+def archived_line(done: Archived) -> str:
+    said = []
+    if done.found:
+        said.append(f"Found {count(done.found, 'archived file')} in {done.folder}.")
+    if done.moved:
+        files = f"{count(done.files, 'file')} ({done.size / 1e6:,.1f} MB)"
+        said.append(f"Moved {count(done.moved, 'event')} into {files} in {done.folder}.")
+        if not done.shrunk:
+            said.append("The database is in use, so it keeps their space for new events.")
+    elif not done.found:
+        said.append(
+            "Nothing was moved. Events go in whole stretches, from one snapshot to the next "
+            "(10,000 events or more); `hoofprint rebuild` remakes lost snapshots."
+        )
+    if done.seq:
+        said.append(f"The archive ends at event {done.seq}.")
+    return " ".join(said)

@@ -30,3 +30,14 @@ class BackedUp(Answer, frozen=True):
     seq: int
     hash: str
     file: str
+    archived: tuple[str, ...] = ()  # the files that hold the copy's older events
+
+
+class Archived(Answer, frozen=True):
+    seq: int  # 0 while nothing is archived
+    moved: int  # events, by this call
+    files: int  # that it wrote
+    size: int  # of those, in bytes
+    folder: str
+    found: int  # files that had been moved to this folder
+    shrunk: bool  # the database gave its free space back to the disk

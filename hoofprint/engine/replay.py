@@ -35,7 +35,8 @@ def state_at(store: EventStore, seq: int, known: State = INITIAL) -> State:
     It is taken on trust, so keep one that outlives a question in a `StateCache`.
     """
     state = known if known.seq <= seq else INITIAL
-    if seq - state.seq > _FEWEST_BETWEEN_SNAPSHOTS // 2:
+    far = seq - state.seq > _FEWEST_BETWEEN_SNAPSHOTS // 2
+    if far or state.seq < store.archived_upto() <= seq:  # a snapshot spares opening a file
         state = nearest_snapshot(store, seq, state)
     for _, later in replay(store.events(state.seq, seq), state):
         state = later

@@ -218,7 +218,7 @@ def test_a_frozen_server_process_hangs_no_call(postgres_url, monkeypatch):
         head = grow(store, 1)
         with_name = f"application_name = '{store._database.name}'"
         [(pid,)] = sql(postgres_url, f"SELECT pid FROM pg_stat_activity WHERE {with_name}")
-        monkeypatch.setattr("eventstore.postgresql.ANSWER_WAIT_S", 1)
+        monkeypatch.setattr("hoofprint.eventstore.postgresql.ANSWER_WAIT_S", 1)
         os.kill(pid, signal.SIGSTOP)
         try:
             assert store.head() == head
