@@ -1,131 +1,210 @@
-"""One pass over the log, on which each claim is judged by itself."""
+"""The audit: split the log into stretches, check each, and join what they found."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
 
-import msgspec
-
-from hoofprint.audit.checkpoints import Checkpoint
-from hoofprint.audit.consistency import Consistency
+from hoofprint.audit import receipts
+from hoofprint.audit.chain import judge_chain
+from hoofprint.audit.checkpoints import AnyCheckpoint
 from hoofprint.audit.envelopes import read_envelope
-from hoofprint.audit.integrity import Integrity
-from hoofprint.audit.redecision import Redecision
+from hoofprint.audit.receipts import Receipt
+from hoofprint.audit.stretches import Outcome, Stretch, audit_stretch
 from hoofprint.audit.verdicts import Audit, Consistent, Intact, Redecidable, Verdict
-from hoofprint.domain.codec import UnreadableEvent, decode, encode
-from hoofprint.domain.events import Event
-from hoofprint.eventstore import DamagedLog, EventStore, Head, Row
+from hoofprint.audit.workers import Workers
+from hoofprint.domain.codec import UnreadableEvent
+from hoofprint.eventstore import DamagedLog, EventStore
+from hoofprint.projections.snapshot import SNAPSHOT_VERSION
+from hoofprint.projections.state import INITIAL
+from hoofprint.proofs.notes import Note, Unproven
+from hoofprint.proofs.tree import hash_at
+from hoofprint.query.provenance import Provenance, provenance
 
-_EVENTS_PER_REPORT = 1000
-
-
-class _Gap(Exception):
-    """No claim can be followed past this event."""
-
-    def __init__(self, seq: int, problem: str) -> None:
-        self.verdict = Verdict(seq, problem)
+# The split depends on the log alone, so that every way of running it makes the same checks.
+_SHORTEST_STRETCH, _LONG_STRETCH = 20_000, 250_000
+_STRETCHES = 64
 
 
 def audit(
     store: EventStore,
     *,
     redecide: bool = False,
-    checkpoints: Iterable[Checkpoint] = (),
+    checkpoints: Iterable[AnyCheckpoint] = (),
+    workers: Workers | None = None,
+    resume: Receipt | None = None,
+    save: Path | None = None,
     progress: Callable[[int], None] = lambda _: None,
+    remark: Callable[[str], None] = lambda _: None,
 ) -> Audit:
-    """Audit the log up to its present end. `progress` is told how many events are done."""
-    head = store.head()
-    integrity = Integrity(checkpoints)
-    consistency = Consistency(store)
-    redecision = Redecision()
-    replays: list[Consistency | Redecision] = [consistency]
-    if redecide:
-        replays.append(redecision)
-    try:
-        for row in _numbered_rows(store, head, integrity):
-            integrity.take(row)
-            try:
-                event = _decode(row)
-            except UnreadableEvent as error:
-                for claim in replays:
-                    claim.fail(Verdict(row.seq, f"it cannot be read: {error}"))
-            else:
-                for claim in replays:
-                    claim.take(event)
-            if not row.seq % _EVENTS_PER_REPORT:
-                progress(row.seq)
-    except _Gap as gap:
-        integrity.fail(gap.verdict)
-        for claim in replays:
-            claim.fail(gap.verdict)
-    integrity.finish()
-    if integrity.verdict.holds and (fault := store.storage_fault()):
-        integrity.fail(Verdict(1, f"answers may read other events than the audit did: {fault}"))
-    for claim in replays:
-        claim.finish()
-    return Audit(
-        passed=all(claim.verdict.holds for claim in (integrity, consistency, redecision)),
+    """Audit the log up to its present end, and `save` a receipt if it passes.
+
+    `progress` is told how many events are done, and `remark` what affects only the speed.
+    """
+    head, checkpoints = store.head(), list(checkpoints)
+    run = _Run(store, _whole_log(store, head.seq, checkpoints, redecide), workers, progress, remark)
+    resumed = run.resumed(resume) if resume else None
+    outcomes = resumed or run.from_start()
+    chain, matched, signed = judge_chain(outcomes, checkpoints)
+    if chain.holds and run.storage_fault:
+        chain = Verdict(1, f"answers may read other events than the audit did: {run.storage_fault}")
+    last = outcomes[-1]  # only it can fail the other claims
+    snapshots = {seq: digest for outcome in outcomes for seq, digest in outcome.snapshots.items()}
+    batches = sum(outcome.batches for outcome in outcomes)
+    bad = [verdict.seq for verdict in (chain, last.consistent) if verdict.seq is not None]
+    found = Audit(
+        passed=chain.holds and last.consistent.holds and last.redecidable.holds,
         seq=head.seq,
         hash=head.hash.hex(),
-        intact=Intact(*_finding(integrity.verdict), tuple(integrity.matched)),
-        consistent=Consistent(*_finding(consistency.verdict), consistency.snapshots),
-        redecidable=(
-            Redecidable(*_finding(redecision.verdict), redecision.batches) if redecide else None
-        ),
+        intact=Intact(*_finding(chain), matched, signed),
+        consistent=Consistent(*_finding(last.consistent), len(snapshots)),
+        redecidable=Redecidable(*_finding(last.redecidable), batches) if redecide else None,
+        provenance=_provenance(store, min(bad, default=head.seq + 1) - 1),
     )
+    if save and found.passed and last.end:
+        receipts.save(save, head.seq, last.end, snapshots, batches if redecide else None)
+    return found
+
+
+class _Run:
+    def __init__(
+        self,
+        store: EventStore,
+        whole: Stretch,
+        workers: Workers | None,
+        progress: Callable[[int], None],
+        remark: Callable[[str], None],
+    ) -> None:
+        self._store, self._whole, self._workers = store, whole, workers
+        self._progress, self._remark = progress, remark
+        self.storage_fault: str | None = None
+
+    def from_start(self) -> list[Outcome]:
+        whole = self._whole
+        stretches = self._split(0, whole.upto, fold=True)
+        if len(stretches) == 1 and whole.upto > 2 * _SHORTEST_STRETCH and not whole.snapshots:
+            self._remark(
+                "This log has no usable snapshots, so the audit runs on one core. "
+                "`hoofprint rebuild` makes them."
+            )
+        return self._to_the_end(self._joined(stretches, None), None) or [self._alone(0)]
+
+    def resumed(self, receipt: Receipt) -> list[Outcome] | None:
+        """None if the receipt does not apply."""
+        whole, reason = self._whole, "the log has changed before its last event"
+        try:
+            snapshots = receipts.snapshots_still_true(self._store, receipt, whole.redecide)
+        except receipts.Outdated as error:
+            reason = str(error)
+        else:
+            old = self._split(0, receipt.seq, fold=False)
+            outcomes = self._joined(old + self._split(receipt.seq, whole.upto, fold=True), receipt)
+            if len(outcomes) >= len(old) and (outcomes := self._to_the_end(outcomes, receipt)):
+                self._remark(
+                    f"Events up to {receipt.seq} were not replayed: the receipt vouches for them."
+                )
+                batches = receipt.batches or 0
+                return [replace(outcomes[0], snapshots=snapshots, batches=batches), *outcomes[1:]]
+        self._remark(f"The receipt does not apply, so this is a full audit: {reason}.")
+        return None
+
+    def _joined(self, stretches: list[Stretch], receipt: Receipt | None) -> list[Outcome]:
+        """The first outcomes, as far as each goes on from the last and arrives at its own end."""
+        joined: list[Outcome] = []
+        with ExitStack() as stack:
+            workers = self._workers
+            results: Iterator[Outcome]
+            if workers and workers.are_worth_starting(stretches):
+                results = stack.enter_context(workers.auditing(stretches))
+            else:
+                workers = None
+                results = (audit_stretch(self._store, one, self._progress) for one in stretches)
+            self.storage_fault = self._store.storage_fault()  # while the workers run
+            for outcome in results:
+                if not _follows(outcome, joined, receipt):
+                    break
+                if not workers and outcome.stretch is stretches[-1]:
+                    return [*joined, outcome]  # nothing needs its end
+                if not (outcome.end and self._is_of_this_log(outcome.stretch, outcome.end.hash)):
+                    break
+                joined.append(outcome)
+                self._progress(outcome.reached)
+        return joined
+
+    def _is_of_this_log(self, stretch: Stretch, digest: bytes) -> bool:
+        """A worker may have found another log under the same name."""
+        with suppress(DamagedLog):
+            return digest == hash_at(self._store, stretch.upto)
+        return False
+
+    def _to_the_end(self, joined: list[Outcome], receipt: Receipt | None) -> list[Outcome]:
+        """After a stretch that failed no start is proved, so the rest is followed in one piece."""
+        if joined and joined[-1].stretch.fold and joined[-1].stretch.upto == self._whole.upto:
+            return joined
+        rest = self._alone(joined[-1].stretch.upto if joined else 0)
+        return [*joined, rest] if _follows(rest, joined, receipt) else []
+
+    def _alone(self, after: int) -> Outcome:
+        return audit_stretch(self._store, replace(self._whole, after=after), self._progress)
+
+    def _split(self, after: int, upto: int, *, fold: bool) -> list[Stretch]:
+        whole, cuts = self._whole, [after]
+        length = max(_SHORTEST_STRETCH, min(_LONG_STRETCH, upto // _STRETCHES))
+        for seq in sorted(whole.snapshots):
+            if cuts[-1] + length <= seq < upto and _ends_batch(self._store, seq):
+                cuts.append(seq)
+        return [
+            replace(
+                whole,
+                after=start,
+                upto=end,
+                fold=fold,
+                marks=frozenset(seq for seq in whole.marks if start < seq <= end),
+                snapshots=frozenset(seq for seq in whole.snapshots if start < seq <= end),
+            )
+            for start, end in pairwise([*cuts, upto])
+        ]
+
+
+def _whole_log(
+    store: EventStore, upto: int, checkpoints: Sequence[AnyCheckpoint], redecide: bool
+) -> Stretch:
+    repeat = None
+    with suppress(DamagedLog):  # reading the rows will say so
+        repeat = store.first_repeated_command()
+    marks = frozenset(
+        one.size if isinstance(one, Note) else one.seq
+        for one in checkpoints
+        if not isinstance(one, Unproven)
+    )
+    with_tree = any(isinstance(one, Note) for one in checkpoints)
+    snapshots = frozenset(store.snapshot_seqs(SNAPSHOT_VERSION))
+    return Stretch(0, upto, True, redecide, with_tree, marks, snapshots, repeat)
+
+
+def _follows(outcome: Outcome, before: list[Outcome], receipt: Receipt | None) -> bool:
+    if not before or not outcome.start:
+        return outcome.start is not None
+    due = before[-1].end
+    if due and receipt and outcome.stretch.after == receipt.seq:
+        if due.hash.hex() != receipt.hash:
+            return False
+        due = replace(due, state=receipt.state)
+    return outcome.start == due
+
+
+def _ends_batch(store: EventStore, seq: int) -> bool:
+    with suppress(DamagedLog, UnreadableEvent):
+        return (row := store.row(seq)) is not None and read_envelope(row.payload).last
+    return False
+
+
+def _provenance(store: EventStore, trusted: int) -> Provenance | None:
+    with suppress(DamagedLog):
+        return provenance(store, INITIAL, 0, trusted) if trusted > 0 else None
+    return None
 
 
 def _finding(verdict: Verdict) -> tuple[bool, int | None, str | None]:
     return verdict.holds, verdict.seq, verdict.problem
-
-
-def _numbered_rows(store: EventStore, head: Head, integrity: Integrity) -> Iterator[Row]:
-    """Rows 1, 2, 3 and so on up to the head."""
-    seq = 0
-    try:
-        for row in _readable_rows(store, head):
-            if row.seq <= seq:
-                integrity.fail(Verdict(row.seq, "a row of this number does not belong in the log"))
-            elif row.seq == seq + 1:
-                seq += 1
-                yield row
-            else:
-                break
-    except DamagedLog as error:
-        raise _Gap(seq + 1, f"the log cannot be read from here on: {error.reason}") from None
-    if seq < head.seq:
-        raise _Gap(seq + 1, "it is missing")
-
-
-def _readable_rows(store: EventStore, head: Head) -> Iterator[Row]:
-    """Rows come by the thousand, so after a failure they are read singly, to find the first."""
-    seq = 0
-    try:
-        for row in store.rows(upto=head.seq):
-            yield row
-            seq = row.seq
-    except DamagedLog:
-        while seq < head.seq and (single := store.row(seq := seq + 1)):
-            yield single
-
-
-def _decode(row: Row) -> Event:
-    """The payload counts, whatever the columns say."""
-    try:
-        event = decode(row.type, row.payload)
-    except UnreadableEvent:
-        event = decode(read_envelope(row.payload).type, row.payload)
-    if event.seq != row.seq:
-        raise UnreadableEvent(f"it holds the payload of event {event.seq}")
-    # An older event lacks the fields that were added since, so its own bytes are the measure.
-    if encode(event) != row.payload and _respelled(row.payload) != row.payload:
-        raise UnreadableEvent(
-            "it is not spelled as hoofprint writes JSON, so a search could miss it: "
-            "it has a needless escape or space, or gives a field twice"
-        )
-    return event
-
-
-def _respelled(payload: bytes) -> bytes | None:
-    try:
-        return msgspec.json.encode(msgspec.json.decode(payload))
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        return None

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import BinaryIO
@@ -12,8 +12,9 @@ from hoofprint.domain.errors import InputError
 from hoofprint.domain.time import LATEST_INSTANT, to_datetime
 from hoofprint.eventstore import GENESIS, DamagedLog, EventStore
 from hoofprint.output.answers import Answer
-
-MAX_FILE_BYTES = 16 * 2**20
+from hoofprint.proofs.keys import VerifierKey, parse_verifier_key
+from hoofprint.proofs.notes import MAX_FILE_BYTES as MAX_FILE_BYTES
+from hoofprint.proofs.notes import Note, Unproven, check_signature, parse_notes, read_text
 
 _NEXT = re.compile(r"[^\s\ufeff]")  # joining files leaves a BOM before each
 
@@ -22,6 +23,10 @@ _NEXT = re.compile(r"[^\s\ufeff]")  # joining files leaves a BOM before each
 class Checkpoint:
     seq: int
     hash: bytes
+
+
+AnyCheckpoint = Checkpoint | Note | Unproven
+"""A note is one whose signature holds. One whose signature does not fails the audit."""
 
 
 class TakenCheckpoint(Answer, frozen=True):
@@ -37,12 +42,42 @@ def take_checkpoint(store: EventStore) -> TakenCheckpoint:
     return TakenCheckpoint(seq, to_datetime(at), digest.hex())
 
 
+def gather_checkpoints(files: Iterable[BinaryIO], keys: Iterable[str]) -> list[AnyCheckpoint]:
+    """Each file holds either signed checkpoints or unsigned ones."""
+    verifiers = list(map(parse_verifier_key, keys))
+    found: list[AnyCheckpoint] = []
+    for file in files:
+        name, text = read_text(file, "a file of checkpoints")
+        if "\n\n— " in text or (verifiers and not text.lstrip().startswith(("{", "["))):
+            found += _signed(name, text, verifiers)
+        else:
+            found += _unsigned(name, text)
+    if verifiers and not found:
+        raise InputError("--key needs --checkpoint NOTE")
+    if verifiers and all(isinstance(one, Checkpoint) for one in found):
+        found.append(Unproven("a key was given, but no checkpoint is signed"))
+    return found
+
+
+def _signed(name: str, text: str, verifiers: list[VerifierKey]) -> list[AnyCheckpoint]:
+    if not verifiers:
+        raise InputError(f"{name}: a signed checkpoint needs --key VERIFIER_KEY")
+    try:
+        notes = parse_notes(name, text)
+        for note in notes:
+            check_signature(note, verifiers)
+    except Unproven as error:
+        return [error]
+    return [*notes]
+
+
 def read_checkpoints(file: BinaryIO) -> list[Checkpoint]:
-    """One or more, one after another, however they are indented."""
-    name = getattr(file, "name", "<stdin>")
-    if len(data := file.read(MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
-        raise InputError(f"{name}: a file of checkpoints is at most {MAX_FILE_BYTES >> 20} MiB")
-    found = list(_parse(name, data.decode(json.detect_encoding(data), errors="replace")))
+    """One or more unsigned ones, one after another, however they are indented."""
+    return _unsigned(*read_text(file, "a file of checkpoints"))
+
+
+def _unsigned(name: str, text: str) -> list[Checkpoint]:
+    found = list(_parse(name, text.rstrip()))
     if not found:
         raise InputError(f"{name}: it holds no checkpoint; `hoofprint checkpoint > FILE` fills it")
     return found

@@ -1,16 +1,14 @@
 """Consistent: every event is legal, totals match a recount, and snapshots equal the replay."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Container
 
-from hoofprint.audit.snapshots import differing_projections, is_same_state, snapshot_at
+from hoofprint.audit.snapshots import data_digest, differing_projections, is_same_state, snapshot_at
 from hoofprint.audit.verdicts import HOLDS, Verdict
 from hoofprint.domain.events import Event
 from hoofprint.engine.replay import replay, size_of
-from hoofprint.eventstore import DamagedLog, EventStore
+from hoofprint.eventstore import EventStore
 from hoofprint.projections.invariants import Inspector, check_state, check_totals
-from hoofprint.projections.snapshot import SNAPSHOT_VERSION
-from hoofprint.projections.state import INITIAL, State
+from hoofprint.projections.state import State
 
 _FEWEST_BETWEEN_RECOUNTS = 2000
 _EVENTS_PER_RECORD = 8  # a recount costs about as much for each record as a replay for each event
@@ -18,18 +16,24 @@ _PROBES = 8  # recounts in each round of the search for the first bad event
 
 
 class Consistency:
-    def __init__(self, store: EventStore) -> None:
+    def __init__(
+        self, store: EventStore, start: State, snapshot_seqs: Container[int], repeat: int | None
+    ) -> None:
         self.verdict = HOLDS
-        self.snapshots = 0
-        self._store = store
-        self._inspector = Inspector()
-        self._snapshot_seqs = set(store.snapshot_seqs(SNAPSHOT_VERSION))
-        self._repeat: int | None = None
-        with suppress(DamagedLog):  # reading the rows will say so
-            self._repeat = store.first_repeated_command()
-        self._counted = INITIAL  # at the last recount
-        self._next_recount = _FEWEST_BETWEEN_RECOUNTS
-        self._settled = self._legal = INITIAL  # after the last good batch, and event
+        self.snapshots: dict[int, str] = {}  # the digest of each that equals the replay
+        self._store, self._snapshot_seqs, self._repeat = store, snapshot_seqs, repeat
+        self._inspector = Inspector(start)
+        self._counted = start  # at the last recount
+        self._next_recount = _recount_after(start)
+        self._settled = self._legal = start  # after the last good batch, and event
+
+    @property
+    def state(self) -> State:
+        return self._legal
+
+    @property
+    def is_settled(self) -> bool:
+        return self._legal is self._settled
 
     def take(self, event: Event) -> None:
         if self.verdict is not HOLDS:
@@ -67,8 +71,7 @@ class Consistency:
             unsettled = not check_totals(legal)
             self.verdict = self._first_bad(check_state if unsettled else check_totals)
         self._counted = settled
-        distance = max(_FEWEST_BETWEEN_RECOUNTS, _EVENTS_PER_RECORD * size_of(settled))
-        self._next_recount = settled.seq + distance
+        self._next_recount = _recount_after(settled)
 
     def _first_bad(self, check: Callable[[State], list[str]]) -> Verdict:
         """Replay from the last recount, with ever closer ones."""
@@ -86,12 +89,16 @@ class Consistency:
         return Verdict(bad.seq, "after it, " + "; ".join(check(bad)[:3]))
 
     def _compare_snapshot(self, state: State) -> None:
-        stored = snapshot_at(self._store, state.seq)
-        if stored is None:
+        if (found := snapshot_at(self._store, state.seq)) is None:
             return
+        stored, data = found
         if is_same_state(stored, state):
-            self.snapshots += 1
+            self.snapshots[state.seq] = data_digest(data)
         else:
             where = ", ".join(differing_projections(stored, state)) or "time or configuration"
             problem = f"its snapshot differs from the replay in {where}; `rebuild` remakes it"
             self.fail(Verdict(state.seq, problem))
+
+
+def _recount_after(state: State) -> int:
+    return state.seq + max(_FEWEST_BETWEEN_RECOUNTS, _EVENTS_PER_RECORD * size_of(state))

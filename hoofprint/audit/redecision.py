@@ -6,7 +6,7 @@ from hoofprint.audit.verdicts import HOLDS, Verdict
 from hoofprint.domain.errors import InputError
 from hoofprint.domain.events import RULES_VERSION, CommandRecord, Event
 from hoofprint.domain.time import LATEST_INSTANT
-from hoofprint.projections.state import INITIAL
+from hoofprint.projections.state import State
 from hoofprint.scheduler.recorded_commands import recover_command
 from hoofprint.scheduler.scheduler import Scheduler
 
@@ -14,11 +14,15 @@ from hoofprint.scheduler.scheduler import Scheduler
 class Redecision:
     """Keeps a state of its own, which only its own decisions change."""
 
-    def __init__(self) -> None:
+    def __init__(self, start: State, rules: int) -> None:
         self.verdict = HOLDS
         self.batches = 0
-        self._scheduler = Scheduler(INITIAL, rules=1)
+        self._scheduler = Scheduler(start, rules)
         self._batch: list[Event] = []
+
+    @property
+    def state(self) -> State:
+        return self._scheduler.state
 
     def take(self, event: Event) -> None:
         if self.verdict is HOLDS:
@@ -80,6 +84,8 @@ class Redecision:
 
 
 def _compare(recorded: list[Event], decided: list[Event]) -> Verdict:
+    if recorded == decided:
+        return HOLDS
     for seq, (said, due) in enumerate(zip_longest(recorded, decided), recorded[0].seq):
         if said is None:
             return Verdict(seq, f"the rules give {_name(due)} here, in the batch before")

@@ -28,6 +28,8 @@ def claims(audit: Audit) -> Iterator[Claim]:
     else:
         batches = f"{audit.batches:,} {'batch' if audit.batches == 1 else 'batches'}"
         detail = f"{batches} decided again, with the same result"
+        if _is_observed(audit):
+            detail = f"{batches} derived again from the reports, with the same result"
         yield _claim("Re-decidable", audit.redecidable, detail)
 
 
@@ -36,20 +38,37 @@ def audit_lines(audit: Audit) -> Iterator[str]:
     width = max(len(claim.status) for claim in rows)
     for name, status, detail in rows:
         yield f"{name:<12}  {status:<{width}}  {plain(detail)}"
+    if audit.provenance:
+        yield from map(plain, audit.provenance.caveats())
+    if _is_observed(audit):
+        yield (
+            "Nodes were observed, not decided: the audit checks the record and its totals, "
+            "not the other scheduler's choices or limits."
+        )
     findings = audit.intact, audit.consistent, audit.redecidable
     if bad := [finding.seq for finding in findings if finding and finding.seq is not None]:
         yield f"The audit FAILED. The first bad event is {min(bad)}."
+    elif not audit.passed:
+        yield "The audit FAILED."
     else:
         yield f"The audit of {count(audit.seq, 'event')} passed."
+
+
+def _is_observed(audit: Audit) -> bool:
+    return audit.provenance is not None and audit.provenance.history == "observed"
 
 
 def _claim(name: str, finding: Finding, if_it_holds: str) -> Claim:
     if finding.holds:
         return Claim(name, "yes", if_it_holds)
-    return Claim(name, "NO", f"event {finding.seq}: {finding.problem}")
+    where = "" if finding.seq is None else f"event {finding.seq}: "
+    return Claim(name, "NO", f"{where}{finding.problem}")
 
 
 def _intact(intact: Intact) -> str:
     if not intact.checkpoints:
         return "the hash chain holds; only --checkpoint shows a cut or a whole rewrite"
-    return f"the hash chain holds, and matches the checkpoint at event {intact.checkpoints[-1]}"
+    *earlier, last = intact.checkpoints
+    kind = "signed checkpoint" if last in intact.signed else "checkpoint"
+    more = f" and {count(len(earlier), 'earlier one')}" if earlier else ""
+    return f"the hash chain holds, and matches the {kind} at event {last}{more}"

@@ -1,5 +1,7 @@
 """A stored snapshot against the replay."""
 
+from hashlib import sha256
+
 import msgspec
 
 from hoofprint.eventstore import EventStore
@@ -16,11 +18,21 @@ PROJECTIONS = {
 """The field of `Cluster` behind each name that users know."""
 
 
-def snapshot_at(store: EventStore, seq: int) -> State | None:
+def snapshot_at(store: EventStore, seq: int) -> tuple[State, bytes] | None:
     """None also for one that readers would skip as damaged, which misleads nobody."""
     snapshot = next(store.snapshots(SNAPSHOT_VERSION, seq), None)
     state = load_state(snapshot.data) if snapshot and snapshot.seq == seq else None
-    return state if state and state.seq == seq else None
+    return (state, snapshot.data) if snapshot and state and state.seq == seq else None
+
+
+def data_digest(data: bytes) -> str:
+    return sha256(data).hexdigest()
+
+
+def state_digest(state: State) -> str:
+    """Equal where `is_same_state` holds, in any process. A snapshot's bytes follow hash order."""
+    in_order = msgspec.json.encode(state, enc_hook=dict, order="deterministic")
+    return data_digest(in_order + _ordered_parts(state))
 
 
 def views_of(state: State, projection: str) -> dict[str, object]:

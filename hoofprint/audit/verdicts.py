@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from hoofprint.audit.checkpoints import Checkpoint
 from hoofprint.output.answers import Answer
+from hoofprint.query.provenance import Provenance
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ HOLDS = Verdict()
 
 
 class Finding(Answer, frozen=True):
-    """Whether one claim holds. If it does not, `seq` is the first bad event."""
+    """Whether one claim holds. If it does not, `seq` is the first bad event, if one is."""
 
     holds: bool
     seq: int | None
@@ -31,6 +32,7 @@ class Finding(Answer, frozen=True):
 
 class Intact(Finding, frozen=True):
     checkpoints: tuple[int, ...]  # the events at which one matched
+    signed: tuple[int, ...] = ()  # those of them at which a signed one did
 
 
 class Consistent(Finding, frozen=True):
@@ -51,6 +53,7 @@ class Audit(Answer, frozen=True):
     intact: Intact
     consistent: Consistent
     redecidable: Redecidable | None  # None unless it was asked for
+    provenance: Provenance | None = None  # of the events that passed; None if there are none
 
     @property
     def head(self) -> Checkpoint:

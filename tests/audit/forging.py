@@ -3,6 +3,12 @@
 import json
 from hashlib import sha256
 
+from msgspec.structs import replace
+
+from hoofprint.engine.replay import state_at
+from hoofprint.eventstore import open_store
+from hoofprint.eventstore.chain import head_of
+from hoofprint.projections.snapshot import SNAPSHOT_VERSION, dump_state
 from tests.eventstore.logs import connect, is_postgres, sql
 from tests.running import apply
 
@@ -76,6 +82,13 @@ def forge(db, edit):
 
 def changing(seq, **fields):
     return lambda events: events[seq - 1].update(fields)
+
+
+def save_snapshot(db, seq, edit=lambda cluster: cluster):
+    with open_store(db, write=True) as store:
+        state = state_at(store, seq)
+        state = replace(state, partitions={"default": edit(state.partitions["default"])})
+        store.save_snapshot(head_of(store.row(seq)), SNAPSHOT_VERSION, dump_state(state))
 
 
 def all_rows(db):

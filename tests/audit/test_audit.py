@@ -3,13 +3,17 @@
 import pytest
 from msgspec.structs import replace
 
-from hoofprint.audit import consistency
+from hoofprint.audit import auditing, consistency
 from hoofprint.audit.auditing import audit
 from hoofprint.engine.engine import Engine
+from hoofprint.engine.replay import replay
 from hoofprint.eventstore import memory_store
+from hoofprint.eventstore.chain import head_of
 from hoofprint.projections import state
 from hoofprint.projections.invariants import inspector
+from hoofprint.projections.snapshot import SNAPSHOT_VERSION, dump_state
 from tests import scenarios
+from tests.audit.splitting import short_stretches, verdict_of
 
 
 def logged(commands):
@@ -25,6 +29,18 @@ def test_the_log_of_every_scenario_passes(path):
         batches = sum(event.last for event in store.events())
     assert found.passed, found
     assert found.batches == batches
+
+
+@pytest.mark.parametrize("path", scenarios.FILES[::8], ids=scenarios.name_of)
+def test_each_stretch_of_a_true_log_arrives_at_the_next(path, monkeypatch):
+    monkeypatch.setattr(auditing._Run, "_alone", None)  # where a misfit would be made good
+    with logged(scenarios.load(path)[0]) as store, short_stretches():
+        whole = audit(store, redecide=True)
+        ends = [after for event, after in replay(store.events()) if event.last]
+        for end in ends[:: max(1, len(ends) // 4)]:
+            store.save_snapshot(head_of(store.row(end.seq)), SNAPSHOT_VERSION, dump_state(end))
+        split = audit(store, redecide=True)
+    assert split.consistent.snapshots and verdict_of(split) == whole
 
 
 @pytest.fixture(scope="module")

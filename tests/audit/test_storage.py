@@ -12,6 +12,7 @@ from hoofprint.eventstore import open_store
 from hoofprint.eventstore.chain import head_of
 from hoofprint.projections.snapshot import SNAPSHOT_VERSION, dump_state
 from tests.audit.forging import EVENTS, forge, unguard, write_log
+from tests.audit.splitting import split_audits, verdict_of
 from tests.eventstore.logs import sql
 from tests.running import apply
 
@@ -35,7 +36,9 @@ def url(original, postgres_url):
 
 def audited(location):
     with open_store(location) as store:
-        return audit(store)
+        found = audit(store)
+    assert verdict_of(next(split_audits(location))) == verdict_of(found)
+    return found
 
 
 def answers(location):

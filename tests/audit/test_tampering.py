@@ -1,17 +1,20 @@
 """What `hoofprint audit` says of a log that was changed behind its back."""
 
+import io
 import json
 import shutil
 from pathlib import Path
 
+import msgspec
 import pytest
 from msgspec.structs import replace
 
-from hoofprint.engine.replay import state_at
+from hoofprint.audit.checkpoints import gather_checkpoints
+from hoofprint.audit.render import audit_lines
+from hoofprint.audit.verdicts import Audit
 from hoofprint.eventstore import open_store
-from hoofprint.eventstore.chain import head_of
-from hoofprint.projections.snapshot import SNAPSHOT_VERSION, dump_state
-from tests.audit.forging import COMMANDS, EVENTS, changing, forge, unguard, write_log
+from tests.audit.forging import COMMANDS, EVENTS, changing, forge, save_snapshot, unguard, write_log
+from tests.audit.splitting import split_audits, verdict_of
 from tests.eventstore.logs import is_postgres, sql, tamper
 from tests.running import apply, documents, output, run
 
@@ -46,7 +49,11 @@ def audited(db, *options):
     result = run("audit", "--db", db, "--redecide", "--json", *options)
     found = json.loads(result.stdout)
     assert result.exit_code == (0 if found["passed"] else 1)
-    assert run("audit", "--db", db, "--redecide", *options).exit_code == result.exit_code
+    whole = msgspec.convert(found, Audit)
+    assert ("FAILED" in list(audit_lines(whole))[-1]) != whole.passed
+    checkpoints = gather_checkpoints([io.BytesIO(path.read_bytes()) for path in options[1::2]], [])
+    for split in split_audits(db, redecide=True, checkpoints=checkpoints):
+        assert verdict_of(split) == verdict_of(whole)
     return found
 
 
@@ -253,13 +260,6 @@ def test_a_false_version_of_the_rules_excuses_no_batch(db, spans, seq, words):
     found = audited(db)
     assert not found["passed"] and found["redecidable"]["seq"] == seq
     assert words in found["redecidable"]["problem"]
-
-
-def save_snapshot(db, seq, edit=lambda cluster: cluster):
-    with open_store(db, write=True) as store:
-        state = state_at(store, seq)
-        state = replace(state, partitions={"default": edit(state.partitions["default"])})
-        store.save_snapshot(head_of(store.row(seq)), SNAPSHOT_VERSION, dump_state(state))
 
 
 def test_a_forged_snapshot_is_caught_and_rebuild_removes_it(db):
