@@ -96,16 +96,17 @@ def _dask(address: str) -> Iterator[Executor]:
     except ImportError:
         raise HoofprintError("--dask needs an extra package: pip install distributed") from None
     try:
-        client = Client(address, timeout=_DASK_PATIENCE_S, set_as_default=False)
+        client = Client(address, timeout=_DASK_PATIENCE_S, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise Unfinished(f"cannot reach Dask at {address}: {error}") from None
     try:
         client.wait_for_workers(1, timeout=_DASK_PATIENCE_S)
-        yield client.get_executor(pure=False)  # never an answer that an earlier audit left
+        # A pure call could be answered with what an earlier audit left.
+        yield client.get_executor(pure=False)  # type: ignore[no-untyped-call]
     except (KilledWorker, TimeoutError, ImportError) as error:
         raise Unfinished(f"Dask: {error}") from None
     finally:
-        client.close()
+        client.close()  # type: ignore[no-untyped-call]
 
 
 def _open_and_audit(db: str, stretch: Stretch) -> Outcome:

@@ -1,7 +1,7 @@
 """Auditing a small log in many stretches."""
 
 from concurrent.futures import Executor, Future
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from unittest.mock import patch
 
 from msgspec.structs import replace
@@ -44,6 +44,7 @@ def split_audits(db, **options):
             workers = Workers(str(db), lambda _: Inline())
             with (
                 short_stretches(),
+                patch("hoofprint.audit.workers.open_store", lambda _: nullcontext(store)),
                 patch.multiple(EventStore, snapshots=snapshots, snapshot_seqs=seqs),
             ):
                 found = auditing.audit(store, workers=workers, **options)

@@ -1,11 +1,11 @@
 """Audits on several workers, and audits that resume."""
 
 import json
-import os
 import shutil
 import signal
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from unittest.mock import Mock
 
 import pytest
 from msgspec.structs import replace
@@ -100,7 +100,7 @@ def test_a_lost_worker_gives_no_verdict_and_no_receipt(db, tmp_path):
 
 def test_ctrl_c_gives_no_verdict_and_keeps_the_receipt(db, receipt, monkeypatch):
     before = receipt.read_bytes()
-    monkeypatch.setattr(auditing, "_follows", lambda *_: os.kill(os.getpid(), signal.SIGINT))
+    monkeypatch.setattr(auditing, "_follows", Mock(side_effect=KeyboardInterrupt))
     result = run("audit", "--db", db, "--save", receipt)
     assert (result.exit_code, result.stdout, receipt.read_bytes()) == (130, "", before)
 
