@@ -97,7 +97,7 @@ def verify(proof: BinaryIO, key: str, as_json: bool) -> None:
     if as_json:
         print_json(found)
     else:
-        click.echo(plain(bytes(found.event).decode()))
+        click.echo(plain(found.payload))
         click.echo(f"{found.origin} signed this as event {found.seq} of {found.size}.", err=True)
 
 

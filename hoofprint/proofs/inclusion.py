@@ -5,8 +5,6 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterable
 from typing import BinaryIO, NamedTuple
 
-import msgspec
-
 from hoofprint.output.answers import Answer
 from hoofprint.proofs.keys import VerifierKey
 from hoofprint.proofs.merkle import is_included
@@ -45,7 +43,7 @@ class VerifiedEvent(Answer, frozen=True):
     origin: str
     size: int  # of the checkpoint's tree
     seq: int
-    event: msgspec.Raw  # the stored payload
+    payload: str  # the event as it is stored
 
 
 def read_proof(file: BinaryIO) -> Proof:
@@ -66,8 +64,4 @@ def verify(proof: Proof, keys: Iterable[VerifierKey]) -> VerifiedEvent:
     check_signature(note, keys)
     if not is_included(payload, leaf, path, note.size, note.root):
         raise Unproven(f"the proof does not lead from this event {leaf + 1} to the checkpoint")
-    try:
-        event = msgspec.json.decode(payload.decode(), type=msgspec.Raw)
-    except (ValueError, RecursionError):
-        raise Unproven("the entry is in the signed tree, but it is no event") from None
-    return VerifiedEvent(note.origin, note.size, leaf + 1, event.copy())
+    return VerifiedEvent(note.origin, note.size, leaf + 1, payload.decode(errors="replace"))

@@ -72,7 +72,7 @@ def test_a_proof_gives_its_event_without_the_log(key):
     for data in (proof, proof.strip(), saved, saved[1:].encode("utf-16")):
         assert output("verify", "-", "--key", key, input=data) == payload + "\n"
     [found] = documents("verify", "-", "--key", key, input=proof)
-    assert (found["seq"], found["size"], found["event"]) == (16, EVENTS, json.loads(payload))
+    assert (found["seq"], found["size"], found["payload"]) == (16, EVENTS, payload)
 
 
 def test_no_line_of_a_proof_can_be_changed_or_dropped(key):
