@@ -184,3 +184,17 @@ def test_go_accepts_our_keys_notes_and_proofs(key, tmp_path):
     command = [go, "run", Path(__file__).with_name("check.go"), "secret", key, *files]
     said = subprocess.check_output(command, env=os.environ | env, text=True)
     assert said.split() == ["true"] * len(proofs) + ["false"]
+
+
+def test_a_report_says_which_checkpoints_it_checked(key):
+    def page(*options, exit_code=0):
+        assert run("report", *options).exit_code == exit_code
+        return Path("report.html").read_text()
+
+    assert "No checkpoint was matched" in page()
+    assert "Checkpoints that match: event 25 (signed)." in page("--checkpoint", "note", "--key", key)
+    other = output("keygen", "other", "-o", "other").strip()
+    assert "not signed by the given key" in page("--checkpoint", "note", "--key", other, exit_code=1)
+    forge("hoofprint.db", changing(16, actor="mallory"))
+    text = page("--checkpoint", "note", "--key", key, exit_code=1)
+    assert "FAILED" in text and "No event can be trusted" in text
