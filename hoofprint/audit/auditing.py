@@ -6,13 +6,15 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
+import msgspec
+
 from hoofprint.audit import receipts
 from hoofprint.audit.chain import judge_chain
 from hoofprint.audit.checkpoints import AnyCheckpoint
 from hoofprint.audit.envelopes import read_envelope
 from hoofprint.audit.receipts import Receipt
 from hoofprint.audit.stretches import Outcome, Stretch, audit_stretch
-from hoofprint.audit.verdicts import Audit, Consistent, Intact, Redecidable, Verdict
+from hoofprint.audit.verdicts import Audit, Consistent, Redecidable, Verdict
 from hoofprint.audit.workers import Workers
 from hoofprint.domain.codec import UnreadableEvent
 from hoofprint.eventstore import DamagedLog, EventStore
@@ -46,18 +48,19 @@ def audit(
     run = _Run(store, _whole_log(store, head.seq, checkpoints, redecide), workers, progress, remark)
     resumed = run.resumed(resume) if resume else None
     outcomes = resumed or run.from_start()
-    chain, matched, signed = judge_chain(outcomes, checkpoints)
+    chain = judge_chain(outcomes, checkpoints)
     if chain.holds and run.storage_fault:
-        chain = Verdict(1, f"answers may read other events than the audit did: {run.storage_fault}")
+        problem = f"answers may read other events than the audit did: {run.storage_fault}"
+        chain = msgspec.structs.replace(chain, holds=False, seq=1, problem=problem)
     last = outcomes[-1]  # only it can fail the other claims
     snapshots = {seq: digest for outcome in outcomes for seq, digest in outcome.snapshots.items()}
     batches = sum(outcome.batches for outcome in outcomes)
-    bad = [verdict.seq for verdict in (chain, last.consistent) if verdict.seq is not None]
+    bad = [seq for seq in (chain.seq, last.consistent.seq) if seq is not None]
     found = Audit(
         passed=chain.holds and last.consistent.holds and last.redecidable.holds,
         seq=head.seq,
         hash=head.hash.hex(),
-        intact=Intact(*_finding(chain), matched, signed),
+        intact=chain,
         consistent=Consistent(*_finding(last.consistent), len(snapshots)),
         redecidable=Redecidable(*_finding(last.redecidable), batches) if redecide else None,
         provenance=_provenance(store, min(bad, default=head.seq + 1) - 1),

@@ -5,16 +5,13 @@ from collections.abc import Iterable, Iterator
 
 from hoofprint.audit.checkpoints import AnyCheckpoint, Checkpoint
 from hoofprint.audit.stretches import Outcome
-from hoofprint.audit.verdicts import HOLDS, Verdict
+from hoofprint.audit.verdicts import HOLDS, Intact, Verdict
 from hoofprint.eventstore import GENESIS
 from hoofprint.proofs.merkle import CompactRange
 from hoofprint.proofs.notes import Note, Unproven
 
 
-def judge_chain(
-    outcomes: list[Outcome], checkpoints: Iterable[AnyCheckpoint]
-) -> tuple[Verdict, tuple[int, ...], tuple[int, ...]]:
-    """Also the events at which a checkpoint matched, and those at which a signed one did."""
+def judge_chain(outcomes: list[Outcome], checkpoints: Iterable[AnyCheckpoint]) -> Intact:
     promises: dict[int, list[Checkpoint | Note]] = defaultdict(list)
     refused = HOLDS
     for one in checkpoints:
@@ -23,24 +20,28 @@ def judge_chain(
         else:
             promises[one.size if isinstance(one, Note) else one.seq].append(one)
     matched: list[int] = []
+    signed: list[int] = []
+    first, verdict = 1, _first_fault(outcomes, max(promises, default=0))
     for seq, digest, root in _marks(outcomes):
+        if not (due := promises.get(seq)):
+            continue
         if not all(
-            one.root == root if isinstance(one, Note) else one.hash == digest
-            for one in promises.get(seq, ())
+            one.root == root if isinstance(one, Note) else one.hash == digest for one in due
         ):
-            first = matched[-1] + 1 if matched else 1
             problem = (
                 f"its hash is not the checkpoint's: something from event {first} to here "
                 "was rewritten, or the checkpoint is of another log"
             )
-            verdict = Verdict(seq, problem)
+            verdict = refused = Verdict(seq, problem)
             break
-        if seq in promises:
-            matched.append(seq)
-    else:
-        verdict = _first_fault(outcomes, max(promises, default=0))
-    signed = (seq for seq in matched if any(isinstance(one, Note) for one in promises[seq]))
-    return refused if verdict.holds else verdict, tuple(matched), tuple(signed)
+        matched.append(seq)
+        first = seq + 1
+        if any(isinstance(one, Note) for one in due):
+            signed.append(seq)
+    if verdict.holds:
+        verdict = refused
+    doubted = None if refused.holds else first
+    return Intact(verdict.holds, verdict.seq, verdict.problem, (*matched,), (*signed,), doubted)
 
 
 def _marks(outcomes: list[Outcome]) -> Iterator[tuple[int, bytes, bytes]]:

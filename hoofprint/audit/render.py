@@ -45,9 +45,8 @@ def audit_lines(audit: Audit) -> Iterator[str]:
             "Nodes were observed, not decided: the audit checks the record and its totals, "
             "not the other scheduler's choices or limits."
         )
-    findings = audit.intact, audit.consistent, audit.redecidable
-    if bad := [finding.seq for finding in findings if finding and finding.seq is not None]:
-        yield f"The audit FAILED. The first bad event is {min(bad)}."
+    if audit.first_bad is not None:
+        yield f"The audit FAILED. The first bad event is {audit.first_bad}."
     elif not audit.passed:
         yield "The audit FAILED."
     else:

@@ -33,6 +33,7 @@ class Finding(Answer, frozen=True):
 class Intact(Finding, frozen=True):
     checkpoints: tuple[int, ...]  # the events at which one matched
     signed: tuple[int, ...] = ()  # those of them at which a signed one did
+    doubted_from: int | None = None  # if one fails: the first event that no other vouches for
 
 
 class Consistent(Finding, frozen=True):
@@ -58,6 +59,11 @@ class Audit(Answer, frozen=True):
     @property
     def head(self) -> Checkpoint:
         return Checkpoint(self.seq, bytes.fromhex(self.hash))
+
+    @property
+    def first_bad(self) -> int | None:
+        findings = self.intact, self.consistent, self.redecidable
+        return min((one.seq for one in findings if one and one.seq is not None), default=None)
 
     @property
     def batches(self) -> int:

@@ -1,13 +1,14 @@
 """All that a report says. Only its waits, a number for each application, grow with the log."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from typing import NamedTuple, cast
 
 from hoofprint.accounting.jobs import JOB_TYPES, jobs_of
 from hoofprint.accounting.usage import Usage, UsageMeter
 from hoofprint.audit.auditing import audit
+from hoofprint.audit.checkpoints import AnyCheckpoint
 from hoofprint.audit.verdicts import Audit
 from hoofprint.configuration.revisions import Revision, revisions
 from hoofprint.domain.errors import InputError
@@ -79,12 +80,17 @@ class ReportWritten(Answer, frozen=True):
 
 
 def gather_report(
-    store: EventStore, start: str | None, end: str | None, partition: str | None, progress: Progress
+    store: EventStore,
+    start: str | None,
+    end: str | None,
+    partition: str | None,
+    progress: Progress,
+    checkpoints: Iterable[AnyCheckpoint] = (),
 ) -> Report | NoFigures:
     for text in (start, end):
         check_spelling(text)  # before the long work
     with progress("Auditing", store.head().seq) as reached:
-        found = audit(store, progress=reached)
+        found = audit(store, checkpoints=checkpoints, progress=reached)
     scope = _trusted_scope(store, found, start, end, partition)
     if isinstance(scope, str):
         kind = provenance(store, INITIAL, 0) if last_trusted(found) else None
@@ -116,6 +122,8 @@ def measure(scope: Scope) -> tuple[Timeline, Usage, Waits]:
 
 
 def last_trusted(found: Audit) -> int:
+    if found.intact.doubted_from is not None:
+        return max(0, min(found.intact.doubted_from, found.consistent.seq or found.seq + 1) - 1)
     bad = [claim.seq for claim in (found.intact, found.consistent) if claim.seq is not None]
     return max(0, min(bad) - 1 if bad else found.seq)
 
@@ -130,7 +138,11 @@ def _trusted_scope(
         if (last := store.row(trusted)) and starts_after(store, start, trusted):
             return f"it starts after the log's end, at {clock(last.at)} {zone_name()}"
     elif not trusted:
-        return "the log's first event fails the audit"
+        return (
+            "the log's first event fails the audit"
+            if found.intact.doubted_from is None
+            else "a checkpoint fails"
+        )
     elif starts_after(store, start, trusted):
         return f"it starts after event {trusted}, the last that can be trusted"
     else:

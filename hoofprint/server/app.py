@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from hoofprint.engine.writer import Writer
 from hoofprint.eventstore import EventStore
-from hoofprint.server import effects, health, log_pages, openapi, reads, yunikorn
+from hoofprint.server import checkpoints, effects, health, log_pages, openapi, reads, yunikorn
 from hoofprint.server import writes as commands
 from hoofprint.server.capacity import Capacity
 from hoofprint.server.connections import connection_limit
@@ -33,6 +33,7 @@ def make_app(
     tokens: Tokens | None,
     *,
     takes_commands: bool = True,
+    signers: Readers | None = None,
 ) -> ASGIApp:
     app = FastAPIOffline(
         title="hoofprint",
@@ -48,12 +49,17 @@ def make_app(
     app.include_router(health.router(writer))
     app.include_router(reads.router)  # these two only to be described: `readers` answers them
     app.include_router(yunikorn.router)
+    if signers:
+        app.include_router(checkpoints.router)
     app.openapi = cache(partial(openapi.describe, app.openapi, tokens))  # type: ignore[method-assign]
     handle_problems(app)
 
     async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
         if not takes_commands and scope["path"] == commands.COMMANDS_PATH:
             await Refusal("forbidden", _ONLY_THE_CLUSTER)(scope, receive, send)
+            return
+        if signers and scope["path"] == checkpoints.PATH:
+            await signers(scope, receive, send)
             return
         if scope["path"] == app.openapi_url:
             await run_in_threadpool(app.openapi)  # the first call is too slow for the event loop

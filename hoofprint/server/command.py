@@ -6,6 +6,9 @@ import click
 
 from hoofprint.kubernetes.modes import MODES, make_adapter
 from hoofprint.output.options import account, db_option, json_option, print_json
+from hoofprint.proofs.command import sign_option
+
+_EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
@@ -27,6 +30,11 @@ from hoofprint.output.options import account, db_option, json_option, print_json
     type=click.Path(dir_okay=False, path_type=Path),
     help="Bearer tokens, one a line: NAME read-only|read-write TOKEN.",
 )
+@click.option("--tls-cert", type=_EXISTING_FILE, help="Serve HTTPS, with this PEM certificate.")
+@click.option(
+    "--tls-key", type=_EXISTING_FILE, help="Its PEM key, unless that is in the same file."
+)
+@sign_option
 @click.option(
     "--kubernetes",
     type=click.Choice(MODES, case_sensitive=False),
@@ -49,6 +57,9 @@ def serve(
     port: int,
     host: str,
     tokens: Path | None,
+    tls_cert: Path | None,
+    tls_key: Path | None,
+    sign: Path | None,
     kubernetes: str | None,
     kubeconfig: str | None,
     namespace: str | None,
@@ -63,10 +74,14 @@ def serve(
     """
     if not kubernetes and (kubeconfig or namespace or user_label):
         raise click.UsageError("--kubeconfig, --namespace and --user-label need --kubernetes")
+    if tls_key and not tls_cert:
+        raise click.UsageError("--tls-key needs --tls-cert")
     import logging
     import time
 
+    from hoofprint.proofs.keys import read_signing_key
     from hoofprint.server import running
+    from hoofprint.server.tls import tls_context
     from hoofprint.server.tokens import Tokens
 
     def announce(url: str) -> None:
@@ -80,7 +95,9 @@ def serve(
     logging.getLogger("hoofprint").setLevel(logging.INFO)
     adapter = make_adapter(kubernetes, kubeconfig, namespace, user_label) if kubernetes else None
     holders = Tokens(tokens) if tokens else None
-    running.serve(db, host, port, holders, account(), announce, adapter)
+    tls = tls_context(tls_cert, tls_key) if tls_cert else None
+    key = read_signing_key(sign) if sign else None
+    running.serve(db, host, port, holders, account(), announce, adapter, tls=tls, key=key)
 
 
 COMMANDS = [serve]

@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import ssl
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
@@ -15,7 +16,9 @@ from starlette.types import ASGIApp
 from hoofprint.domain.errors import InputError
 from hoofprint.engine.writer import Writer
 from hoofprint.eventstore import open_store
+from hoofprint.proofs.keys import SigningKey
 from hoofprint.server.app import make_app, reading_app
+from hoofprint.server.checkpoints import SigningApp
 from hoofprint.server.connections import ACCEPTS_AT_ONCE, IDLE_CONNECTION_S, Connection
 from hoofprint.server.effects import Feed
 from hoofprint.server.guard import is_loopback
@@ -36,6 +39,9 @@ def serve(
     actor: str,
     on_ready: Callable[[str], None],
     adapter: "Adapter | None" = None,
+    *,
+    tls: ssl.SSLContext | None = None,
+    key: SigningKey | None = None,
 ) -> None:
     """Returns after SIGTERM or SIGINT. `on_ready` is given the server's URL."""
     with (
@@ -45,18 +51,23 @@ def serve(
         start_blocking_portal() as portal,
     ):
         feed, readers = Feed(store, writer), Readers(reading_app, db, portal)
+        signers = Readers(SigningApp(key), db, portal) if key else None
 
         def started() -> None:
             writer.on_progress = partial(asyncio.get_running_loop().call_soon_threadsafe, feed.wake)
-            on_ready(_url_of(listener))
+            on_ready(_url_of(listener, "https" if tls else "http"))
 
         def stopping() -> None:
             writer.on_progress = lambda: None
             feed.close()
             readers.close()
+            if signers:
+                signers.close()
 
-        app = make_app(writer, feed, readers, tokens, takes_commands=adapter is None)
-        server = _Server(app, started, stopping)
+        app = make_app(
+            writer, feed, readers, tokens, signers=signers, takes_commands=adapter is None
+        )
+        server = _Server(app, started, stopping, tls)
         with adapter.running(writer, server.stop) if adapter else nullcontext():
             server.run([listener])
 
@@ -76,14 +87,18 @@ def listen(host: str, port: int, *, guarded: bool) -> socket.socket:
     return listener
 
 
-def _url_of(listener: socket.socket) -> str:
+def _url_of(listener: socket.socket, scheme: str) -> str:
     host, port = listener.getsockname()[:2]
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
 
 
 class _Server(uvicorn.Server):
     def __init__(
-        self, app: ASGIApp, started: Callable[[], None], stopping: Callable[[], None]
+        self,
+        app: ASGIApp,
+        started: Callable[[], None],
+        stopping: Callable[[], None],
+        tls: ssl.SSLContext | None = None,
     ) -> None:
         config = uvicorn.Config(
             app,
@@ -96,6 +111,8 @@ class _Server(uvicorn.Server):
             log_level="error",
             access_log=False,  # a client may put a token into a URL
         )
+        config.load()
+        config.ssl = tls
         super().__init__(config)
         self._on_started, self._on_stopping = started, stopping
 

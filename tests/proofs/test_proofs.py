@@ -192,9 +192,13 @@ def test_a_report_says_which_checkpoints_it_checked(key):
         return Path("report.html").read_text()
 
     assert "No checkpoint was matched" in page()
-    assert "Checkpoints that match: event 25 (signed)." in page("--checkpoint", "note", "--key", key)
+    assert "Checkpoints that match: event 25 (signed)." in page(
+        "--checkpoint", "note", "--key", key
+    )
     other = output("keygen", "other", "-o", "other").strip()
-    assert "not signed by the given key" in page("--checkpoint", "note", "--key", other, exit_code=1)
+    assert "not signed by the given key" in page(
+        "--checkpoint", "note", "--key", other, exit_code=1
+    )
     forge("hoofprint.db", changing(16, actor="mallory"))
     text = page("--checkpoint", "note", "--key", key, exit_code=1)
     assert "FAILED" in text and "No event can be trusted" in text
