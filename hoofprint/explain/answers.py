@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from msgspec import UNSET, UnsetType
+from msgspec import UNSET, UnsetType, field
 
 from hoofprint.domain.events import PreemptionKind, Preemptor, QueueFigures
 from hoofprint.domain.lifecycle import JobResult, Mode, ReleaseReason, StopCause
@@ -11,6 +11,9 @@ from hoofprint.domain.resources import Resources
 from hoofprint.output.answers import Answer, Exact
 from hoofprint.query.moments import Ending
 from hoofprint.query.provenance import Provenance
+
+WaitEnd = Literal["started", "waiting", "ended"]
+"""`ended` is without having started."""
 
 
 class Holder(Answer, frozen=True):
@@ -101,6 +104,31 @@ class Milestone(Answer, frozen=True):
     at: datetime
 
 
+class Cause(Milestone, frozen=True):
+    """A command, such as a change of configuration, and who sent it."""
+
+    actor: str | None
+
+
+class Span(Answer, frozen=True):
+    """A part of a wait in which `explain` gives `code` as the first reason."""
+
+    start: datetime = field(name="from")
+    end: datetime = field(name="to")
+    seconds: Exact
+    code: str
+    message: str
+    mostly_held_by: str | None  # the leaf queue with most of what was lacking
+    changes: list[Cause]  # of the limit in the way, or of its own queues during the span
+
+
+class Split(Answer, frozen=True):
+    message: str
+    waited_s: Exact
+    by_code: dict[str, Exact]  # seconds, the longest first
+    spans: list[Span]  # they tile the wait
+
+
 class Placement(Milestone, frozen=True):
     node: str
     wait_s: Exact
@@ -133,10 +161,11 @@ class Victim(Answer, frozen=True):
     by: Preemptor | None
     claimant: QueueFigures
     donor: QueueFigures
+    cause: Cause | None = None  # what put a queue over its quota
 
 
-class Explanation(Answer, frozen=True):
-    """An ask or application at one moment. Which of the other fields it has depends on `kind`."""
+class About(Answer, frozen=True):
+    """The moment and the subject. `summary` is the answer in one line."""
 
     seq: int
     at: datetime
@@ -146,6 +175,21 @@ class Explanation(Answer, frozen=True):
     provenance: Provenance  # with the gaps since its arrival
     kind: Literal["ask", "application"]
     name: str
+    summary: str
+
+
+class Waited(About, frozen=True):
+    """What `explain --wait` answers. The other fields are those of `Split`."""
+
+    outcome: WaitEnd
+    waited_s: Exact
+    by_code: dict[str, Exact]
+    spans: list[Span]
+
+
+class Explanation(About, frozen=True):
+    """An ask or application at one moment. Which of the other fields it has depends on `kind`."""
+
     state: str
     message: str
     reasons: list[Finding]
@@ -161,6 +205,7 @@ class Explanation(Answer, frozen=True):
     outlook: Outlook | UnsetType | None = UNSET
     preemption: PreemptionOutlook | UnsetType | None = UNSET
     placed: Placement | UnsetType | None = UNSET
+    wait: Split | UnsetType = UNSET  # if it started after waiting
     last_waiting_seq: int | UnsetType | None = UNSET
     preempted: Victim | list[Victim] | UnsetType | None = UNSET  # an application's is a list
     releasing: Milestone | UnsetType | None = UNSET

@@ -10,9 +10,9 @@ from hoofprint.domain import events as ev
 from hoofprint.domain.lifecycle import ENDED, JobResult
 from hoofprint.explain.asks import Wait, explain_wait
 from hoofprint.explain.history import History
-from hoofprint.explain.reasons import Bound, Situation, can_never_run, eligible_at, find_reasons
+from hoofprint.explain.reasons import Bound
+from hoofprint.explain.survey import Survey
 from hoofprint.projections.workload import App, Ask
-from hoofprint.scheduler.filters import shape_of
 from hoofprint.scheduler.ordering import oldest_first
 
 
@@ -46,6 +46,14 @@ class AppLifecycle:
     groups: Sequence[Group] = ()
     preempted: Sequence[ev.VictimMarked] = ()  # its own asks
     evicted: Sequence[ev.VictimMarked] = ()  # its asks' victims
+
+    @property
+    def title(self) -> str:
+        return self.name
+
+    @property
+    def placed(self) -> ev.AskAllocated | ev.SwapCompleted | None:
+        return self.start.placed if self.start else None
 
 
 def live_app(history: History, app: App) -> AppLifecycle:
@@ -144,29 +152,12 @@ def _preemptions(
 
 def _group(history: History, asks: list[Ask]) -> list[Group]:
     situation = history.situation
-    causes: dict[Hashable, Hashable] = {}
+    survey = Survey(situation)
     groups: dict[Hashable, Group] = {}
     for ask in asks:
-        shape = _shape(situation, ask)
-        if shape not in causes:
-            reasons = find_reasons(situation, ask)
-            places = tuple((r.code, isinstance(r, Bound) and r.queue) for r in reasons)
-            causes[shape] = places, can_never_run(ask, reasons)
-        if causes[shape] not in groups:
-            groups[causes[shape]] = Group([], explain_wait(situation, ask))
-        groups[causes[shape]].keys.append(ask.key)
+        reasons, never = survey.of(ask)
+        cause = never, *((r.code, isinstance(r, Bound) and r.queue) for r in reasons)
+        if cause not in groups:
+            groups[cause] = Group([], explain_wait(situation, ask))
+        groups[cause].keys.append(ask.key)
     return list(groups.values())
-
-
-def _shape(situation: Situation, ask: Ask) -> Hashable:
-    """An application's asks of one shape have the same reasons."""
-    return (
-        ask.state,
-        shape_of(ask),
-        ask.placeholder,
-        ask.task_group,
-        ask.reservation,
-        ask.victims,
-        situation.now < ask.not_before,
-        situation.now < eligible_at(ask, situation.mode),
-    )

@@ -44,6 +44,10 @@ class AskLifecycle:
     stops: Sequence[ev.StopReported] = ()  # what others said of its end, perhaps after it
     setbacks: Sequence[ev.UnbindRequested | ev.VictimSpared] = ()
 
+    @property
+    def title(self) -> str:
+        return self.name or self.key
+
 
 def explain_wait(situation: Situation, ask: Ask) -> Wait:
     cluster, reasons = situation.cluster, find_reasons(situation, ask)

@@ -7,27 +7,30 @@ from hoofprint.output.options import at_option, db_option, json_option, partitio
 
 @click.command()
 @click.argument("name", metavar="KEY_OR_APP")
+@click.option("--wait", is_flag=True, help="Split its whole wait by reason.")
 @at_option
 @partition_option
 @db_option
 @json_option
-def explain(name: str, at: str | None, partition: str | None, db: str, as_json: bool) -> None:
+def explain(
+    name: str, wait: bool, at: str | None, partition: str | None, db: str, as_json: bool
+) -> None:
     """Say why an ask or application waits, or what became of it.
 
     For a waiting ask: every blocker, who holds the rest, and why preemption does not help. For
     any other: when and where it ran, who preempted it, and whom it evicted.
     """
     from hoofprint.eventstore import open_store
-    from hoofprint.explain.explanation import explain
-    from hoofprint.explain.render import explanation_text
+    from hoofprint.explain import explanation, render
     from hoofprint.query.moments import find_moment
 
+    question = explanation.explain_whole_wait if wait else explanation.explain
     with open_store(db) as store:
-        explanation = explain(store, name, find_moment(store, at), partition)
+        answer = question(store, name, find_moment(store, at), partition)
     if as_json:
-        print_json(explanation)
+        print_json(answer)
     else:
-        click.echo(explanation_text(explanation))
+        click.echo(render.answer_text(answer))
 
 
 COMMANDS = [explain]

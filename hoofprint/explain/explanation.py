@@ -3,16 +3,22 @@
 from collections.abc import Iterable, Iterator
 from typing import cast
 
+from msgspec.structs import replace
+
 from hoofprint.domain import events as ev
 from hoofprint.domain.errors import InputError
 from hoofprint.domain.settings import DEFAULT_PARTITION
 from hoofprint.engine.replay import state_at
 from hoofprint.eventstore import EventStore
-from hoofprint.explain.answers import Explanation
+from hoofprint.explain.answers import Explanation, Waited
 from hoofprint.explain.applications import AppLifecycle, ended_app, live_app
 from hoofprint.explain.asks import AskLifecycle, ended_ask, live_ask
 from hoofprint.explain.history import History
+from hoofprint.explain.spans import split_wait
+from hoofprint.explain.wording.spans import describe_split
 from hoofprint.explain.wording.subjects import Context, describe_app, describe_ask, describe_refusal
+from hoofprint.explain.wording.summaries import summary, wait_summary
+from hoofprint.output.narration.phrases import one_line
 from hoofprint.output.units import format_time
 from hoofprint.projections.state import INITIAL, State
 from hoofprint.query.moments import Moment, time_of
@@ -36,11 +42,47 @@ def explain(
     """A `known` state of this log at or just before the moment spares a replay."""
     history, subject = find_subject(store, name, moment, partition, known)
     context = context_of(history, subject, moment)
+    if isinstance(subject, ev.CommandRejected):
+        return describe_refusal(context, name, subject)
     if isinstance(subject, AskLifecycle):
-        return describe_ask(context, subject)
-    if isinstance(subject, AppLifecycle):
-        return describe_app(context, subject)
-    return describe_refusal(context, name, subject)
+        answer = describe_ask(context, subject)
+    else:
+        answer = describe_app(context, subject)
+    if (answer.placed or answer.ended) and (wait := split_wait(history, subject)).stretches:
+        answer = replace(answer, wait=describe_split(wait))
+    return replace(answer, summary=summary(answer))
+
+
+def explain_whole_wait(
+    store: EventStore,
+    name: str,
+    moment: Moment,
+    partition: str | None = None,
+    known: State = INITIAL,
+) -> Waited:
+    """`explain --wait`: the wait up to the moment, split by reason."""
+    history, subject = _find_accepted(store, name, moment, partition, known)
+    wait = split_wait(history, subject)
+    split = describe_split(wait)
+    return Waited(
+        *context_of(history, subject, moment).fields,
+        kind="ask" if isinstance(subject, AskLifecycle) else "application",
+        name=subject.key if isinstance(subject, AskLifecycle) else subject.name,
+        summary=wait_summary(subject.title, wait.outcome, split, history.state.mode),
+        outcome=wait.outcome,
+        waited_s=split.waited_s,
+        by_code=split.by_code,
+        spans=split.spans,
+    )
+
+
+def _find_accepted(
+    store: EventStore, name: str, moment: Moment, partition: str | None, known: State
+) -> tuple[History, AskLifecycle | AppLifecycle]:
+    history, subject = find_subject(store, name, moment, partition, known)
+    if isinstance(subject, ev.CommandRejected):
+        raise InputError(f"{name} never waited, since it was rejected: {one_line(subject.reason)}")
+    return history, subject
 
 
 def context_of(history: History, subject: Subject, moment: Moment) -> Context:

@@ -9,7 +9,7 @@ from hoofprint.output.text import some
 from hoofprint.projections.nodes import Node
 from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import Ask
-from hoofprint.scheduler.filters import FILTERS, Filter, first_failure
+from hoofprint.scheduler.filters import FILTERS, Filter, first_failure, passes
 from hoofprint.scheduler.neighbours import Neighbours
 from hoofprint.scheduler.preemption.victims import lacking
 
@@ -29,9 +29,7 @@ VERDICTS: dict[Verdict, str] = {
 class FilterResults(NamedTuple):
     nodes: dict[Verdict, list[Node]]
     with_room: dict[Verdict, list[Node]]  # those that would have room for the ask
-    behind: dict[
-        Verdict, list[str]
-    ]  # the taints, volumes and allocations behind a filter's verdict
+    behind: dict[Verdict, list[str]]  # the taints, volumes and allocations behind a verdict
 
     @property
     def none_suitable(self) -> bool:
@@ -57,22 +55,42 @@ class Shortage(NamedTuple):
     room: Resources  # what that one has of the ask's types
 
 
-def filter_nodes(cluster: Cluster, ask: Ask) -> FilterResults:
-    results = FilterResults({}, {}, {})
-    neighbours = Neighbours(cluster, ask, _own_placeholder(cluster, ask))
-    for node in cluster.nodes.values():
-        verdict = _verdict(node, ask, first_failure(node, neighbours))
+class NodeJudge:
+    """The verdicts on nodes for one ask."""
+
+    def __init__(self, cluster: Cluster, ask: Ask) -> None:
+        self._ask = ask
+        self.neighbours = Neighbours(cluster, ask, own_placeholder(cluster, ask))
+        self.peers_matter = ask.constraints.facts is not None and self.neighbours.matter
+
+    def failure(self, node: Node) -> Filter | None:
+        if not self.peers_matter and passes(node, self._ask):  # much the quicker test
+            return None
+        return first_failure(node, self.neighbours)
+
+    def verdict(self, node: Node) -> tuple[Verdict, bool]:
+        """Also whether it would have room for the ask."""
+        ask = self._ask
+        verdict = _verdict(node, ask, self.failure(node))
+        usable = verdict == "cordoned" or _is_usable(node, ask)
+        return verdict, usable and fits(ask.resources, node.available)
+
+
+def filter_nodes(cluster: Cluster, ask: Ask, among: Iterable[Node]) -> FilterResults:
+    results, judge = FilterResults({}, {}, {}), NodeJudge(cluster, ask)
+    for node in among:
+        verdict, has_room = judge.verdict(node)
         results.nodes.setdefault(verdict, []).append(node)
-        if fits(ask.resources, node.available) and (verdict == "cordoned" or _is_usable(node, ask)):
+        if has_room:
             results.with_room.setdefault(verdict, []).append(node)
     for each in FILTERS:
-        nodes = results.with_room.get(each.verdict) or results.nodes.get(each.verdict, [])
-        if names := _behind(cluster, each, nodes, neighbours):
+        nodes = results.with_room.get(each.verdict) or results.nodes.get(each.verdict)
+        if nodes and (names := _behind(cluster, each, nodes, judge.neighbours)):
             results.behind[each.verdict] = names
     return results
 
 
-def _own_placeholder(cluster: Cluster, ask: Ask) -> list[str]:
+def own_placeholder(cluster: Cluster, ask: Ask) -> list[str]:
     """The one that a swap would ignore first."""
     if ask.placeholder or not ask.task_group or not ask.constraints.facts:
         return []
@@ -122,8 +140,9 @@ def node_codes(results: FilterResults, ask: Ask) -> Iterator[str]:
         return
     if ask.required_node and not results.nodes:
         yield "required_node"
+    last_filter = results.last_filter
     for each in FILTERS:
-        if each.verdict in results.with_room or each is results.last_filter:
+        if each.verdict in results.with_room or each is last_filter:
             yield each.code
     if "reserved" in results.with_room:
         yield "nodes_reserved"

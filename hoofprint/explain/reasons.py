@@ -1,6 +1,6 @@
 """Everything that keeps an ask waiting, with the figures that show it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -73,6 +73,17 @@ class Bound(Reason):
     name: str  # of the owner
     queue: str  # where it is set
 
+    @property
+    def title(self) -> str:
+        if self.code == "cluster_full":
+            return "the cluster's capacity"
+        if isinstance(self, NoSlot):
+            what = "maxapplications"
+        else:
+            what = "max" if self.owner == "queue" else "limit"
+        whose = "" if self.owner == "queue" else f"{self.owner} {self.name} in "
+        return f"the {what} of {whose}{self.queue}"
+
 
 @dataclass(frozen=True)
 class NoSlot(Bound):
@@ -112,6 +123,10 @@ class NotBefore(Reason):
     until: int
 
 
+def _all_nodes(cluster: Cluster, _: Ask) -> Iterable[Node]:
+    return cluster.nodes.values()
+
+
 class Situation(NamedTuple):
     """All that a waiting ask's reasons depend on."""
 
@@ -119,6 +134,7 @@ class Situation(NamedTuple):
     now: int
     rules: int
     mode: Mode
+    nodes: Callable[[Cluster, Ask], Iterable[Node]] = _all_nodes  # or one of `node_samples`
 
     @classmethod
     def of(cls, state: State, partition: str, now: int) -> "Situation":
@@ -135,9 +151,10 @@ def first_reason(situation: Situation, ask: Ask) -> Reason:
     return next(_reasons(situation, ask), None) or _nothing_in_the_way(situation)
 
 
-def eligible_at(ask: Ask, mode: Mode) -> int:
+def held_until(ask: Ask, mode: Mode) -> int:
     """Only another scheduler holds an ask back; hoofprint tries each as it arrives."""
-    return ask.at + (ask.details.held or 0) if ask.details and mode == "observe" else ask.at
+    held = ask.details and ask.details.held
+    return ask.at + held if held and mode == "observe" else 0
 
 
 def _nothing_in_the_way(situation: Situation) -> Reason:
@@ -156,12 +173,12 @@ def can_never_run(ask: Ask, reasons: list[Reason]) -> bool:
 
 
 def _reasons(situation: Situation, ask: Ask) -> Iterator[Reason]:
-    cluster, now, rules, mode = situation
+    cluster, now, rules, mode, nodes = situation
     app = cluster.apps[ask.app]
     if ask.state == "replacing":
         yield _awaits_placeholder(cluster, app, ask)
         return
-    if now < (eligible := eligible_at(ask, mode)):
+    if now < (eligible := held_until(ask, mode)):
         yield NotBefore("held", eligible)
     if now < ask.not_before:
         yield NotBefore("unbound", ask.not_before)
@@ -181,7 +198,7 @@ def _reasons(situation: Situation, ask: Ask) -> Iterator[Reason]:
         node = cluster.nodes[ask.reservation.node]
         if not fits(ask.resources, node.available):
             yield Reserved("reserved", node, ask.reservation.at)
-    results = filter_nodes(cluster, ask)
+    results = filter_nodes(cluster, ask, nodes(cluster, ask))
     for code in node_codes(results, ask):
         yield NoNode(code, results, never=results.none_suitable)
     if app.backoff:

@@ -4,23 +4,47 @@ from collections.abc import Iterable, Iterator
 
 from hoofprint.domain.lifecycle import Mode
 from hoofprint.domain.settings import DEFAULT_PARTITION
-from hoofprint.domain.time import from_datetime
-from hoofprint.explain.answers import AskEnd, Explanation, Victim, WaitingAsks
+from hoofprint.domain.time import SECOND, from_datetime
+from hoofprint.explain.answers import About, AskEnd, Explanation, Victim, Waited, WaitingAsks
+from hoofprint.output.narration.phrases import elapsed
 from hoofprint.output.text import count, plain, some
-from hoofprint.output.units import format_time, zone_name
+from hoofprint.output.units import clock, format_time, zone_name
 from hoofprint.query.moments import ending_sentence
 
 _SHOWN = 10
 
 
-def explanation_text(answer: Explanation) -> str:
+def answer_text(answer: Explanation | Waited) -> str:
+    return wait_text(answer) if isinstance(answer, Waited) else explanation_text(answer)
+
+
+def wait_text(answer: Waited) -> str:
+    lines = _opening(answer)
+    lengths = [elapsed(round(span.seconds * SECOND)) for span in answer.spans]
+    width = max(map(len, lengths), default=0)
+    told: set[int] = set()
+    for span, length in zip(answer.spans, lengths, strict=True):
+        lines.append(f"  {clock(from_datetime(span.start))}  {length:>{width}}  {span.message}")
+        lines += _indented((c.message for c in span.changes if c.seq not in told), 6)
+        told |= {change.seq for change in span.changes}
+    return "\n".join(map(plain, lines))
+
+
+def _opening(answer: About) -> list[str]:
     now = from_datetime(answer.at)
     where = "" if answer.partition == DEFAULT_PARTITION else f", in partition {answer.partition}"
-    lines = [f"At event {answer.seq}, {format_time(now)}{where} (times are {zone_name()}):"]
-    lines += answer.provenance.caveats()
-    if answer.mode == "pause":
-        lines.append("The scheduler is paused.")
-    lines += filter(None, [ending_sentence(answer.ending, now), answer.message])
+    lines = [
+        answer.summary,
+        *answer.provenance.caveats(),
+        "The scheduler is paused." * (answer.mode == "pause"),
+        f"At event {answer.seq}, {format_time(now)}{where} (times are {zone_name()}):",
+        ending_sentence(answer.ending, now),
+    ]
+    return list(filter(None, lines))
+
+
+def explanation_text(answer: Explanation) -> str:
+    lines = [*_opening(answer), answer.message]
     if answer.state == "rejected":
         lines += _indented(answer.reasons[0].message.split("\n"))
     else:
@@ -47,8 +71,12 @@ def _ask_lines(answer: Explanation) -> Iterator[str]:
 
 
 def _where_to_look(answer: Explanation) -> Iterator[str]:
-    if seq := answer.last_waiting_seq:
-        yield f"To see why it waited, explain it at event {seq}."
+    if answer.wait:
+        changes = {c.seq: c.message for span in answer.wait.spans for c in span.changes}
+        yield from (f"Behind its wait: {message}." for message in changes.values())
+        longest = max(answer.wait.spans, key=lambda span: span.seconds)
+        start = format_time(from_datetime(longest.start))
+        yield f"--wait lists the spans of its wait; --at {start} explains the longest."
 
 
 def _app_lines(answer: Explanation) -> Iterator[str]:

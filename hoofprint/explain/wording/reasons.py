@@ -113,12 +113,7 @@ def _no_slot(reason: why.NoSlot) -> Finding:
 
 def _no_headroom(reason: why.NoHeadroom) -> Finding:
     left = {kind: max(0, n) for kind, n in headroom(reason.limit, reason.used).items()}
-    if reason.code == "cluster_full":
-        bound = "the cluster's capacity"
-    elif reason.owner == "queue":
-        bound = f"the max of {reason.queue}"
-    else:
-        bound = f"the limit of {reason.owner} {reason.name} in {reason.queue}"
+    bound = reason.title
     asked, limit = format_resources(reason.asked), format_resources(reason.limit)
     if reason.never:
         message = f"it asks for {asked}, but {bound} is only {limit}"

@@ -28,7 +28,7 @@ from hoofprint.explain.wording.preemption import describe_check, describe_victim
 from hoofprint.explain.wording.reasons import describe_reason
 from hoofprint.output.documents import datetime_or_none, in_seconds
 from hoofprint.output.narration import describe
-from hoofprint.output.narration.phrases import elapsed
+from hoofprint.output.narration.phrases import elapsed, one_line
 from hoofprint.output.text import count
 from hoofprint.output.units import coming, format_time
 from hoofprint.query.moments import Ending
@@ -79,6 +79,7 @@ def describe_ask(context: Context, ask: AskLifecycle) -> Explanation:
         *context.fields,
         kind="ask",
         name=ask.key,
+        summary="",
         state=ask.state,
         message=message,
         reasons=waiting.reasons if waiting else [],
@@ -187,6 +188,7 @@ def describe_refusal(context: Context, name: str, event: ev.CommandRejected) -> 
         *context.fields,
         kind="ask" if event.command.get("op") == "ask" else "application",
         name=name,
+        summary=f"{name} was rejected: {one_line(event.reason)}",
         state="rejected",
         message=f"{event.actor} tried to add {name} {_when(event)}, and was rejected:",
         reasons=[Finding("rejected", event.reason, never=True)],
@@ -205,6 +207,7 @@ def describe_app(context: Context, app: AppLifecycle) -> Explanation:
         *context.fields,
         kind="application",
         name=app.name,
+        summary="",
         state=app.state,
         message=f"Application {app.name} ({app.user}{where}) {_status(app)}.",
         reasons=reasons,
