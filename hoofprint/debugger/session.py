@@ -1,7 +1,8 @@
 """The debugger's commands. Each parses its words, calls one function and prints."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import count as counter
 
 import click
@@ -11,8 +12,9 @@ from hoofprint.debugger import render as view
 from hoofprint.debugger.answers import NewBreakpoint, Points
 from hoofprint.debugger.cursor import Cursor
 from hoofprint.domain.errors import InputError
-from hoofprint.explain.explanation import explain
-from hoofprint.explain.render import explanation_text
+from hoofprint.explain.answers import Eta, Waited
+from hoofprint.explain.explanation import explain, explain_eta, explain_whole_wait
+from hoofprint.explain.render import answer_text
 from hoofprint.output.events import EventPrinter
 from hoofprint.output.options import print_json
 from hoofprint.output.progress import progress
@@ -23,6 +25,7 @@ from hoofprint.query.search import NOUNS, find_events
 from hoofprint.timetravel.conditions import Expression, parse_condition
 from hoofprint.timetravel.conditions.fields import Reading
 from hoofprint.timetravel.diff import compare_states
+from hoofprint.timetravel.log import configuration_notes
 from hoofprint.timetravel.render.diff import print_diff
 from hoofprint.timetravel.render.state import VIEWS, print_state
 from hoofprint.timetravel.render.story import print_story, print_story_json
@@ -31,6 +34,10 @@ from hoofprint.timetravel.state import describe_cluster
 from hoofprint.timetravel.story import StoryReader, find_subjects
 
 _LOG_LINES = 10
+_QUESTIONS: dict[str, Callable[..., Waited | Eta]] = {
+    "--wait": explain_whole_wait,
+    "--eta": explain_eta,
+}
 
 
 class Session:
@@ -142,9 +149,11 @@ class Session:
 
     def explain(self, text: str) -> None:
         cursor = self.cursor
-        (name,) = _words(_required(text, "the name of an ask or application"), 1)
-        found = explain(cursor.store, name, cursor.moment, cursor.partition, cursor.state)
-        self.say(found, explanation_text(found))
+        words = _words(text)
+        question = _QUESTIONS[words.pop()] if words and words[-1] in _QUESTIONS else explain
+        (name,) = _words(_required(shlex.join(words), "the name of an ask or application"), 1)
+        found = question(cursor.store, name, cursor.moment, cursor.partition, cursor.state)
+        self.say(found, answer_text(found))
 
     def story(self, text: str) -> None:
         store, partition = self.cursor.store, self.cursor.partition
@@ -180,7 +189,9 @@ class Session:
         counted = words and words[0].isdecimal() and len(words[0]) < 19
         last = int(words.pop(0)) if counted else _LOG_LINES
         wanted = stops.read_filter(self.cursor, words)
-        printer = EventPrinter(seq, as_json=self.as_json)
+        printer = EventPrinter(
+            seq, partial(configuration_notes, self.cursor.store), as_json=self.as_json
+        )
         printer.print(find_events(self.cursor.store, wanted, 0, seq, last=last))
         if not (printer.printed or self.as_json):
             click.echo("No such events up to here.")

@@ -99,7 +99,7 @@ COMMANDS: dict[str, Command] = {
     ),
     "state": Command("[VIEW] [--all]", "The state here.", Session.state, _first(lambda _: VIEWS)),
     "explain": Command(
-        "KEY_OR_APP",
+        "KEY_OR_APP [--wait|--eta]",
         "Why it waits here, or what became of it.",
         Session.explain,
         _first(lambda session: _names(session, "ask", "app")),

@@ -16,6 +16,11 @@ WaitEnd = Literal["started", "waiting", "ended"]
 """`ended` is without having started."""
 
 
+ForecastOutcome = Literal[
+    "started", "starts", "gathers", "unknown", "never", "timed_out", "too_far", "not_waiting"
+]
+
+
 class Holder(Answer, frozen=True):
     """Who has what a waiting ask needs. `resources` has only the types that fall short."""
 
@@ -147,6 +152,27 @@ class Stop(Milestone, frozen=True):
     preemptor: str | None
 
 
+class QuotaWarning(Answer, frozen=True):
+    """Its queue is over its maximum, and quota preemption is due."""
+
+    message: str
+    queue: str
+    due: datetime
+    victims: list[str]  # its own, as things stand
+    cause: Cause | None
+
+
+class Awaited(Answer, frozen=True):
+    """An allocation that must end first."""
+
+    message: str
+    key: str
+    application: str
+    node: str | None
+    resources: Resources
+    ends_at: datetime | None  # None without an estimate
+
+
 class Victim(Answer, frozen=True):
     message: str
     details: list[str]
@@ -187,6 +213,16 @@ class Waited(About, frozen=True):
     spans: list[Span]
 
 
+class Eta(About, frozen=True):
+    """What `explain --eta` answers."""
+
+    outcome: ForecastOutcome
+    starts_at: datetime | None
+    node: str | None
+    waits_for: list[Awaited]  # in the order in which they end
+    assumptions: list[str]
+
+
 class Explanation(About, frozen=True):
     """An ask or application at one moment. Which of the other fields it has depends on `kind`."""
 
@@ -206,6 +242,7 @@ class Explanation(About, frozen=True):
     preemption: PreemptionOutlook | UnsetType | None = UNSET
     placed: Placement | UnsetType | None = UNSET
     wait: Split | UnsetType = UNSET  # if it started after waiting
+    warning: QuotaWarning | UnsetType = UNSET
     last_waiting_seq: int | UnsetType | None = UNSET
     preempted: Victim | list[Victim] | UnsetType | None = UNSET  # an application's is a list
     releasing: Milestone | UnsetType | None = UNSET

@@ -1,35 +1,33 @@
 """Why an ask or an application is where it is. The scheduler's own predicates give the answers."""
 
-from collections.abc import Iterable, Iterator
-from typing import cast
+from functools import cache, partial
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from hoofprint.domain import events as ev
-from hoofprint.domain.errors import InputError
-from hoofprint.domain.settings import DEFAULT_PARTITION
+from hoofprint.domain.time import to_datetime
 from hoofprint.engine.replay import state_at
 from hoofprint.eventstore import EventStore
-from hoofprint.explain.answers import Explanation, Waited
-from hoofprint.explain.applications import AppLifecycle, ended_app, live_app
-from hoofprint.explain.asks import AskLifecycle, ended_ask, live_ask
+from hoofprint.explain.answers import Eta, Explanation, Victim, Waited
+from hoofprint.explain.applications import AppLifecycle
+from hoofprint.explain.asks import AskLifecycle
+from hoofprint.explain.changes import quota_change
+from hoofprint.explain.forecast import forecast
 from hoofprint.explain.history import History
+from hoofprint.explain.quota import quota_warning
 from hoofprint.explain.spans import split_wait
+from hoofprint.explain.subjects import Subject, app_and_key, find_accepted, find_subject
+from hoofprint.explain.wording.forecast import assumptions, describe_end, forecast_summary
+from hoofprint.explain.wording.preemption import describe_victim
 from hoofprint.explain.wording.spans import describe_split
 from hoofprint.explain.wording.subjects import Context, describe_app, describe_ask, describe_refusal
 from hoofprint.explain.wording.summaries import summary, wait_summary
-from hoofprint.output.narration.phrases import one_line
+from hoofprint.output.documents import datetime_or_none
 from hoofprint.output.units import format_time
 from hoofprint.projections.state import INITIAL, State
-from hoofprint.query.moments import Moment, time_of
-from hoofprint.query.names import UnknownName, check_partition
+from hoofprint.query.moments import Moment, batch_ends
 from hoofprint.query.provenance import provenance
-from hoofprint.query.search import ask_key, partitions_of, quoted, recent_names
-
-Subject = AskLifecycle | AppLifecycle | ev.CommandRejected
-
-_ARRIVALS = ("ask_added", "app_submitted")
-_NAME_FIELDS = {"ask": "key", "add_app": "app"}
 
 
 def explain(
@@ -41,7 +39,7 @@ def explain(
 ) -> Explanation:
     """A `known` state of this log at or just before the moment spares a replay."""
     history, subject = find_subject(store, name, moment, partition, known)
-    context = context_of(history, subject, moment)
+    context = _context(history, subject, moment)
     if isinstance(subject, ev.CommandRejected):
         return describe_refusal(context, name, subject)
     if isinstance(subject, AskLifecycle):
@@ -50,7 +48,28 @@ def explain(
         answer = describe_app(context, subject)
     if (answer.placed or answer.ended) and (wait := split_wait(history, subject)).stretches:
         answer = replace(answer, wait=describe_split(wait))
+    answer = _with_quota(history, subject, answer)
     return replace(answer, summary=summary(answer))
+
+
+def _with_quota(
+    history: History, subject: AskLifecycle | AppLifecycle, answer: Explanation
+) -> Explanation:
+    """Who put the queue of each quota victim over its maximum, and whether more are due."""
+    cause_of = cache(partial(quota_change, history))
+
+    def told(mark: ev.VictimMarked) -> Victim:
+        return describe_victim(mark, cause_of(mark.claimant.queue, mark.quota_change))
+
+    if isinstance(subject, AppLifecycle):
+        answer = replace(answer, preempted=list(map(told, subject.preempted)))
+        holds = bool(subject.record and subject.record.allocated)
+    else:
+        if isinstance(subject.release_demand, ev.VictimMarked):
+            answer = replace(answer, preempted=told(subject.release_demand))
+        holds = subject.state == "allocated" and not subject.release_demand
+    warning = quota_warning(history, *app_and_key(subject)) if holds else None
+    return replace(answer, warning=warning or UNSET)
 
 
 def explain_whole_wait(
@@ -61,11 +80,11 @@ def explain_whole_wait(
     known: State = INITIAL,
 ) -> Waited:
     """`explain --wait`: the wait up to the moment, split by reason."""
-    history, subject = _find_accepted(store, name, moment, partition, known)
+    history, subject = find_accepted(store, name, moment, partition, known)
     wait = split_wait(history, subject)
     split = describe_split(wait)
     return Waited(
-        *context_of(history, subject, moment).fields,
+        *_context(history, subject, moment).fields,
         kind="ask" if isinstance(subject, AskLifecycle) else "application",
         name=subject.key if isinstance(subject, AskLifecycle) else subject.name,
         summary=wait_summary(subject.title, wait.outcome, split, history.state.mode),
@@ -76,16 +95,46 @@ def explain_whole_wait(
     )
 
 
-def _find_accepted(
-    store: EventStore, name: str, moment: Moment, partition: str | None, known: State
-) -> tuple[History, AskLifecycle | AppLifecycle]:
-    history, subject = find_subject(store, name, moment, partition, known)
-    if isinstance(subject, ev.CommandRejected):
-        raise InputError(f"{name} never waited, since it was rejected: {one_line(subject.reason)}")
-    return history, subject
+def explain_eta(
+    store: EventStore,
+    name: str,
+    moment: Moment,
+    partition: str | None = None,
+    known: State = INITIAL,
+) -> Eta:
+    """`explain --eta`. A moment inside a batch stands for that batch's end."""
+    if moment.seq:
+        moment = moment._replace(seq=next(batch_ends(store, moment.seq - 1, None), moment.seq))
+    history, subject = find_accepted(store, name, moment, partition, known)
+    answer = Eta(
+        *_context(history, subject, moment).fields,
+        kind="ask" if isinstance(subject, AskLifecycle) else "application",
+        name=subject.key if isinstance(subject, AskLifecycle) else subject.name,
+        summary=f"{subject.title} has not started, and does not wait.",
+        outcome="not_waiting",
+        starts_at=None,
+        node=None,
+        waits_for=[],
+        assumptions=[],
+    )
+    if placed := subject.placed:
+        line, at = f"{subject.title} started at {format_time(placed.at)}.", to_datetime(placed.at)
+        return replace(answer, summary=line, outcome="started", starts_at=at, node=placed.node)
+    if not (subject.wait if isinstance(subject, AskLifecycle) else subject.groups):
+        return answer
+    found = forecast(history.state, history.partition, history.now, *app_and_key(subject))
+    return replace(
+        answer,
+        summary=forecast_summary(subject.title, found, history.now),
+        outcome=found.outcome,
+        starts_at=datetime_or_none(found.at),
+        node=found.nodes[-1] if found.outcome == "starts" else None,
+        waits_for=list(map(describe_end, found.ends)),
+        assumptions=list(assumptions(history, found)),
+    )
 
 
-def context_of(history: History, subject: Subject, moment: Moment) -> Context:
+def _context(history: History, subject: Subject, moment: Moment) -> Context:
     store, state = history.store, history.state
     basis = provenance(store, state, history.now)
     if state.origin.last_gap and not isinstance(subject, ev.CommandRejected):
@@ -93,84 +142,3 @@ def context_of(history: History, subject: Subject, moment: Moment) -> Context:
         end = subject.end if isinstance(subject, AskLifecycle) else None
         basis = provenance(store, arrival, arrival.at, end.seq if end else state.seq)
     return Context(state.seq, history.now, history.partition, moment.ending, state.mode, basis)
-
-
-def find_subject(
-    store: EventStore, name: str, moment: Moment, partition: str | None, known: State
-) -> tuple[History, Subject]:
-    """What is in the state comes before what has left it, and an ask before an application."""
-    state = state_at(store, moment.seq, known)
-    now = time_of(store, moment, state)
-    histories = _histories(store, state, partition, now)
-    if not any(name in each.cluster.asks or name in each.cluster.apps for each in histories):
-        name = ask_key(store, name, partition, state.seq)
-    for history in histories:
-        if ask := history.cluster.asks.get(name):
-            return history, live_ask(history, ask)
-        if app := history.cluster.apps.get(name):
-            return history, live_app(history, app)
-    stops: list[ev.StopReported] = []  # the cause of an end may be reported after it
-    types = (*_ARRIVALS, "stop_reported")
-    for event in store.events(0, state.seq, types=types, containing=[quoted(name)], reverse=True):
-        if isinstance(event, ev.StopReported):
-            stops.insert(0, event)
-        elif arrival := next(_arrivals([event], name, partition), None):
-            history = History(store, state, arrival.partition, now)
-            if isinstance(arrival, ev.AppSubmitted):
-                return history, ended_app(history, arrival)
-            own = [s for s in stops if (s.key, s.partition) == (name, arrival.partition)]
-            return history, ended_ask(history, arrival, own)
-    for refusal in _refusals(store, state.seq, name, partition):
-        return History(store, state, min(partitions_of(refusal)), now), refusal
-    raise _not_found(store, state, name, partition)
-
-
-def _histories(store: EventStore, state: State, partition: str | None, now: int) -> list[History]:
-    """Without a partition, `default` is searched first and then the others."""
-    if partition not in state.partitions:
-        check_partition(store, partition)
-    names = sorted(state.partitions, key=lambda name: (name != DEFAULT_PARTITION, name))
-    return [History(store, state, name, now) for name in names if partition in (None, name)]
-
-
-def _arrivals(
-    events: Iterable[ev.Event], name: str, partition: str | None
-) -> Iterator[ev.AskAdded | ev.AppSubmitted]:
-    for event in cast(Iterator[ev.AskAdded | ev.AppSubmitted], events):
-        own = event.key if isinstance(event, ev.AskAdded) else event.app
-        if own == name and partition in (None, event.partition):
-            yield event
-
-
-def _refusals(
-    store: EventStore, upto: int, name: str, partition: str | None
-) -> Iterator[ev.CommandRejected]:
-    """The latest first."""
-    found = store.events(
-        0, upto, types=["command_rejected"], containing=[quoted(name)], reverse=True
-    )
-    for event in cast(Iterator[ev.CommandRejected], found):
-        field = _NAME_FIELDS.get(str(event.command.get("op")), "")
-        if event.command.get(field) == name and partition in (None, *partitions_of(event)):
-            yield event
-
-
-def _not_found(store: EventStore, state: State, name: str, partition: str | None) -> InputError:
-    later = store.events(state.seq, types=_ARRIVALS, containing=[quoted(name)])
-    if event := next(_arrivals(later, name, partition), None):
-        return InputError(
-            f"{name} is not there yet at event {state.seq}: "
-            f"it arrives with event {event.seq}, at {format_time(event.at)}"
-        )
-    for cluster in state.partitions.values():
-        for kind, names in (
-            ("queue", cluster.queues),
-            ("node", cluster.nodes),
-            ("user", cluster.trackers.users),
-            ("foreign allocation", cluster.partition.foreign),
-        ):
-            if name in names:
-                return InputError(f"{name} is a {kind}, not an ask or application; try `story`")
-    known = recent_names(store, ["ask", "app"], state.seq) - {name}
-    where = f" in partition {partition}" if partition and len(state.partitions) > 1 else ""
-    return UnknownName(f"ask or application{where} named", name, known)

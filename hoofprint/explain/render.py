@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from hoofprint.domain.lifecycle import Mode
 from hoofprint.domain.settings import DEFAULT_PARTITION
 from hoofprint.domain.time import SECOND, from_datetime
-from hoofprint.explain.answers import About, AskEnd, Explanation, Victim, Waited, WaitingAsks
+from hoofprint.explain.answers import About, AskEnd, Eta, Explanation, Victim, Waited, WaitingAsks
 from hoofprint.output.narration.phrases import elapsed
 from hoofprint.output.text import count, plain, some
 from hoofprint.output.units import clock, format_time, zone_name
@@ -14,8 +14,18 @@ from hoofprint.query.moments import ending_sentence
 _SHOWN = 10
 
 
-def answer_text(answer: Explanation | Waited) -> str:
+def answer_text(answer: Explanation | Waited | Eta) -> str:
+    if isinstance(answer, Eta):
+        return eta_text(answer)
     return wait_text(answer) if isinstance(answer, Waited) else explanation_text(answer)
+
+
+def eta_text(answer: Eta) -> str:
+    lines = _opening(answer)
+    if ends := answer.waits_for:
+        lines.append(f"It waits for the end of {count(len(ends), 'allocation')}:")
+        lines += _last([end.message for end in ends])
+    return "\n".join(map(plain, [*lines, *answer.assumptions]))
 
 
 def wait_text(answer: Waited) -> str:
@@ -45,6 +55,8 @@ def _opening(answer: About) -> list[str]:
 
 def explanation_text(answer: Explanation) -> str:
     lines = [*_opening(answer), answer.message]
+    if answer.warning and not answer.warning.victims:  # or else the summary has it
+        lines.append(f"Warning: {answer.warning.message}.")
     if answer.state == "rejected":
         lines += _indented(answer.reasons[0].message.split("\n"))
     else:
@@ -112,9 +124,13 @@ def _wait_lines(waiting: Explanation | WaitingAsks, mode: Mode) -> Iterator[str]
 def _victims(heading: str, victims: list[Victim]) -> Iterator[str]:
     if victims:
         yield f"{heading} {count(len(victims), 'allocation')}:"
-        yield from _indented(victim.summary for victim in victims[-_SHOWN:])
-        if len(victims) > _SHOWN:
-            yield f"  (the last {_SHOWN}; --json has them all)"
+        yield from _last([victim.summary for victim in victims])
+
+
+def _last(lines: list[str]) -> Iterator[str]:
+    yield from _indented(lines[-_SHOWN:])
+    if len(lines) > _SHOWN:
+        yield f"  (the last {_SHOWN}; --json has them all)"
 
 
 def _indented(lines: Iterable[str], width: int = 2) -> Iterator[str]:

@@ -25,6 +25,7 @@ from hoofprint.explain.reasons import (
     first_reason,
     held_until,
 )
+from hoofprint.explain.subjects import app_and_key
 from hoofprint.explain.survey import likeness
 from hoofprint.projections.state import Cluster, State
 from hoofprint.projections.workload import Ask
@@ -97,8 +98,7 @@ def _ending(history: History, subject: AskLifecycle | AppLifecycle) -> tuple[int
 class _Splitter:
     def __init__(self, history: History, subject: AskLifecycle | AppLifecycle) -> None:
         self._history = history
-        self._app = subject.app if isinstance(subject, AskLifecycle) else subject.name
-        self._key = subject.key if isinstance(subject, AskLifecycle) else None
+        self._app, self._key = app_and_key(subject)
         self._own_settings = [PARTITION, *lineage(subject.queue)]
         self._unlike: list[str] | None = None  # one key for each kind of waiting ask
         self._nodes = TrackedNodes()

@@ -1,6 +1,7 @@
 """The reasons of many waiting asks at one moment, found once for all that are alike."""
 
 from collections.abc import Hashable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from hoofprint.explain.node_samples import ExtremeNodes
@@ -46,3 +47,25 @@ def likeness(situation: Situation, ask: Ask) -> Hashable:
         ask.not_before,
         held_until(ask, situation.mode),
     )
+
+
+@dataclass
+class Waiting:
+    asks: int
+    never: int  # how many of them can never run as configured
+    since: int  # when the oldest arrived
+
+
+def count_waiting(situation: Situation) -> dict[tuple[str, str], Waiting]:
+    """By leaf queue and the code of the first reason."""
+    cluster, survey = situation.cluster, Survey(situation)
+    counts: dict[tuple[str, str], Waiting] = {}
+    for ask in cluster.asks.values():
+        if ask.state != "allocated":
+            reasons, never = survey.of(ask)
+            key = cluster.apps[ask.app].queue, reasons[0].code
+            waiting = counts.setdefault(key, Waiting(0, 0, ask.at))
+            waiting.asks += 1
+            waiting.never += never
+            waiting.since = min(waiting.since, ask.at)
+    return counts

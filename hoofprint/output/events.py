@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, Self
@@ -12,7 +12,7 @@ import msgspec
 from msgspec.structs import asdict
 
 from hoofprint.domain.codec import decode
-from hoofprint.domain.events import Event
+from hoofprint.domain.events import Configured, Event
 from hoofprint.domain.settings import DEFAULT_PARTITION
 from hoofprint.domain.time import format_instant, from_datetime
 from hoofprint.output.narration import describe
@@ -91,7 +91,11 @@ class EventLines:
 
 
 class EventPrinter:
-    def __init__(self, last_seq: int, *, as_json: bool = False) -> None:
+    def __init__(
+        self, last_seq: int, notes: Callable[[Configured], Iterable[str]], *, as_json: bool = False
+    ) -> None:
+        """`notes` gives the lines that go under a configuration."""
+        self._notes = notes
         self._lines = EventLines(last_seq)
         self._as_json = as_json
         self.printed = 0
@@ -102,5 +106,7 @@ class EventPrinter:
             if not (self.printed or self._as_json):
                 click.secho(self._lines.header, bold=True)
             sys.stdout.write(f"{line(event)}\n")  # `click.echo` would flush each line
+            if type(event) is Configured and not self._as_json:
+                sys.stdout.writelines(f"{self._lines.margin}  {n}\n" for n in self._notes(event))
             self.printed += 1
         sys.stdout.flush()

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec.json import schema_components
 
 from hoofprint.domain.codec import EVENT_TYPES
-from hoofprint.explain.answers import Explanation, Waited
+from hoofprint.explain.answers import Eta, Explanation, Waited
 from hoofprint.output.events import INSTANTS
 from hoofprint.timetravel.answers import State
 
@@ -23,7 +23,7 @@ def responds_with(name: str) -> dict[int | str, Schema]:
 
 def components() -> dict[str, Schema]:
     _, schemas = schema_components(
-        [State, Explanation, Waited, *EVENT_TYPES.values()], ref_template=_REFERENCE
+        [State, Explanation, Waited, Eta, *EVENT_TYPES.values()], ref_template=_REFERENCE
     )
     for kind in EVENT_TYPES.values():
         _show_times(schemas[kind.__name__])

@@ -1,6 +1,7 @@
 """Looking at the log and the state."""
 
 import re
+from functools import partial
 from typing import Any
 
 import click
@@ -99,7 +100,7 @@ def log(
     from hoofprint.query.moments import find_period
     from hoofprint.query.render import note_provenance
     from hoofprint.query.search import EventFilter
-    from hoofprint.timetravel.log import follow_events, list_events
+    from hoofprint.timetravel.log import configuration_notes, follow_events, list_events
     from hoofprint.timetravel.provenance import provenance_between
 
     if follow and end is not None:
@@ -107,7 +108,7 @@ def log(
     wanted = EventFilter(types=[name.lower() for name in types], **names)
     with open_store(db) as store:
         period = find_period(store, start, end)
-        printer = EventPrinter(period.upto, as_json=as_json)
+        printer = EventPrinter(period.upto, partial(configuration_notes, store), as_json=as_json)
         if basis := provenance_between(store, period.after, period.upto):
             note_provenance(basis, err=True)
         if follow:

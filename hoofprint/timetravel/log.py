@@ -5,14 +5,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
 
+from hoofprint.configuration.changes import change_phrases, settings_changes
+from hoofprint.configuration.revisions import configuration_at
 from hoofprint.domain.errors import HoofprintError
-from hoofprint.domain.events import Event
+from hoofprint.domain.events import Configured, Event
+from hoofprint.domain.settings import DEFAULT_PARTITION
 from hoofprint.eventstore import EventStore
+from hoofprint.output.text import plain
 from hoofprint.query.moments import Period, find_moment
 from hoofprint.query.names import check_partition
 from hoofprint.query.search import EventFilter, check_names, find_events, pod_keys, with_ask_key
 
 _POLL_S = 0.2
+_NOTES = 20
 
 
 def list_events(
@@ -25,6 +30,27 @@ def list_events(
     if not (first := list(islice(events, 1))):
         check_names(store, wanted)
     return chain(first, events)
+
+
+def configuration_notes(store: EventStore, event: Configured) -> list[str]:
+    """What it changed, a line for each queue; nothing for the first."""
+    previous = configuration_at(store, event.seq - 1)
+    if previous is None:
+        return []
+    before, after, lines = previous.partitions, event.partitions, []
+    for name in sorted(before.keys() | after.keys()):
+        if name in before and name in after:
+            where = "" if name == DEFAULT_PARTITION else f"[{plain(name)}] "
+            lines += [
+                where + p for p in change_phrases(settings_changes(before[name], after[name]))
+            ]
+        else:
+            lines.append(f"partition {plain(name)} is {'new' if name in after else 'gone'}")
+    if len(lines) > _NOTES:
+        lines[_NOTES:] = [
+            f"and {len(lines) - _NOTES:,} more; `diff {event.seq - 1} {event.seq}` has them"
+        ]
+    return lines or ["no setting changed"]
 
 
 def follow_events(

@@ -3,7 +3,7 @@
 from hoofprint.domain import events as ev
 from hoofprint.domain.quantities import format_resources
 from hoofprint.domain.time import format_duration, to_datetime
-from hoofprint.explain.answers import PreemptionOutlook, Victim
+from hoofprint.explain.answers import Cause, PreemptionOutlook, Victim
 from hoofprint.explain.preemption import PreemptionCheck, Spared
 from hoofprint.output.documents import datetime_or_none
 from hoofprint.output.text import count, some
@@ -81,7 +81,7 @@ def _spared(spared: Spared, check: PreemptionCheck) -> str:
     return f"{total} {rule}: {some(list(spared.queues), most=3)}"
 
 
-def describe_victim(mark: ev.VictimMarked) -> Victim:
+def describe_victim(mark: ev.VictimMarked, cause: Cause | None = None) -> Victim:
     """One victim, with the evidence that its event holds."""
     by, claimant, when = mark.preemptor, mark.claimant, format_time(mark.at)
     details = [_figures(claimant)]
@@ -91,8 +91,8 @@ def describe_victim(mark: ev.VictimMarked) -> Victim:
     elif by is None:
         culprit = f"the max of {claimant.queue}"
         rule = f"{claimant.queue} stayed over its max past its quota.preemption.delay"
-        if mark.quota_change:
-            details.append(f"event {mark.quota_change} put it over")
+        if cause:
+            details.append(f"what put it over: {cause.message}")
     else:
         culprit = f"{by.key} of {by.app} ({by.user} in {by.queue})"
         need = f"{by.key} asked for {format_resources(by.resources)} at priority {by.priority}"
@@ -112,7 +112,7 @@ def describe_victim(mark: ev.VictimMarked) -> Victim:
         details=[f"rule {mark.kind}: {rule}", *details],
         summary=f"{mark.key} of {mark.app} ({mark.user} in {mark.queue}), {amount} on "
         f"{mark.node}, at {when} (event {mark.seq}), by {by.key if by else culprit}, "
-        f"rule {mark.kind}",
+        f"rule {mark.kind}{f', as {cause.message}' if cause else ''}",
         seq=mark.seq,
         at=to_datetime(mark.at),
         key=mark.key,
@@ -123,6 +123,7 @@ def describe_victim(mark: ev.VictimMarked) -> Victim:
         by=by,
         claimant=claimant,
         donor=mark.donor,
+        cause=cause,
     )
 
 

@@ -37,6 +37,8 @@ def summary(answer: Explanation) -> str:
     waited = "without waiting"
     if answer.wait:
         waited = f"after waiting {answer.wait.message}{_whose_reasons(answer.mode)}"
+    if answer.warning and answer.warning.victims:
+        return f"Warning for {name}: {answer.warning.message}. It started {waited}."
     if fate := _fate(answer):
         return f"{name} {fate}." + (f" It had started {waited}." if answer.wait else "")
     if not answer.placed:
