@@ -1,6 +1,7 @@
 """The one thread that writes the log, and the heartbeat that keeps its right to."""
 
 import logging
+import math
 import threading
 import time
 from collections import deque
@@ -23,6 +24,7 @@ STUCK_S = 10
 MAX_CLOCK_SKEW = MINUTE
 MAX_WAITING_COMMANDS = 200_000
 _COMMANDS_PER_SHARED_COMMIT = 2000
+COMMIT_BUCKETS_S = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, math.inf)
 
 _log = logging.getLogger(__name__)
 
@@ -52,9 +54,22 @@ class Committed(NamedTuple):
     outcomes: list[Outcome]
 
 
+class CommitTimes(NamedTuple):
+    """How long orders took from their receipt to their commit."""
+
+    within: tuple[int, ...] = (0,) * len(COMMIT_BUCKETS_S)  # how many were within each bucket
+    total_s: float = 0
+
+    def after(self, seconds: float) -> "CommitTimes":
+        buckets = zip(self.within, COMMIT_BUCKETS_S, strict=True)
+        within = tuple(count + (seconds <= most) for count, most in buckets)
+        return CommitTimes(within, self.total_s + seconds)
+
+
 class _Order(NamedTuple):
     commands: Sequence[Command]
     answer: Future[Any]
+    received: float
     job: Callable[[Engine], object] | None = None  # in place of commands
 
 
@@ -73,6 +88,7 @@ class Writer:
         self.input_trouble: Callable[[], str | None] = lambda: None  # of a leader's adapter
         self.term = 0  # grows when the role changes, or the log changes by another hand
         self.clock = clock
+        self.commit_times = CommitTimes()
         self._store = store
         self._engine = Engine(store, actor, clock)
         self._busy_since: float | None = None  # while the writer's thread is not waiting
@@ -115,14 +131,14 @@ class Writer:
         return clock_trouble(self._engine.state.at, self.clock())
 
     def submit(self, commands: Sequence[Command]) -> Future[Committed]:
-        return self._enqueue(_Order(commands, Future()))
+        return self._enqueue(_Order(commands, Future(), time.monotonic()))
 
     def run(self, job: Callable[[Engine], T]) -> Future[T]:
         """For commands that depend on the state. The job stages them, on the writer's thread.
 
         Its result is given after the commit.
         """
-        return self._enqueue(_Order((), Future(), job))
+        return self._enqueue(_Order((), Future(), time.monotonic(), job))
 
     def _enqueue(self, order: _Order) -> Future[Any]:
         with self._news:
@@ -214,13 +230,15 @@ class Writer:
             _refuse(orders, self.status, tried=True)
             return
         outcomes = iter(result.outcomes)
-        for commands, answer, _ in orders:
+        for commands, answer, received, _ in orders:
+            self.commit_times = self.commit_times.after(time.monotonic() - received)
             answer.set_result(Committed(result.upto, list(islice(outcomes, len(commands)))))
 
     def _run_job(self, job: Callable[[Engine], object], order: _Order) -> None:
         if self.status != _LEADER:
             _refuse([order], self.status, tried=False)
             return
+        before = self._engine.state.seq
         try:
             result = job(self._engine)
             self._engine.commit()
@@ -228,6 +246,8 @@ class Writer:
             self._become(_status_after(error))
             _refuse([order], self.status, tried=True)
         else:
+            if self._engine.state.seq != before:
+                self.commit_times = self.commit_times.after(time.monotonic() - order.received)
             order.answer.set_result(result)
 
     def _fire_deadlines(self) -> float | None:
