@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from hoofprint.domain import events as ev
 from hoofprint.domain.time import to_datetime
-from hoofprint.engine.replay import state_at
+from hoofprint.engine.replay import nearest_snapshot
 from hoofprint.eventstore import EventStore
 from hoofprint.explain.answers import Eta, Explanation, Victim, Waited
 from hoofprint.explain.applications import AppLifecycle
@@ -138,7 +138,10 @@ def _context(history: History, subject: Subject, moment: Moment) -> Context:
     store, state = history.store, history.state
     basis = provenance(store, state, history.now)
     if state.origin.last_gap and not isinstance(subject, ev.CommandRejected):
-        arrival = state_at(store, subject.seq)
-        end = subject.end if isinstance(subject, AskLifecycle) else None
-        basis = provenance(store, arrival, arrival.at, end.seq if end else state.seq)
+        if isinstance(subject, AskLifecycle):
+            start, end = subject.arrived, subject.end.at if subject.end else None
+        else:
+            start, end = subject.submitted, subject.ended
+        upto = state.seq if end is None else min(state.seq, store.seq_at(end))
+        basis = provenance(store, nearest_snapshot(store, subject.seq), start, upto)
     return Context(state.seq, history.now, history.partition, moment.ending, state.mode, basis)

@@ -76,9 +76,9 @@ class NodeJudge:
         return verdict, usable and fits(ask.resources, node.available)
 
 
-def filter_nodes(cluster: Cluster, ask: Ask, among: Iterable[Node]) -> FilterResults:
+def filter_nodes(cluster: Cluster, ask: Ask, among: Iterable[Node] | None = None) -> FilterResults:
     results, judge = FilterResults({}, {}, {}), NodeJudge(cluster, ask)
-    for node in among:
+    for node in cluster.nodes.values() if among is None else among:
         verdict, has_room = judge.verdict(node)
         results.nodes.setdefault(verdict, []).append(node)
         if has_room:

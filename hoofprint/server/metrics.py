@@ -6,10 +6,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from prometheus_client import Metric, generate_latest
+from prometheus_client.core import HistogramMetricFamily
 from prometheus_client.registry import Collector
+from prometheus_client.utils import floatToGoString
 
 from hoofprint.domain.settings import DEFAULT_PARTITION
 from hoofprint.domain.time import SECOND
+from hoofprint.engine.writer import COMMIT_BUCKETS_S, CommitTimes
+from hoofprint.explain.reasons import Situation
+from hoofprint.explain.survey import count_waiting
 from hoofprint.projections.queues import Queue
 from hoofprint.projections.state import Cluster, State
 from hoofprint.server.dashboard_history import FINAL_STATES, DashboardHistory, PartitionHistory
@@ -25,19 +30,26 @@ _FINAL = {state: state for state in FINAL_STATES}
 _RANGES = ("[0,10%]", *(f"({low}%,{low + 10}%]" for low in range(10, 100, 10)))
 
 
-def exposition(state: State, history: DashboardHistory | None) -> bytes:
+def exposition(
+    state: State,
+    history: DashboardHistory | None,
+    now: int | None = None,
+    commits: CommitTimes | None = None,
+) -> bytes:
     """Without a `history`, all that counts from the log's start is left out.
 
     Prometheus bears a gap in a counter. A value that is too low it would take for a reset, and
-    the true one after it for a burst of work.
+    the true one after it for a burst of work. The length of waits needs `now`.
     """
-    return generate_latest(_Scrape(state, history))
+    return generate_latest(_Scrape(state, history, now, commits))
 
 
 @dataclass(frozen=True)
 class _Scrape(Collector):
     state: State
     history: DashboardHistory | None
+    now: int | None
+    commits: CommitTimes | None
 
     def collect(self) -> Iterator[Metric]:
         clusters = list(self.state.partitions.values())
@@ -46,6 +58,9 @@ class _Scrape(Collector):
         yield from _application_metrics(clusters, totals)
         yield from _node_metrics(clusters, totals)
         yield from _log_metrics(self.state, totals)
+        yield from _wait_metrics(self.state, self.now)
+        if self.commits:
+            yield _commit_metric(self.commits)
 
 
 def _counts(totals: Totals, **keys: str) -> dict[str, int]:
@@ -67,14 +82,18 @@ def _by(label: str, values: Mapping[str, int], shared: Labels | None = None) -> 
     return [({**(shared or {}), label: key.lower()}, value) for key, value in values.items()]
 
 
+def _partition_label(name: str) -> Labels:
+    """YuniKorn has no such label, and its partitions overwrite each other's series."""
+    return {} if name == DEFAULT_PARTITION else {"partition": name}
+
+
 def _queue_metrics(state: State, history: DashboardHistory | None) -> Iterator[Metric]:
     resources: list[tuple[Labels, float]] = []
     applications: list[tuple[Labels, float]] = []
     ended: list[tuple[Labels, float]] = []
     for name, cluster in sorted(state.partitions.items()):
         past = history.partitions[name] if history else PartitionHistory()
-        # YuniKorn has no such label, and its partitions overwrite each other's series.
-        partition = {} if name == DEFAULT_PARTITION else {"partition": name}
+        partition = _partition_label(name)
         leaves = set(past.ended)  # with those that are gone
         for path, queue in sorted(cluster.queues.items()):
             labels = {**partition, "queue": path}
@@ -192,4 +211,34 @@ def _log_metrics(state: State, totals: Totals) -> Iterator[Metric]:
         "hoofprint_log_last_event_timestamp_seconds",
         "The time of the last event.",
         [({}, state.at / SECOND)],
+    )
+
+
+def _wait_metrics(state: State, now: int | None) -> Iterator[Metric]:
+    asks: list[tuple[Labels, float]] = []
+    oldest: list[tuple[Labels, float]] = []
+    never: list[tuple[Labels, float]] = []
+    time = max(state.at, now or 0)
+    for name in sorted(state.partitions):
+        for (queue, code), waiting in sorted(
+            count_waiting(Situation.of(state, name, time)).items()
+        ):
+            labels = {**_partition_label(name), "queue": queue, "reason": code}
+            asks.append((labels, waiting.asks))
+            oldest.append((labels, (time - waiting.since) / SECOND))
+            never.append((labels, waiting.never))
+    yield _metric("gauge", "hoofprint_waiting_asks", "Asks that wait, by their first reason.", asks)
+    meaning = "Those of them that can never run as things are configured."
+    yield _metric("gauge", "hoofprint_never_runnable_asks", meaning, never)
+    if now is not None:
+        meaning = "How long the oldest of them has waited."
+        yield _metric("gauge", "hoofprint_oldest_wait_seconds", meaning, oldest)
+
+
+def _commit_metric(commits: CommitTimes) -> Metric:
+    return HistogramMetricFamily(
+        "hoofprint_commit_latency_seconds",
+        "From the receipt of commands to their commit, on this server since it started.",
+        buckets=list(zip(map(floatToGoString, COMMIT_BUCKETS_S), commits.within, strict=True)),
+        sum_value=commits.total_s,
     )

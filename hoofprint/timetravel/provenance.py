@@ -2,7 +2,7 @@
 
 from msgspec import UNSET, UnsetType
 
-from hoofprint.engine.replay import state_at
+from hoofprint.engine.replay import nearest_snapshot
 from hoofprint.eventstore import EventStore
 from hoofprint.projections.state import State
 from hoofprint.query.provenance import Provenance, provenance
@@ -20,6 +20,6 @@ def provenance_at(store: EventStore, state: State) -> Noted:
 
 
 def provenance_between(store: EventStore, after: int, upto: int) -> Noted:
-    """Of the events with `after < seq <= upto`."""
-    before, first = state_at(store, after), store.row(after + 1)
-    return noted(provenance(store, before, first.at if first else before.at, upto))
+    """Of the events with `after < seq <= upto`. It replays none, so they need not be legal."""
+    before, first = nearest_snapshot(store, after), store.row(after + 1)
+    return noted(provenance(store, before, first.at if first else store.head().at, upto))

@@ -3,8 +3,13 @@ import threading
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from hoofprint.domain.time import SECOND
+from hoofprint.engine.replay import state_at
+from hoofprint.engine.writer import CommitTimes
 from hoofprint.server import dashboard_history
-from hoofprint.server.metrics import tenth
+from hoofprint.server.metrics import exposition, tenth
+from tests import sending
+from tests.explain.explaining import leaf, log_of, queues
 from tests.programs import find_program
 from tests.server.servers import PATIENCE_S, eventually
 from tests.server.yunikorn.history import COMMANDS, CONFIG, START, Site, ask, at
@@ -159,3 +164,25 @@ def test_promtool_parses_them_and_objects_only_to_names_of_yunikorn():
         f'yunikorn_scheduler_{name}_total non-counter metrics should not have "_total" suffix'
         for name in ("application", *gauges)
     )
+
+
+def test_waits_by_queue_and_reason():
+    store = log_of(
+        sending.at(0, queues(leaf("a", most=4), leaf("b")), sending.node("n1", 8)),
+        sending.at(1, sending.app("x"), sending.app("y", "root.b"), sending.ask("x", "runs", 4)),
+        sending.at(10, sending.ask("x", "next", 2), sending.ask("y", "large", 6)),
+        sending.at(30, sending.ask("x", "too-large", 5), sending.ask("x", "last", 2)),
+    )
+    commits = CommitTimes().after(0.003).after(0.2)
+    text = exposition(state_at(store, store.head().seq), None, 100 * SECOND, commits).decode()
+    for line in (
+        'waiting_asks{queue="root.a",reason="queue_max"} 3.0',
+        'waiting_asks{queue="root.b",reason="cluster_full"} 1.0',
+        'never_runnable_asks{queue="root.a",reason="queue_max"} 1.0',
+        'never_runnable_asks{queue="root.b",reason="cluster_full"} 0.0',
+        'oldest_wait_seconds{queue="root.a",reason="queue_max"} 90.0',
+        'commit_latency_seconds_bucket{le="0.0025"} 0.0',
+        'commit_latency_seconds_bucket{le="0.1"} 1.0',
+        "commit_latency_seconds_count 2.0",
+    ):
+        assert f"hoofprint_{line}" in text.splitlines()
