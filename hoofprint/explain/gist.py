@@ -51,7 +51,11 @@ def gists(
         reasons, never = survey.of(ask)
         # A parked ask is never tried, so no limit is what holds it back.
         first = next((reason for reason in reasons if reason.code == "parked"), reasons[0])
-        message = plain(f"{first.code}: {short_reason(ask, first)}")
+        # Each filter may rule out other nodes, so none of them is the whole reason.
+        told = (
+            [r for r in reasons if isinstance(r, NoNode)] if isinstance(first, NoNode) else [first]
+        )
+        message = plain("; ".join(f"{r.code}: {_short_reason(ask, r)}" for r in told))
         yield Gist(first.code, message, never, _node_could_help(ask, reasons))
 
 
@@ -64,7 +68,7 @@ def _node_could_help(ask: Ask, reasons: list[Reason]) -> bool:
     return not ask.required_node and bool(obstacles) and all(map(lacks_room, obstacles))
 
 
-def short_reason(ask: Ask, reason: Reason) -> str:
+def _short_reason(ask: Ask, reason: Reason) -> str:
     if isinstance(reason, NoHeadroom):
         how = "is too small" if reason.never else "has too little left"
         return f"{reason.title} {how} ({', '.join(reason.asked)})"
