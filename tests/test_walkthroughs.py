@@ -17,7 +17,7 @@ from tests.checkout import ROOT
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 PAGES = [
     *("auditor", "operator", "tester"),
-    *("accounting", "commands", "configuration", "history", "simulation", "whatif"),
+    *("accounting", "commands", "configuration", "history", "simulation", "whatif", "proofs"),
 ]
 
 

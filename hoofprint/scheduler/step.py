@@ -3,9 +3,17 @@
 from collections.abc import Iterator
 from typing import cast
 
+from hoofprint.domain.resources import within
+from hoofprint.domain.settings import ROOT
 from hoofprint.projections.workload import Ask
 from hoofprint.scheduler import reservations
-from hoofprint.scheduler.cache.entries import OWN_NODE, TIME_OUT, AskProfile, ReservationEntry
+from hoofprint.scheduler.cache.entries import (
+    OWN_NODE,
+    TIME_OUT,
+    AskProfile,
+    LeastNeed,
+    ReservationEntry,
+)
 from hoofprint.scheduler.cache.scheduler_cache import SchedulerCache
 from hoofprint.scheduler.cache.scheduling_queue import E, EquivalenceClass, SchedulingQueue
 from hoofprint.scheduler.cache.wake_keys import HEADROOM, LARGE_NODE, ROOM, WakeKey, wake_key_of
@@ -14,6 +22,8 @@ from hoofprint.scheduler.normal_pass import try_ask, visit_app
 from hoofprint.scheduler.preemption.attempts import attempts_of
 from hoofprint.scheduler.swaps import try_swap
 from hoofprint.scheduler.transaction import PartitionTransaction
+
+_FAILURES_BEFORE_SUMMARY = 16
 
 
 def step(txn: PartitionTransaction, cache: SchedulerCache) -> bool:
@@ -29,7 +39,7 @@ def step(txn: PartitionTransaction, cache: SchedulerCache) -> bool:
 def _classes(
     txn: PartitionTransaction, cache: SchedulerCache, queue: SchedulingQueue[E]
 ) -> Iterator[EquivalenceClass[E]]:
-    return queue.open_classes(cache.backlog.order.leaves(txn.cluster.queues))
+    return queue.open_classes(cache.backlog.order.leaves(txn.cluster.queues, queue.leaves))
 
 
 def _retry_reservations(txn: PartitionTransaction, cache: SchedulerCache) -> bool:
@@ -80,7 +90,13 @@ def _swap_placeholders(txn: PartitionTransaction, cache: SchedulerCache) -> bool
 
 def _normal_pass(txn: PartitionTransaction, cache: SchedulerCache) -> bool:
     queue = cache.backlog.normal
-    for alike in _classes(txn, cache, queue):
+    if queue.least_need and not _could_meet(txn, cache, queue.least_need):
+        return False
+    for failures, alike in enumerate(_classes(txn, cache, queue)):
+        if failures == _FAILURES_BEFORE_SUMMARY:
+            queue.find_least_need()
+            if queue.least_need and not _could_meet(txn, cache, queue.least_need):
+                return False
         workload = txn.cluster.workload
         ask = workload.asks[cache.backlog.key_of(alike.entries[0])]
         app, profile = workload.apps[ask.app], cast("AskProfile | None", alike.demand.key)
@@ -99,6 +115,14 @@ def _normal_pass(txn: PartitionTransaction, cache: SchedulerCache) -> bool:
         else:
             queue.sleep(alike, wake_key_of(blocker))
     return False
+
+
+def _could_meet(txn: PartitionTransaction, cache: SchedulerCache, need: LeastNeed) -> bool:
+    """One test that spares a try of every waiting size."""
+    root = txn.cluster.queues[ROOT]
+    return within(need.amount, root.max or {}, root.allocated) and cache.nodes.could_serve(
+        need.amount, by_reserving=need.may_reserve
+    )
 
 
 def _set_aside(

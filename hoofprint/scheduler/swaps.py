@@ -1,14 +1,13 @@
 """Swapping a real ask for a placeholder."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, TypedDict
 
 from hoofprint.domain import events as ev
 from hoofprint.domain.resources import fits
 from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.allocation import end_reservation
-from hoofprint.scheduler.filters import NodeSearch, first_failure, peer_test
-from hoofprint.scheduler.neighbours import Neighbours
+from hoofprint.scheduler.filters import NodeSearch, passes, peer_test, shape_of
 from hoofprint.scheduler.transaction import PartitionTransaction
 
 
@@ -19,33 +18,43 @@ def try_swap(
     nodes: NodeSearch,
 ) -> bool:
     """Start one swap among an application's real asks and held placeholders, each in order."""
-    fitting: list[tuple[Ask, Ask]] = []
-    for key in waiting:
+    keys, stuck = list(waiting), txn.must_move.as_of(txn.batch.seq)
+    for key in keys:
         ask = txn.cluster.workload.asks[key]
-        for placeholder_key in placeholders_of(ask):
-            placeholder = txn.cluster.workload.asks[placeholder_key]
-            if placeholder.releasing or placeholder.stopping:
-                continue
-            assert placeholder.node is not None
-            node = txn.cluster.nodes[placeholder.node]
-            if not fits(ask.resources, placeholder.resources):
-                txn.emit(
-                    ev.ReleaseDemanded(
-                        **txn.about_ask(placeholder, cause=ask.seq), node=node.name, why="too_small"
-                    )
-                )
-            elif node.schedulable and not first_failure(
-                node, Neighbours(txn.cluster, ask, [placeholder_key])
-            ):
-                _start(txn, ask, placeholder, node.name)
+        kind = ask.app, ask.task_group, shape_of(ask)
+        if kind not in stuck:
+            if _swap_in_place(txn, ask, _available(txn, placeholders_of(ask))):
                 return True
-            else:
-                fitting.append((ask, placeholder))
-    for ask, placeholder in fitting:
-        if not txn.cluster.asks[placeholder.key].releasing:
+            if ask.constraints.facts is None:  # otherwise the next swap may change its peers
+                stuck[kind] = True
+    for key in keys:
+        ask = txn.cluster.workload.asks[key]
+        for placeholder in _available(txn, placeholders_of(ask)):
             if target := nodes.first_fit(ask, peer_test(txn.cluster, ask, [placeholder.key])):
                 _start(txn, ask, placeholder, target.name)
+                txn.must_move.holds_until(txn.batch.seq)
             return target is not None
+    return False
+
+
+def _available(txn: PartitionTransaction, keys: Iterable[str]) -> Iterator[Ask]:
+    placeholders = (txn.cluster.workload.asks[key] for key in keys)
+    return (each for each in placeholders if not (each.releasing or each.stopping))
+
+
+def _swap_in_place(txn: PartitionTransaction, ask: Ask, placeholders: Iterable[Ask]) -> bool:
+    """With the first that suits. Those before it that are too small are released."""
+    for placeholder in placeholders:
+        assert placeholder.node is not None
+        node = txn.cluster.nodes[placeholder.node]
+        if not fits(ask.resources, placeholder.resources):
+            about = txn.about_ask(placeholder, cause=ask.seq)
+            txn.emit(ev.ReleaseDemanded(**about, node=node.name, why="too_small"))
+        elif node.schedulable and passes(node, ask):
+            suits_peers = peer_test(txn.cluster, ask, [placeholder.key])
+            if suits_peers is None or suits_peers(node):
+                _start(txn, ask, placeholder, node.name)
+                return True
     return False
 
 

@@ -5,7 +5,8 @@ Build an event from one of the headers here and its own fields, so that mypy che
 """
 
 from collections.abc import Hashable
-from typing import TypedDict
+from functools import cached_property
+from typing import Generic, TypedDict, TypeVar
 
 from msgspec.structs import replace
 
@@ -14,6 +15,8 @@ from hoofprint.domain.events import RULES_VERSION, Event, PartitionEvent
 from hoofprint.domain.resources import Resources
 from hoofprint.projections.state import Cluster, State, evolve, evolve_cluster
 from hoofprint.projections.workload import App, Ask, Series
+
+T = TypeVar("T")
 
 
 class Rejection(Exception):
@@ -57,6 +60,22 @@ class AskHeader(AppHeader):
 
 def app_fields(app: App) -> AppFields:
     return {"app": app.name, "queue": app.queue, "user": app.user, "group": app.group}
+
+
+class Memo(Generic[T]):
+    """Findings that spare repeated work. A new event drops them, unless `holds_until` follows."""
+
+    def __init__(self) -> None:
+        self._found: dict[Hashable, T] = {}
+        self._seq = 0
+
+    def as_of(self, seq: int) -> dict[Hashable, T]:
+        if seq != self._seq:
+            self._found, self._seq = {}, seq
+        return self._found
+
+    def holds_until(self, seq: int) -> None:
+        self._seq = seq
 
 
 class Batch:
@@ -118,8 +137,21 @@ class PartitionTransaction:
         self.unseen: list[PartitionEvent] = []  # by the scheduler's cache
         self.vacated: set[str] = set()  # queues that may be empty now
         self.repeated: set[Hashable] = set()  # series that have had their try in this batch
-        self.hopeless: set[Hashable] = set()  # kinds of ask that have just failed to preempt
-        self.hopeless_until = 0  # the last event; after any further one they may succeed
+
+    @cached_property
+    def hopeless(self) -> Memo[bool]:
+        """Kinds of ask that have just failed to preempt."""
+        return Memo()
+
+    @cached_property
+    def reach(self) -> Memo[list[Resources] | None]:
+        """The most room that such asks could make on each node, whatever their size."""
+        return Memo()
+
+    @cached_property
+    def must_move(self) -> Memo[bool]:
+        """Kinds of real ask that suit the node of none of their placeholders."""
+        return Memo()
 
     @property
     def observes(self) -> bool:

@@ -3,7 +3,6 @@
 from bisect import insort
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from heapq import merge
 
 from msgspec import Struct
 
@@ -64,10 +63,10 @@ class PendingAsks:
         self.touched: set[_Run | str] = set()  # runs and reserved keys to enqueue again
         self.position: _Position | None = None
 
-    def real_asks(self) -> Iterator[str]:
-        """Those that have a placeholder to swap with, in order."""
-        runs = [run.asks for run in self.runs.values() if run.group in self.idle]
-        return (rank.key for rank in (runs[0] if len(runs) == 1 else merge(*runs)))
+    def real_asks(self) -> list[str]:
+        """The first of each run that has a placeholder to swap with, in order."""
+        firsts = (run.asks[0] for run in self.runs.values() if run.group in self.idle)
+        return [rank.key for rank in sorted(firsts)]
 
     def placeholders_of(self, ask: Ask) -> Iterator[str]:
         return (key for _, key in self.idle[ask.task_group or ""])

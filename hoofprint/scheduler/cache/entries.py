@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from hoofprint.domain.resources import Resources
 from hoofprint.scheduler.filters import Shape
 from hoofprint.scheduler.ordering import AskRank, Rank
 
@@ -46,3 +47,24 @@ class AskProfile(Struct, frozen=True, gc=False):
     may_reserve: bool
     attempt_due: bool
     has_preempted: bool
+
+
+class LeastNeed(Struct, frozen=True, gc=False):
+    """What each of some asks needs at least. If the cluster lacks that, all of them fail."""
+
+    amount: Resources
+    may_reserve: bool
+
+    @classmethod
+    def of(cls, demand: object) -> "LeastNeed | None":
+        """None if the ask may act without an open node: by preempting, requiring or backing off."""
+        if not isinstance(demand, AskProfile) or demand.attempt_due:
+            return None
+        amounts, constraints = demand.shape
+        return None if constraints.required_node else cls(dict(amounts), demand.may_reserve)
+
+    def __and__(self, other: "LeastNeed") -> "LeastNeed":
+        amount = {kind: min(n, other.amount.get(kind, 0)) for kind, n in self.amount.items()}
+        return LeastNeed(
+            {k: n for k, n in amount.items() if n}, self.may_reserve or other.may_reserve
+        )

@@ -1,70 +1,77 @@
 """The open nodes in node order: the first that has room for an ask, and the best to reserve."""
 
-from bisect import insort
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from heapq import heappop, heappush
 
-from msgspec import Struct
-
+from hoofprint.domain.constraints import UNCONSTRAINED
+from hoofprint.domain.resources import Resources, fits
 from hoofprint.domain.settings import PartitionSettings
 from hoofprint.projections.nodes import Node
 from hoofprint.projections.peers import Peers
 from hoofprint.projections.workload import Ask
-from hoofprint.scheduler.cache.sorted_list import unsort
-from hoofprint.scheduler.filters import PeerTest, could_hold, has_room_for, is_open, shape_of
+from hoofprint.scheduler.cache.attribute_index import AttributeIndex
+from hoofprint.scheduler.cache.node_order import NodeEntry, NodeOrder
+from hoofprint.scheduler.filters import PeerTest, Shape, could_hold, has_room_for, is_open, shape_of
 from hoofprint.scheduler.ordering import NodeScorer, Rank, spare_rank
 
-_GLANCE = 8
 _MAX_SHORTLISTS = 256
-
-
-class _Entry(Struct, frozen=True, order=True, gc=False):
-    score: float
-    name: str
-    change: int  # the number of the change that made it
-    node: Node
 
 
 class NodeIndex:
     def __init__(self, settings: PartitionSettings) -> None:
         self._scorer = NodeScorer(settings)
-        self._order: list[_Entry] = []
-        self._open: dict[str, _Entry] = {}  # the latest change last
+        self._order = NodeOrder()
+        self._attributes = AttributeIndex()
+        self._open: dict[str, NodeEntry] = {}  # the latest change last
         self._changes = 0
-        # Per shape and question, a heap of the nodes that passed, and the last change it has seen.
-        self._shortlists: dict[Hashable, tuple[list[tuple[Rank, _Entry]], int]] = {}
+        # Per shape, a heap of the nodes that could hold it, and the last change that it has seen.
+        self._shortlists: dict[Shape, tuple[list[tuple[Rank, NodeEntry]], int]] = {}
         # By domain key, the nodes in suitable domains. It holds while no node or peer changes.
         self._suitable: dict[Hashable, list[Node]] = {}
         self._peers: Peers | None = None
 
     def update(self, name: str, node: Node | None) -> None:
         self._peers = None
+        self._attributes.update(name, node.traits if node else None)
         if known := self._open.get(name):
             if known.node is node:
                 return
-            unsort(self._order, self._open.pop(name))
+            self._order.remove(self._open.pop(name))
         if node and is_open(node):
             self._changes += 1
-            entry = self._open[name] = _Entry(self._scorer.score(node), name, self._changes, node)
-            insort(self._order, entry)
+            entry = self._open[name] = NodeEntry(
+                self._scorer.score(node), name, self._changes, node
+            )
+            self._order.add(entry)
 
     def first_fit(self, ask: Ask, suits_peers: PeerTest | None) -> Node | None:
-        if suits_peers:  # that can change while the node does not, so no shortlist holds
-            nodes = self._in_suitable_domains(suits_peers)
-            return next(
-                (n for n in nodes if has_room_for(n, ask) and suits_peers.can_share(n)), None
-            )
-        for entry in self._order[:_GLANCE]:
-            if has_room_for(entry.node, ask):
-                return entry.node
-        return self._best(ask, _if_it_has_room) if len(self._order) > _GLANCE else None
+        if (nodes := self._to_search(ask, suits_peers)) is None:
+            return self._order.first_fit(ask)
+        roomy = (node for node in nodes if has_room_for(node, ask))
+        return next(filter(suits_peers.can_share if suits_peers else None, roomy), None)
 
     def least_spare(self, ask: Ask, suits_peers: PeerTest | None) -> Node | None:
-        if suits_peers:
-            nodes = self._in_suitable_domains(suits_peers)
-            suitable = (n for n in nodes if could_hold(n, ask) and suits_peers.can_share(n))
-            return min(suitable, key=lambda node: spare_rank(node, ask), default=None)
-        return self._best(ask, _by_what_it_spares)
+        if (nodes := self._to_search(ask, suits_peers)) is None:
+            return self._least_spare_of_all(ask)
+        large = (node for node in nodes if could_hold(node, ask))
+        suitable = filter(suits_peers.can_share if suits_peers else None, large)
+        return min(suitable, key=lambda node: spare_rank(node, ask), default=None)
+
+    def could_serve(self, amount: Resources, *, by_reserving: bool) -> bool:
+        """Whether an open node has room for this, or the size, whatever the filters say."""
+        if by_reserving:
+            return any(fits(amount, entry.node.capacity) for entry in self._open.values())
+        return self._order.has_room(amount)
+
+    def _to_search(self, ask: Ask, suits_peers: PeerTest | None) -> Iterable[Node] | None:
+        """In order, those in suitable domains. None where the indexes over all nodes answer."""
+        if ask.constraints is UNCONSTRAINED:
+            return None
+        if (names := self._attributes.few_for(ask.constraints)) is not None:
+            few = (entry.node for entry in sorted(self._open[n] for n in names if n in self._open))
+            return filter(suits_peers.suits_domain if suits_peers else None, few)
+        # Peers can change while a node does not, so nothing that is kept by node holds for them.
+        return self._in_suitable_domains(suits_peers) if suits_peers else None
 
     def _in_suitable_domains(self, test: PeerTest) -> Iterator[Node]:
         """In order. One search that reaches the end serves the replicas that wait behind it."""
@@ -81,18 +88,18 @@ class NodeIndex:
                 yield entry.node
         self._suitable[key] = found
 
-    def _best(self, ask: Ask, rank_of: Callable[[Node, Ask], Rank | None]) -> Node | None:
-        """Looks only at the nodes that have changed since the same question was last asked."""
-        question = shape_of(ask), rank_of
-        heap, seen = self._shortlists.pop(question, ([], 0))
-        if len(heap) > 2 * len(self._order):  # mostly outdated entries
+    def _least_spare_of_all(self, ask: Ask) -> Node | None:
+        """Looks only at the nodes that have changed since an ask of this shape last came."""
+        shape = shape_of(ask)
+        heap, seen = self._shortlists.pop(shape, ([], 0))
+        if len(heap) > 2 * len(self._open):  # mostly outdated entries
             heap, seen = [], 0
         for entry in reversed(self._open.values()):
             if entry.change <= seen:
                 break
-            if (rank := rank_of(entry.node, ask)) is not None:
-                heappush(heap, (rank, entry))
-        self._shortlists[question] = heap, self._changes
+            if could_hold(entry.node, ask):
+                heappush(heap, (spare_rank(entry.node, ask), entry))
+        self._shortlists[shape] = heap, self._changes
         if len(self._shortlists) > _MAX_SHORTLISTS:
             del self._shortlists[next(iter(self._shortlists))]
         while heap:
@@ -100,11 +107,3 @@ class NodeIndex:
                 return entry.node
             heappop(heap)
         return None
-
-
-def _if_it_has_room(node: Node, ask: Ask) -> Rank | None:
-    return () if has_room_for(node, ask) else None
-
-
-def _by_what_it_spares(node: Node, ask: Ask) -> Rank | None:
-    return spare_rank(node, ask) if could_hold(node, ask) else None

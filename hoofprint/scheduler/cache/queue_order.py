@@ -2,7 +2,7 @@
 
 from bisect import insort
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
 
 from hoofprint.domain.resources import Resources
@@ -10,6 +10,8 @@ from hoofprint.domain.settings import ROOT, lineage
 from hoofprint.projections.queues import Queues
 from hoofprint.scheduler.cache.sorted_list import unsort
 from hoofprint.scheduler.ordering import QueueRank, queue_priority, queue_rank, share_divisors
+
+_WALKED_PER_SORTED = 16  # a walk often stops early, and a sort never does
 
 
 class QueueOrder:
@@ -36,11 +38,15 @@ class QueueOrder:
         self._divisors.clear()
         self.changed.update(self._waiting)
 
-    def leaves(self, queues: Queues) -> Iterator[str]:
+    def leaves(self, queues: Queues, among: Collection[str] | None = None) -> Iterable[str]:
+        """In order. Those that are not `among` the wanted ones may be left out."""
         for leaf in self.changed:
             for path, parent in pairwise(lineage(leaf)):
                 self._rerank(queues, path, parent)
         self.changed.clear()
+        if among is not None and len(among) * _WALKED_PER_SORTED < len(self._waiting):
+            waiting = (leaf for leaf in among if leaf in self._waiting)
+            return sorted(waiting, key=lambda leaf: [self._ranks[p] for p in lineage(leaf)[-2::-1]])
         return self._walk()
 
     def _walk(self) -> Iterator[str]:

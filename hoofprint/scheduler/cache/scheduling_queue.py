@@ -7,11 +7,13 @@ a demand; when the cluster cannot meet that, it is closed for all of them at onc
 
 from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from functools import reduce
+from operator import and_
 from typing import Generic, TypeVar
 
 from hoofprint.projections.workload import Ask
-from hoofprint.scheduler.cache.entries import QueueEntry
+from hoofprint.scheduler.cache.entries import LeastNeed, QueueEntry
 from hoofprint.scheduler.cache.sorted_list import unsort
 from hoofprint.scheduler.cache.wake_keys import WakeKey
 
@@ -45,7 +47,9 @@ _Head = tuple[E, int, EquivalenceClass[E]]
 class SchedulingQueue(Generic[E]):
     def __init__(self) -> None:
         self.exhausted = True  # no class has become worth trying since the last whole scan began
+        self.least_need: LeastNeed | None = None  # of all classes that are worth trying, if known
         self._openings = 0
+        self._open_demands = 0
         self._positions: dict[Hashable, tuple[EquivalenceClass[E], E]] = {}
         self._classes: dict[Hashable, EquivalenceClass[E]] = {}
         self._demands: dict[Hashable, Demand] = {}
@@ -84,9 +88,22 @@ class SchedulingQueue(Generic[E]):
         """The class that is next, again and again: the caller must get each out of the way."""
         openings = self._openings
         for leaf in leaves:
+            if not self._open_demands:
+                break
             while leaf in self._awake and (alike := self._first_open(leaf)):
                 yield alike
         self.exhausted = self._openings == openings
+
+    @property
+    def leaves(self) -> Collection[str]:
+        """Those that may have a class that is awake."""
+        return self._awake.keys()
+
+    def find_least_need(self) -> None:
+        heads = (head for heads in self._awake.values() for head in heads)
+        demands = {alike.demand for _, _, alike in heads if not alike.demand.closed}
+        needs = [need for demand in demands if (need := LeastNeed.of(demand.key))]
+        self.least_need = reduce(and_, needs) if needs and len(needs) == len(demands) else None
 
     def entries_after(self, entry: E, leaf: str, leaves: list[str]) -> list[E]:
         """Every later entry, asleep or not."""
@@ -107,6 +124,7 @@ class SchedulingQueue(Generic[E]):
 
     def close(self, demand: Demand, wake_key: WakeKey, sample: Ask) -> None:
         demand.closed = wake_key
+        self._open_demands -= 1
         self._closed[wake_key][demand] = sample
 
     def reopen(self, wake_key: WakeKey, has_a_chance: Callable[[Ask], bool]) -> None:
@@ -114,7 +132,8 @@ class SchedulingQueue(Generic[E]):
             for demand in [demand for demand, sample in closed.items() if has_a_chance(sample)]:
                 del closed[demand]
                 demand.closed = None
-                self._opened()
+                self._open_demands += 1
+                self._opened(demand)
 
     def _first_open(self, leaf: str) -> EquivalenceClass[E] | None:
         for _, _, alike in self._awake[leaf]:
@@ -125,6 +144,7 @@ class SchedulingQueue(Generic[E]):
     def _new_class(self, key: Hashable, leaf: str, demand_key: Hashable) -> EquivalenceClass[E]:
         if (demand := self._demands.get(demand_key)) is None:
             demand = self._demands[demand_key] = Demand(demand_key)
+            self._open_demands += 1
         demand.classes += 1
         alike = self._classes[key] = EquivalenceClass(key, leaf, demand)
         return alike
@@ -148,6 +168,8 @@ class SchedulingQueue(Generic[E]):
             del self._demands[demand.key]
             if demand.closed:
                 del self._closed[demand.closed][demand]
+            else:
+                self._open_demands -= 1
 
     def _hide(self, alike: EquivalenceClass[E]) -> None:
         if alike.entries and not alike.asleep:
@@ -160,8 +182,11 @@ class SchedulingQueue(Generic[E]):
         if not alike.asleep:
             insort(self._awake[alike.leaf], (alike.entries[0], id(alike), alike))
             if not alike.demand.closed:
-                self._opened()
+                self._opened(alike.demand)
 
-    def _opened(self) -> None:
+    def _opened(self, demand: Demand) -> None:
+        if self.least_need:
+            need = LeastNeed.of(demand.key)
+            self.least_need = need and need & self.least_need
         self._openings += 1
         self.exhausted = False

@@ -5,7 +5,10 @@ repeats between them are computed. Where no queue on the path has a guarantee an
 succeed, so nothing is written at all.
 """
 
+from collections.abc import Hashable
+
 from hoofprint.domain import events as ev
+from hoofprint.domain.resources import fits
 from hoofprint.domain.time import SECOND
 from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import App, Ask
@@ -18,7 +21,8 @@ from hoofprint.scheduler.limits import (
     waits_for_placeholder,
 )
 from hoofprint.scheduler.ordering import oldest_first
-from hoofprint.scheduler.preemption.guarantee import Plan, guarantors, plan_preemption
+from hoofprint.scheduler.preemption.candidates import boundary
+from hoofprint.scheduler.preemption.guarantee import Plan, guarantors, most_room, plan_preemption
 from hoofprint.scheduler.preemption.victims import mark_for_ask
 from hoofprint.scheduler.transaction import PartitionTransaction
 
@@ -54,14 +58,15 @@ def attempt_is_due(txn: PartitionTransaction, ask: Ask, delay: int | None) -> bo
 def try_preemption(txn: PartitionTransaction, app: App, ask: Ask) -> bool:
     if not attempt_is_due(txn, ask, preemption_delay(txn.cluster, app.queue)):
         return False
-    if txn.hopeless_until != txn.batch.seq:
-        txn.hopeless.clear()
+    hopeless = txn.hopeless.as_of(txn.batch.seq)
     kind = app.queue, shape_of(ask), ask.priority, ask.reservation  # all that a plan depends on
-    if kind not in txn.hopeless:
+    if kind not in hopeless and _is_within_reach(txn, app, ask):
         if isinstance(plan := plan_preemption(txn.cluster, ask, txn.now), Plan):
             _carry_out(txn, ask, plan)
             return True
-        txn.hopeless.add(kind)
+        hopeless[kind] = True
+        if plan in ("no_node", "no_candidates"):  # these took a look at every node
+            txn.reach.as_of(txn.batch.seq).setdefault(_outlook(txn.cluster, app, ask), None)
     txn.repeated.add(attempts_of(ask.key))
     if ask.attempts is None:
         period = ATTEMPT_PERIOD
@@ -70,8 +75,25 @@ def try_preemption(txn: PartitionTransaction, app: App, ask: Ask) -> bool:
         txn.emit(
             ev.AttemptsStarted(**txn.about_ask(ask, cause=ask.seq), since=txn.now, period=period)
         )
-    txn.hopeless_until = txn.batch.seq
+    txn.hopeless.holds_until(txn.batch.seq)
+    txn.reach.holds_until(txn.batch.seq)
     return False
+
+
+def _outlook(cluster: Cluster, app: App, ask: Ask) -> Hashable:
+    """Asks with the same one have the same possible victims."""
+    limit = boundary(cluster.queues, app.queue, ask.resources)
+    return app.queue, ask.priority, tuple(ask.resources), limit
+
+
+def _is_within_reach(txn: PartitionTransaction, app: App, ask: Ask) -> bool:
+    """After one such ask has searched in vain, those of other sizes need no search of their own."""
+    reach = txn.reach.as_of(txn.batch.seq)
+    if not reach or (outlook := _outlook(txn.cluster, app, ask)) not in reach:
+        return True
+    if (rooms := reach[outlook]) is None:
+        rooms = reach[outlook] = most_room(txn.cluster, ask)
+    return any(fits(ask.resources, room) for room in rooms)
 
 
 def _carry_out(txn: PartitionTransaction, ask: Ask, plan: Plan) -> None:

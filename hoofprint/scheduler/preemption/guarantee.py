@@ -52,6 +52,17 @@ def plan_preemption(cluster: Cluster, ask: Ask, now: int) -> Plan | Failure:
     return _Planner(cluster, ask, now).plan()
 
 
+def most_room(cluster: Cluster, ask: Ask) -> list[Resources]:
+    """The room of each node if all the ask's candidates left it. Empty if it has no candidate."""
+    leaf = cluster.apps[ask.app].queue
+    freed: dict[str | None, Resources] = {}
+    for victim, _ in Candidates(cluster, Usage.settled(cluster), ask, leaf):
+        freed[victim.node] = add(freed.get(victim.node, {}), victim.resources)
+    nodes = cluster.nodes.values() if freed else ()
+    rooms = (add(settled_room(cluster, node), freed.get(node.name, {})) for node in nodes)
+    return list({frozenset(room.items()): room for room in rooms}.values())
+
+
 def rehearse_preemption(cluster: Cluster, ask: Ask, now: int) -> Rehearsal:
     """As `plan_preemption`, with the candidates and nodes that it passed over."""
     planner = _Planner(cluster, ask, now)
