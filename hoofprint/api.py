@@ -1,10 +1,11 @@
 """What `import hoofprint` gives. Every name and argument here is promised for ever."""
 
+import json
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from hoofprint.domain.commands import Command, parse_command
 from hoofprint.domain.errors import HoofprintError as HoofprintError
@@ -15,13 +16,25 @@ from hoofprint.engine import engine
 from hoofprint.engine.replay import StateCache, replay
 from hoofprint.engine.time_jumps import find_time_jump
 from hoofprint.eventstore import EventStore, StoreError, memory_store, open_store
+from hoofprint.output.zones import in_zone
 from hoofprint.projections.invariants import check_state
 from hoofprint.projections.state import INITIAL
 from hoofprint.projections.state import State as State
 from hoofprint.query.moments import find_moment
+from hoofprint.query.scope import Scope, find_scope
 from hoofprint.scheduler.effects import Effect as Effect
 from hoofprint.scheduler.effects import effects_of
 from hoofprint.scheduler.intake import Outcome as Outcome
+
+if TYPE_CHECKING:
+    from hoofprint.accounting.answers import Bill, JobAnswer, UsageAnswer
+    from hoofprint.configuration.answers import ConfigRevision
+    from hoofprint.explain.answers import Explanation
+    from hoofprint.timetravel.answers import Diff, Story, When
+    from hoofprint.whatif.answers import Comparison
+
+_When = int | str | datetime | None
+_Words = str | Iterable[str]
 
 
 class Result(NamedTuple):
@@ -78,7 +91,7 @@ class Log:
 
     def state(self, at: int | str | datetime | None = None) -> State:
         """The state after an event's number, or at a time. By default, the latest."""
-        seq = find_moment(self._store, None if at is None else str(at)).seq
+        seq = find_moment(self._store, _text(at)).seq
         if self._writer and self._writer.state.seq == seq:
             self._states.offer(*self._writer.committed)
         return self._states.at(seq)
@@ -88,6 +101,136 @@ class Log:
     ) -> Iterator[Event]:
         """Streams the events with `after < seq <= upto`. A time stands for its last event."""
         return self._store.events(self._seq(after), None if upto is None else self._seq(upto))
+
+    # The questions. Each takes its command's options, and its result has the fields of `--json`.
+    # They import what they need when they are asked, since a caller that schedules needs none.
+
+    def explain(
+        self, name: str, at: _When = None, *, partition: str | None = None
+    ) -> "Explanation":
+        """Why an ask or application waits, or what became of it."""
+        from hoofprint.explain.explanation import explain
+
+        return explain(self._store, name, find_moment(self._store, _text(at)), partition)
+
+    def story(
+        self,
+        name: str,
+        *,
+        kind: str | None = None,
+        start: _When = None,
+        end: _When = None,
+        partition: str | None = None,
+    ) -> "Story":
+        """The life of an application, ask, node, queue or user."""
+        from hoofprint.timetravel.questions import whole_story
+
+        return whole_story(self._store, name, _text(start), _text(end), kind, partition)
+
+    def diff(
+        self, start: int | str | datetime, end: _When = None, *, partition: str | None = None
+    ) -> "Diff":
+        """What changed between two moments."""
+        from hoofprint.timetravel.diff import find_diff
+
+        return find_diff(self._store, str(start), _text(end), partition)
+
+    def when(
+        self,
+        condition: str,
+        *,
+        start: _When = None,
+        end: _When = None,
+        partition: str | None = None,
+    ) -> "When":
+        """The periods in which a condition such as `queue root.a pending cores > 8` held."""
+        from hoofprint.timetravel.questions import whole_when
+
+        return whole_when(self._scope(start, end, partition), condition)
+
+    def usage(
+        self,
+        by: str = "user",
+        *,
+        start: _When = None,
+        end: _When = None,
+        partition: str | None = None,
+    ) -> "UsageAnswer":
+        """Who used how much, by `user`, `group`, `queue` or `app`."""
+        from hoofprint.accounting.questions import find_usage
+
+        return find_usage(self._scope(start, end, partition), by)
+
+    def jobs(
+        self,
+        *,
+        app: str | None = None,
+        user: str | None = None,
+        group: str | None = None,
+        queue: str | None = None,
+        outcome: _Words = (),
+        sort: str | None = None,
+        limit: int | None = None,
+        start: _When = None,
+        end: _When = None,
+        partition: str | None = None,
+    ) -> "Iterator[JobAnswer]":
+        """Streams the applications, with their wait, run time and outcome."""
+        from hoofprint.accounting.jobs import JobFilter
+        from hoofprint.accounting.questions import find_jobs
+
+        wanted = JobFilter(app, user, group, queue, _words(outcome))
+        return find_jobs(self._scope(start, end, partition), wanted, sort, limit)
+
+    def bill(
+        self,
+        month: str | None = None,
+        *,
+        by: _Words = ("queue", "user"),
+        rates: Mapping[str, Any] | None = None,
+        per: str | None = None,
+        depth: int | None = None,
+        tz: str | None = None,
+        start: _When = None,
+        end: _When = None,
+        partition: str | None = None,
+    ) -> "Bill":
+        """Who owes what. `rates` holds what a rates file does, and `tz` is the months' zone."""
+        from hoofprint.accounting.questions import billed_period, find_bill, parse_rates
+
+        prices = None if rates is None else parse_rates(json.dumps(dict(rates), default=str))
+        with in_zone(tz):
+            first, last, split = billed_period(month, _text(start), _text(end), per)
+            return find_bill(self._scope(first, last, partition), _words(by), prices, split, depth)
+
+    def config_history(
+        self, *, start: _When = None, end: _When = None
+    ) -> "Iterator[ConfigRevision]":
+        """Streams the changes of configuration, and the attempts that were rejected."""
+        from hoofprint.configuration.revisions import find_history
+
+        return find_history(self._store, _text(start), _text(end))
+
+    def whatif(
+        self,
+        settings: _Words = (),
+        *,
+        config: str | None = None,
+        add_nodes: _Words = (),
+        remove_nodes: _Words = (),
+        app: str | None = None,
+        start: _When = None,
+        end: _When = None,
+        partition: str | None = None,
+    ) -> "Comparison":
+        """The log against its replay under settings such as `root.ml:max.vcore=24`."""
+        from hoofprint.whatif.questions import find_whatif
+
+        changes = _words(settings), _words(add_nodes), _words(remove_nodes)
+        return find_whatif(self._scope(start, end, partition), *changes, app, config)
+
+    def _scope(self, start: _When, end: _When, partition: str | None) -> Scope:
+        return find_scope(self._store, _text(start), _text(end), partition)
 
     def _seq(self, moment: int | str | datetime) -> int:
         return moment if isinstance(moment, int) else find_moment(self._store, str(moment)).seq
@@ -109,6 +252,7 @@ def open_log(
 ) -> Log:
     """Open the log at a path or URL, or without one start a writable log in memory.
 
+    The http URL of a running server opens its log for reading, with the token in HOOFPRINT_TOKEN.
     Only with `write` is a log created or changed. `clock`, in seconds since the Unix epoch, is
     for commands without `at`, and `actor` is for those that name none.
     """
@@ -136,6 +280,14 @@ def fold(events: Iterable[Event], state: State = INITIAL) -> State:
 def check_invariants(state: State) -> list[str]:
     """Each invariant that a state at the end of a batch breaks, in words. Empty if it is sound."""
     return check_state(state)
+
+
+def _text(moment: _When) -> str | None:
+    return None if moment is None else str(moment)
+
+
+def _words(given: _Words) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
 
 
 def _parse(number: int, command: object) -> Command:

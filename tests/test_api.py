@@ -138,6 +138,7 @@ def outline(thing):
 def test_the_public_api_is_as_promised():
     """Add to this, and never change or remove anything."""
     log, machine = hoofprint.Log, hoofprint.testing.ClusterMachine
+    period = "start=None, end=None, partition=None"
     promised = {
         hoofprint.open_log: (
             "(location=None, *, write=False, clock=<built-in function time>, actor='python')"
@@ -149,6 +150,24 @@ def test_the_public_api_is_as_promised():
         log.next_deadline: "(self)",
         log.state: "(self, at=None)",
         log.events: "(self, after=0, upto=None)",
+        log.explain: "(self, name, at=None, *, partition=None)",
+        log.story: f"(self, name, *, kind=None, {period})",
+        log.diff: "(self, start, end=None, *, partition=None)",
+        log.when: f"(self, condition, *, {period})",
+        log.usage: f"(self, by='user', *, {period})",
+        log.jobs: (
+            "(self, *, app=None, user=None, group=None, queue=None, outcome=(), sort=None, "
+            f"limit=None, {period})"
+        ),
+        log.bill: (
+            "(self, month=None, *, by=('queue', 'user'), rates=None, per=None, depth=None, "
+            f"tz=None, {period})"
+        ),
+        log.config_history: "(self, *, start=None, end=None)",
+        log.whatif: (
+            "(self, settings=(), *, config=None, add_nodes=(), remove_nodes=(), app=None, "
+            f"{period})"
+        ),
         log.close: "(self)",
         hoofprint.Result: "outcomes events effects",
         hoofprint.Outcome: "seq rejection repeated",

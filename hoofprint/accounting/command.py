@@ -1,9 +1,10 @@
 """`hoofprint usage`, `jobs` and `bill`."""
 
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 import click
 
+from hoofprint.accounting.choices import ORDERS, OUTCOMES, SPLITS, USAGE_BY
 from hoofprint.output.options import (
     db_option,
     from_option,
@@ -11,15 +12,6 @@ from hoofprint.output.options import (
     partition_option,
     print_json,
     to_option,
-)
-
-if TYPE_CHECKING:
-    from hoofprint.accounting.periods import Split
-
-_OUTCOMES = (
-    *("Completed", "Failed", "Rejected", "Removed", "Preempted"),
-    *("Cancelled", "Timeout", "NodeLost"),
-    *("New", "Accepted", "Running", "Resuming", "Completing", "Failing"),
 )
 
 csv_option = click.option("--csv", "as_csv", is_flag=True, help="Print CSV, with exact figures.")
@@ -33,7 +25,7 @@ def _one_format(as_json: bool, as_csv: bool) -> None:
 @click.command()
 @click.option(
     "--by",
-    type=click.Choice(["user", "group", "queue", "app"], case_sensitive=False),
+    type=click.Choice(USAGE_BY, case_sensitive=False),
     default="user",
     show_default=True,
     help="What a row is.",
@@ -92,15 +84,15 @@ def usage(
 @click.option(
     "--outcome",
     "outcomes",
-    type=click.Choice(_OUTCOMES, case_sensitive=False),
+    type=click.Choice(OUTCOMES, case_sensitive=False),
     metavar="OUTCOME",
     multiple=True,
-    help=f"Only these; may be repeated: {', '.join(_OUTCOMES)}.",
+    help=f"Only these; may be repeated: {', '.join(OUTCOMES)}.",
 )
 @click.option(
     "--sort",
     "order",
-    type=click.Choice(["submitted", "wait", "run"], case_sensitive=False),
+    type=click.Choice(ORDERS, case_sensitive=False),
     help="Oldest or longest first.  [default: submitted; JSON and CSV stream as applications end]",
 )
 @click.option("--limit", type=click.IntRange(1, 10**12), metavar="N", help="Only the first N.")
@@ -165,7 +157,7 @@ def jobs(
 @to_option
 @click.option(
     "--per",
-    type=click.Choice(["month", "day", "period"], case_sensitive=False),
+    type=click.Choice(SPLITS, case_sensitive=False),
     help="What time a line covers.  [default: period with --from or --to, else month]",
 )
 @click.option(
@@ -197,7 +189,7 @@ def bill(
     month: str | None,
     start: str | None,
     end: str | None,
-    per: "Split | None",
+    per: str | None,
     by: tuple[str, ...],
     depth: int | None,
     rates_file: BinaryIO | None,
@@ -211,8 +203,7 @@ def bill(
     It charges the real use that `usage` shows, in core-hours, GiB-hours or unit-hours. Each
     line's cost is rounded once, and the total is the sum of the lines.
     """
-    from hoofprint.accounting.bill import bill_answer
-    from hoofprint.accounting.periods import month_ends
+    from hoofprint.accounting.questions import billed_period, find_bill
     from hoofprint.accounting.rates import read_rates
     from hoofprint.accounting.render.bill import print_bill_csv, print_bill_table
     from hoofprint.eventstore import open_store
@@ -221,16 +212,12 @@ def bill(
     from hoofprint.query.scope import find_scope
 
     _one_format(as_json, as_csv)
-    per = per or ("period" if start or end else "month")
-    if month is not None:
-        if start or end:
-            raise click.UsageError("choose --month, or --from and --to, not both")
-        start, end = month_ends(month)
+    start, end, split = billed_period(month, start, end, per)
     rates = read_rates(rates_file) if rates_file else None
     with open_store(db) as store:
         scope = find_scope(store, start, end, partition)
         with progress("Adding up", scope.period.upto) as reached:
-            owed = bill_answer(scope._replace(progress=reached), by, rates, per, depth)
+            owed = find_bill(scope._replace(progress=reached), by, rates, split, depth)
     (print_json if as_json else print_bill_csv if as_csv else print_bill_table)(owed)
     if partition is None:
         warn_of_other_partitions(scope)

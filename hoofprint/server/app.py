@@ -11,18 +11,27 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from hoofprint.engine.writer import Writer
 from hoofprint.eventstore import EventStore
-from hoofprint.server import checkpoints, effects, health, log_pages, openapi, reads, yunikorn
+from hoofprint.server import (
+    checkpoints,
+    effects,
+    health,
+    log_pages,
+    openapi,
+    questions,
+    reads,
+    yunikorn,
+)
 from hoofprint.server import writes as commands
 from hoofprint.server.capacity import Capacity
 from hoofprint.server.connections import connection_limit
 from hoofprint.server.dashboard_history import DashboardHistoryCache
 from hoofprint.server.guard import Guard
 from hoofprint.server.problems import YUNIKORN_PATHS, Refusal, handle_problems
-from hoofprint.server.readers import Readers
+from hoofprint.server.readers import LONG_READS, Readers
 from hoofprint.server.tokens import Tokens
 from hoofprint.server.viewpoint import Memory
 
-_READS = ("/v1/state", "/v1/explain/", "/v1/events", "/v1/log", *YUNIKORN_PATHS)
+_READS = ("/v1/state", "/v1/explain/", "/v1/events", "/v1/log", *LONG_READS, *YUNIKORN_PATHS)
 _ONLY_THE_CLUSTER = "this server takes no commands: its log holds only what Kubernetes reports"
 
 
@@ -47,7 +56,8 @@ def make_app(
     app.include_router(commands.router(writer))
     app.include_router(effects.router(feed))
     app.include_router(health.router(writer))
-    app.include_router(reads.router)  # these two only to be described: `readers` answers them
+    app.include_router(reads.router)  # these three only to be described: `readers` answers them
+    app.include_router(questions.router)
     app.include_router(yunikorn.router)
     if signers:
         app.include_router(checkpoints.router)
@@ -75,6 +85,7 @@ def reading_app(store: EventStore) -> FastAPI:
     app.state.histories = DashboardHistoryCache(store)
     app.add_middleware(GZipMiddleware, minimum_size=1400, compresslevel=1)  # as YuniKorn does
     app.include_router(reads.router)
+    app.include_router(questions.router)
     app.include_router(log_pages.router)
     app.include_router(yunikorn.router)
     handle_problems(app)

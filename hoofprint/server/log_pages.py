@@ -22,7 +22,7 @@ from hoofprint.eventstore.protocol import (
 )
 from hoofprint.eventstore.tables import MAX_INTEGER
 from hoofprint.server.guard import MAX_BODY_BYTES
-from hoofprint.server.routing import MAX_ANSWER_BYTES, refuse_unknown_parameters
+from hoofprint.server.routing import MAX_ANSWER_BYTES, Store, refuse_unknown_parameters
 from hoofprint.server.writes import MAX_COMMANDS
 
 _MAX_PAGE_BYTES = MAX_ANSWER_BYTES // 2
@@ -32,12 +32,6 @@ router = APIRouter(
 )
 
 
-async def _store(request: Request) -> EventStore:
-    store: EventStore = request.app.state.memory.store
-    return store
-
-
-Store = Annotated[EventStore, Depends(_store)]
 _Version = Annotated[int, Query(ge=0, le=MAX_INTEGER)]
 
 

@@ -10,7 +10,7 @@ import os
 import select
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import cache, partial
 
@@ -28,8 +28,12 @@ from hoofprint.server.problems import Refusal, as_refusal
 
 PROCESSES_PER_LANE = 2
 MAX_OPEN_READS = 64  # in each lane
+LONG_READS = (
+    *("/v1/usage", "/v1/jobs", "/v1/bill", "/v1/story/", "/v1/diff", "/v1/when", "/v1/whatif"),
+    *("/v1/config", f"{LOG_PATH}/checks/"),
+)
+"""These may read the whole log, so they go with the past."""
 
-_LONG_READS = (f"{LOG_PATH}/checks/",)
 _NICENESS = 5
 _PORTABLE = ("type", "method", "path", "raw_path", "query_string", "headers")
 _MakeApp = Callable[[EventStore], ASGIApp]
@@ -80,7 +84,7 @@ class Readers:
     def _lane_of(self, request: Request) -> _Lane:
         if is_scrape(request):
             return self._scrapes
-        if request.query_params.get("at") or request["path"].startswith(_LONG_READS):
+        if request.query_params.get("at") or request["path"].startswith(LONG_READS):
             return self._past
         return self._pages if request["path"].startswith(LOG_PATH) else self._present
 
@@ -108,7 +112,28 @@ class Readers:
             )
             if lane is self._scrapes:
                 return await asyncio.wrap_future(self._portal.start_task_soon(read))
+            if request["path"].startswith(LONG_READS):
+                return await _while_connected(request, partial(read, limiter=self._processes))
             return await read(limiter=self._processes)
+
+
+async def _while_connected(
+    request: Request, read: Callable[[], Awaitable[list[Message]]]
+) -> list[Message]:
+    """A replay that nobody waits for any more must not hold its lane for minutes."""
+
+    async def watch() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        reading.cancel()
+
+    with anyio.CancelScope() as reading:
+        hang_up = asyncio.ensure_future(watch())
+        try:
+            return await read()
+        finally:
+            hang_up.cancel()
+    raise ClientDisconnect
 
 
 # The rest runs in a reading process.

@@ -12,7 +12,7 @@ from hoofprint.output.events import event_json
 from hoofprint.query.moments import find_period
 from hoofprint.query.search import EventFilter
 from hoofprint.server.problems import PROBLEMS
-from hoofprint.server.routing import MAX_ANSWER_BYTES, answer, refuse_unknown_parameters
+from hoofprint.server.routing import MAX_ANSWER_BYTES, QUERY_RULES, answer
 from hoofprint.server.schemas import responds_with
 from hoofprint.server.viewpoint import MOMENT, View, with_zone
 from hoofprint.timetravel.log import list_events
@@ -33,7 +33,7 @@ class EventPage(Answer, frozen=True):
     next: int | None
 
 
-router = APIRouter(responses=PROBLEMS, dependencies=[Depends(refuse_unknown_parameters)])
+router = APIRouter(responses=PROBLEMS, dependencies=QUERY_RULES)
 
 
 @router.get("/v1/state", responses=responds_with("State"))

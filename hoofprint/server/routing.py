@@ -1,13 +1,19 @@
 """What the reading routes share. `{x:any_name}` in a route's path takes any name at all."""
 
-from typing import Any, get_origin
+import re
+from collections.abc import AsyncIterator
+from typing import Annotated, Any, get_origin
 
 import msgspec
-from fastapi import Request, Response, params
+from fastapi import Depends, Query, Request, Response, params
 from fastapi.dependencies.utils import get_flat_params
 from starlette.convertors import PathConvertor, register_url_convertor
 
 from hoofprint.domain.errors import InputError
+from hoofprint.eventstore import EventStore
+from hoofprint.output.events import ShownEvent
+from hoofprint.output.zones import in_zone
+from hoofprint.server.schemas import _with_numbers
 
 MAX_ANSWER_BYTES = 8 * 2**20  # of a listing
 
@@ -20,14 +26,26 @@ register_url_convertor("any_name", _AnyName())
 
 
 _REFERENCE = "#/components/schemas/{name}"
+_EVENT: dict[type, dict[str, Any]] = {
+    ShownEvent: {"$ref": _REFERENCE.format(name="EventPage/properties/events/items")}
+}
+_ZONE = "The zone of times that name none, such as Europe/Berlin. JSON stays in UTC."
+_OFFSET_WITHOUT_PLUS = re.compile(r" (?=\d)")  # in a query, `+` is a space
 SCHEMAS: dict[str, Any] = {}
 """What the schemas that `returns` has given refer to, by name."""
 
 
-def returns(kind: object) -> dict[int | str, dict[str, Any]]:
-    """A route's `responses`, from a msgspec type, which FastAPI cannot read."""
-    [schema], parts = msgspec.json.schema_components([kind], ref_template=_REFERENCE)
-    SCHEMAS.update(parts)
+def returns(kind: object, prefix: str = "") -> dict[int | str, dict[str, Any]]:
+    """A route's `responses`, from a msgspec type, which FastAPI cannot read.
+
+    `prefix` sets the names of its parts apart from those of other routes.
+    """
+    [schema], parts = msgspec.json.schema_components(
+        [kind],
+        ref_template=_REFERENCE.format(name=prefix + "{name}"),
+        schema_hook=_EVENT.__getitem__,
+    )
+    SCHEMAS.update({prefix + name: _with_numbers(part) for name, part in parts.items()})
     return {200: {"content": {"application/json": {"schema": schema}}}}
 
 
@@ -48,6 +66,26 @@ async def refuse_unknown_parameters(request: Request) -> None:
             raise InputError(f"{name} may be given only once")
 
 
+async def _in_asked_zone(
+    tz: Annotated[str, Query(description=_ZONE)] = "",
+) -> AsyncIterator[None]:
+    with in_zone(_OFFSET_WITHOUT_PLUS.sub("+", tz)):
+        yield
+
+
+QUERY_RULES = [Depends(refuse_unknown_parameters), Depends(_in_asked_zone)]
+"""The dependencies of a router whose routes answer questions."""
+
+
+async def _store(request: Request) -> EventStore:
+    store: EventStore = request.app.state.memory.store
+    return store
+
+
+Store = Annotated[EventStore, Depends(_store)]
+
+encode = msgspec.json.Encoder(decimal_format="number", enc_hook=ShownEvent.to_builtins).encode
+
+
 def answer(document: object) -> Response:
-    body = msgspec.json.Encoder(decimal_format="number").encode(document)
-    return Response(body, media_type="application/json")
+    return Response(encode(document), media_type="application/json")

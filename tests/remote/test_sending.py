@@ -71,6 +71,9 @@ def test_a_real_server_gives_the_same_answers(server):
     for question in (["state", "--at", 20], ["audit"], ["story", "etl-2"]):
         far = documents(*question, "--server", server.url, env=READER)
         assert far == documents(*question, "--db", server.db)
+    token = {"Authorization": f"Bearer {READER['HOOFPRINT_TOKEN']}"}
+    usage = server.http.get("/v1/usage?to=30", headers=token).json()
+    assert [usage] == documents("usage", "--to", 30, "--db", server.db)
 
 
 def test_effects_refuses_a_parameter_that_it_would_ignore(server):

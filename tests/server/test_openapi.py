@@ -20,4 +20,4 @@ def test_schemathesis_finds_nothing(server, tmp_path):
         text=True,
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "Tested: 4" in done.stdout
+    assert "Tested: 13" in done.stdout
