@@ -31,6 +31,7 @@ class Greeting(Struct, frozen=True):
 class Status(Struct, frozen=True):
     head: Head
     led: bool
+    archived_upto: int
 
 
 class Search(Struct, frozen=True, forbid_unknown_fields=True):

@@ -23,6 +23,7 @@ from hoofprint.eventstore.protocol import (
     StorageCheck,
     event_fields,
 )
+from hoofprint.eventstore.segments import Segment
 from hoofprint.eventstore.snapshots import Snapshot
 from hoofprint.eventstore.store import EventStore
 from hoofprint.eventstore.tables import clamp
@@ -72,6 +73,9 @@ class RemoteStore(EventStore):
 
     def is_led(self) -> bool:
         return self.client.read(f"{LOG_PATH}/head", Status).led
+
+    def archived_upto(self) -> int:
+        return self.client.read(f"{LOG_PATH}/head", Status).archived_upto
 
     def seq_at(self, instant: int) -> int:
         return self.client.read(f"{LOG_PATH}/seq?instant={instant}", int)
@@ -171,6 +175,9 @@ class RemoteStore(EventStore):
 
     def _appending(self) -> NoReturn:
         raise StoreError("the log was opened for reading only", self.location)
+
+    def segments(self) -> list[Segment]:
+        raise StoreError("only the server itself sees the archive's files", self.location)
 
     def find_commands(self, ids: Collection[str]) -> dict[str, int]:
         raise StoreError("only the server itself looks up the ids of commands", self.location)

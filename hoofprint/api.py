@@ -29,7 +29,7 @@ from hoofprint.scheduler.intake import Outcome as Outcome
 if TYPE_CHECKING:
     from hoofprint.accounting.answers import Bill, JobAnswer, UsageAnswer
     from hoofprint.configuration.answers import ConfigRevision
-    from hoofprint.explain.answers import Explanation
+    from hoofprint.explain.answers import Eta, Explanation, Waited
     from hoofprint.timetravel.answers import Diff, Story, When
     from hoofprint.whatif.answers import Comparison
 
@@ -112,6 +112,20 @@ class Log:
         from hoofprint.explain.explanation import explain
 
         return explain(self._store, name, find_moment(self._store, _text(at)), partition)
+
+    def explain_wait(
+        self, name: str, at: _When = None, *, partition: str | None = None
+    ) -> "Waited":
+        """Its whole wait, split by reason."""
+        from hoofprint.explain.explanation import explain_whole_wait
+
+        return explain_whole_wait(self._store, name, find_moment(self._store, _text(at)), partition)
+
+    def explain_eta(self, name: str, at: _When = None, *, partition: str | None = None) -> "Eta":
+        """When it starts if nothing new arrives, and what it waits for."""
+        from hoofprint.explain.explanation import explain_eta
+
+        return explain_eta(self._store, name, find_moment(self._store, _text(at)), partition)
 
     def story(
         self,

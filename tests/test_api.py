@@ -151,6 +151,8 @@ def test_the_public_api_is_as_promised():
         log.state: "(self, at=None)",
         log.events: "(self, after=0, upto=None)",
         log.explain: "(self, name, at=None, *, partition=None)",
+        log.explain_wait: "(self, name, at=None, *, partition=None)",
+        log.explain_eta: "(self, name, at=None, *, partition=None)",
         log.story: f"(self, name, *, kind=None, {period})",
         log.diff: "(self, start, end=None, *, partition=None)",
         log.when: f"(self, condition, *, {period})",

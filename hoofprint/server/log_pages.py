@@ -52,7 +52,7 @@ async def greet() -> Response:
 
 @router.get("/head")
 async def get_head(store: Store) -> Response:
-    return _packed(Status(store.head(), store.is_led()))
+    return _packed(Status(store.head(), store.is_led(), store.archived_upto()))
 
 
 @router.get("/seq")
@@ -101,7 +101,8 @@ def _past_any_gap(
     """In a damaged log, the next row may be billions of numbers away."""
     if after >= upto:
         return None
-    if store.row(upto if reverse else after + 1):
+    edge = upto if reverse else after + 1
+    if edge <= store.archived_upto() or store.row(edge):  # a search may need no archived file
         return after, upto
     if (nearest := next(store.rows(after, upto, reverse=reverse), None)) is None:
         return None

@@ -1,4 +1,7 @@
-"""A route for each question about a period. Each answers what its command prints with `--json`."""
+"""A route for each question that may read much of the log.
+
+Each answers what its command prints with `--json`.
+"""
 
 from collections.abc import Iterable
 from typing import Annotated, Any, TypeVar
@@ -17,6 +20,7 @@ from hoofprint.accounting.questions import (
 )
 from hoofprint.configuration.answers import ConfigRevision, Configuration
 from hoofprint.configuration.revisions import find_configuration, find_history
+from hoofprint.explain.explanation import explain_eta, explain_whole_wait
 from hoofprint.query.scope import find_scope
 from hoofprint.query.search import NOUNS
 from hoofprint.server.problems import PROBLEMS, Refusal
@@ -29,6 +33,7 @@ from hoofprint.server.routing import (
     encode,
     returns,
 )
+from hoofprint.server.schemas import responds_with
 from hoofprint.server.viewpoint import MOMENT, View, with_zone
 from hoofprint.timetravel.answers import Diff, Story, When
 from hoofprint.timetravel.diff import find_diff
@@ -149,6 +154,18 @@ def get_story(
 ) -> Response:
     """The life of an application, ask, node, queue or user: `hoofprint story --json`."""
     return answer(whole_story(store, name, start, end, kind, partition, _bounded_list))
+
+
+@router.get("/wait/{name:any_name}", responses=responds_with("Waited"))
+def get_wait(view: View, name: str, partition: Partition = None) -> Response:
+    """A whole wait, split by reason: `hoofprint explain --wait --json`."""
+    return _bounded_answer(explain_whole_wait(view.store, name, view.moment, partition, view.state))
+
+
+@router.get("/eta/{name:any_name}", responses=responds_with("Eta"))
+def get_eta(view: View, name: str, partition: Partition = None) -> Response:
+    """When an ask or application will start: `hoofprint explain --eta --json`."""
+    return _bounded_answer(explain_eta(view.store, name, view.moment, partition, view.state))
 
 
 @router.get("/diff", responses=returns(Diff))

@@ -30,7 +30,7 @@ PROCESSES_PER_LANE = 2
 MAX_OPEN_READS = 64  # in each lane
 LONG_READS = (
     *("/v1/usage", "/v1/jobs", "/v1/bill", "/v1/story/", "/v1/diff", "/v1/when", "/v1/whatif"),
-    *("/v1/config", f"{LOG_PATH}/checks/"),
+    *("/v1/wait/", "/v1/eta/", "/v1/config", f"{LOG_PATH}/checks/"),
 )
 """These may read the whole log, so they go with the past."""
 

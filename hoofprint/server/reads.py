@@ -13,6 +13,7 @@ from hoofprint.query.moments import find_period
 from hoofprint.query.search import EventFilter
 from hoofprint.server.problems import PROBLEMS
 from hoofprint.server.routing import MAX_ANSWER_BYTES, QUERY_RULES, answer
+from hoofprint.server.routing import refuse_unknown_parameters as refuse_unknown_parameters
 from hoofprint.server.schemas import responds_with
 from hoofprint.server.viewpoint import MOMENT, View, with_zone
 from hoofprint.timetravel.log import list_events

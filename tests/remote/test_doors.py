@@ -62,6 +62,12 @@ QUESTIONS = [
         "explain/shop-1?at=1970-01-01T09:00:45&tz=Asia/Tokyo",
         None,
     ),
+    ("explain shop --wait", "wait/shop", lambda log: log.explain_wait("shop")),
+    (
+        "explain shop-1 --eta --at 1970-01-01T00:00:45Z",
+        "eta/shop-1?at=1970-01-01T00:00:45Z",
+        lambda log: log.explain_eta("shop-1", "1970-01-01T00:00:45Z"),
+    ),
     ("explain etl-2", "explain/etl-2", lambda log: log.explain("etl-2")),
 ]
 

@@ -32,7 +32,8 @@ QUESTIONS = [
     "diff 5 -2m",
     "when cluster waiting above 0",
     "explain shop-1 --at 1970-01-01T00:00:45Z",
-    "explain etl-2",
+    "explain shop --wait",
+    "explain shop-1 --eta --at 1970-01-01T00:00:45Z",
     "debug --at 20",
     "usage --by queue --from 10",
     "jobs --sort wait",
@@ -146,6 +147,21 @@ def test_snapshots_come_from_the_server(db, switch, tmp_path):
             assert "2 snapshots checked" in output("audit", "--server", url)
 
 
+def test_an_archived_log_is_signed_proved_and_read_the_same(db, switch, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(remote, "_FIRST_SPAN", 8)
+    copy = shutil.copy(db, tmp_path)
+    with open_store(copy, write=True) as store:
+        store.archive_segment(store.seq_at(60 * 10**6), tmp_path)
+    output("keygen", "example.org/log", "-o", "key")
+    (tmp_path / "note").write_text(output("checkpoint", "--sign", "key", "--db", copy))
+    with switch.reading(copy) as url, open_store(url) as far:
+        assert far.archived_upto() > 8
+        for question in ("checkpoint --sign key", "prove 5 --checkpoint note", "state", "audit"):
+            words = question.split()
+            assert output(*words, "--server", url) == output(*words, "--db", copy)
+
+
 def test_new_events_are_followed(db, switch, tmp_path):
     copy = shutil.copy(db, tmp_path)
     with switch.reading(copy) as url, open_store(url) as far:
@@ -163,9 +179,12 @@ def test_each_method_of_a_store_reads_from_the_server_or_refuses(url):
         "save_snapshot": (None, 1, b""),
         "clear_snapshots": (),
         "try_lead": (),
+        "archive_segment": (1, None),
+        "adopt_segments": (None,),
+        "compact": (),
     }
     assert inherited == writes.keys()
     with open_store(url) as store:
         for name, arguments in writes.items():
-            with pytest.raises(StoreError, match="for reading only"):
+            with pytest.raises(StoreError, match=r"for reading only|only the server"):
                 getattr(store, name)(*arguments)
