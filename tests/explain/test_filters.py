@@ -40,7 +40,7 @@ def test_a_filter_is_named_with_what_is_behind_it(store):
 @pytest.mark.parametrize(
     ("key", "code", "words", "node_could_help"),
     [
-        ("port", "taint", "rules out the nodes with room: shop/db", True),
+        ("port", "taint", "port in use leaves it no node: shop/db", True),
         ("large", "taint", "does not tolerate", True),
         ("huge", "cluster_full", "capacity is too small (vcore)", True),
         ("tied", "reserved", "n1", False),
