@@ -176,7 +176,8 @@ def _reasons(situation: Situation, ask: Ask) -> Iterator[Reason]:
     cluster, now, rules, mode, nodes = situation
     app = cluster.apps[ask.app]
     if ask.state == "replacing":
-        yield _awaits_placeholder(cluster, app, ask)
+        if ask.partner and ask.partner in cluster.asks:  # it leaves one event before the swap ends
+            yield _awaits_placeholder(cluster, app, ask)
         return
     if now < (eligible := held_until(ask, mode)):
         yield NotBefore("held", eligible)
