@@ -92,9 +92,9 @@ def _chart(path: str, history: QueueHistory, kind: str, steps: Steps) -> Chart:
     axis = amount_axis(highest, unit)
 
     paths = {
-        "peak": _area(load.peaks, axis.top, steps),
-        "mean": _area(load.means, axis.top, steps),
-        **{name: _line(series, axis.top, steps) for name, series in bounds.items()},
+        "peak": area_path(load.peaks, axis.top, steps),
+        "mean": area_path(load.means, axis.top, steps),
+        **{name: line_path(series, axis.top, steps) for name, series in bounds.items()},
     }
     figures = {"mean": brief(load.used / span / unit.size), "peak": brief(peak / unit.size)}
     for name in ("guarantee", "maximum"):
@@ -128,7 +128,7 @@ def _runs(values: Iterable[int], steps: Steps) -> Iterator[tuple[int, str]]:
         yield value, f"{min(right, steps.extent):g}"
 
 
-def _area(amounts: Sequence[float], top: float, steps: Steps) -> Markup:
+def area_path(amounts: Sequence[float], top: float, steps: Steps) -> Markup:
     runs = (f"V{y}H{right}" for y, right in _runs((_y(n / top) for n in amounts), steps))
     return Markup(f"M0 {HEIGHT}{''.join(runs)}V{HEIGHT}z")
 
@@ -138,7 +138,7 @@ def _strip(filled: Sequence[int], steps: Steps) -> Markup:
     return Markup(f"M0 0{''.join(runs)}")
 
 
-def _line(series: Sequence[tuple[int, int | None]], top: float, steps: Steps) -> Markup:
+def line_path(series: Sequence[tuple[int, int | None]], top: float, steps: Steps) -> Markup:
     """It is broken where there is no bound, or one above the chart."""
     edges = [round((since - steps.start) / steps.width, 2) for since, _ in series]
     edges.append(round(steps.extent, 2))

@@ -2,18 +2,13 @@
 
 from typing import NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
-
 from hoofprint.audit.render import claims
-from hoofprint.output.text import count, plain
-from hoofprint.output.units import clock, rough_duration, zone_name
+from hoofprint.output.units import zone_name
 from hoofprint.report.gathering import NoFigures, Report, last_trusted
 from hoofprint.report.render import summary, tables
 from hoofprint.report.render.axes import TimeAxis, time_axis
 from hoofprint.report.render.charts import HEIGHT, QueueCharts, draw_queues, positions
-
-_LONGEST_TEXT = 600
+from hoofprint.report.render.templates import make_environment
 
 
 class Page(NamedTuple):
@@ -27,14 +22,7 @@ class Page(NamedTuple):
 
 
 def render_report(report: Report | NoFigures) -> str:
-    environment = Environment(
-        loader=PackageLoader("hoofprint.report.render", ""),
-        autoescape=True,
-        finalize=_legible,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-    )
-    environment.filters |= {"clock": clock, "count": count, "duration": rough_duration}
+    environment = make_environment("hoofprint.report.render")
     location = report.location if isinstance(report, NoFigures) else report.scope.store.location
     environment.globals |= {
         "report": report,
@@ -57,10 +45,3 @@ def render_report(report: Report | NoFigures) -> str:
             round(steps.extent, 3),
         ),
     )
-
-
-def _legible(value: object) -> object:
-    """Every text on the page has its control characters spelled out, and a bounded length."""
-    if not isinstance(value, str) or isinstance(value, Markup):
-        return value
-    return plain(value[:_LONGEST_TEXT]) + "…" * (len(value) > _LONGEST_TEXT)
