@@ -1,0 +1,22 @@
+"""A server that has only the explorer, and never writes to its log."""
+
+from collections.abc import Callable
+
+from fastapi import FastAPI
+
+from hoofprint.eventstore import open_store
+from hoofprint.output.zones import zone_name
+from hoofprint.server.explorer import routes
+from hoofprint.server.explorer.reading import Reader
+from hoofprint.server.guard import Guard
+from hoofprint.server.running import _Server, _url_of, listen
+
+
+def serve_explorer(db: str, port: int, on_ready: Callable[[str], None]) -> None:
+    """Returns after SIGTERM or SIGINT. `on_ready` is given the server's URL."""
+    with open_store(db) as store, listen("127.0.0.1", port, guarded=False) as listener:
+        app = FastAPI(openapi_url=None)
+        app.state.explorer = Reader(store, zone_name())
+        app.include_router(routes.page)
+        app.include_router(routes.parts)
+        _Server(Guard(app, None), lambda: on_ready(_url_of(listener)), lambda: None).run([listener])
