@@ -25,6 +25,8 @@ from hoofprint.server import writes as commands
 from hoofprint.server.capacity import Capacity
 from hoofprint.server.connections import connection_limit
 from hoofprint.server.dashboard_history import DashboardHistoryCache
+from hoofprint.server.explorer import routes as explorer
+from hoofprint.server.explorer.reading import Reader
 from hoofprint.server.guard import Guard
 from hoofprint.server.problems import YUNIKORN_PATHS, Refusal, handle_problems
 from hoofprint.server.readers import LONG_READS, Readers
@@ -53,6 +55,7 @@ def make_app(
         static_url=openapi.FILES_PATH,
     )
     app.include_router(openapi.router)
+    app.include_router(explorer.page)
     app.include_router(commands.router(writer))
     app.include_router(effects.router(feed))
     app.include_router(health.router(writer))
@@ -83,8 +86,10 @@ def reading_app(store: EventStore) -> FastAPI:
     app = FastAPI(openapi_url=None)
     app.state.memory = Memory(store)
     app.state.histories = DashboardHistoryCache(store)
+    app.state.explorer = Reader(store)
     app.add_middleware(GZipMiddleware, minimum_size=1400, compresslevel=1)  # as YuniKorn does
     app.include_router(reads.router)
+    app.include_router(explorer.parts)
     app.include_router(questions.router)
     app.include_router(log_pages.router)
     app.include_router(yunikorn.router)

@@ -7,6 +7,7 @@ import click
 from hoofprint.kubernetes.modes import MODES, make_adapter
 from hoofprint.output.options import account, db_option, json_option, print_json
 from hoofprint.proofs.command import sign_option
+from hoofprint.server.explorer.command import view
 
 _EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -70,7 +71,7 @@ def serve(
     """Schedule live, or record a Kubernetes cluster, until SIGTERM or Ctrl-C.
 
     Of the servers that share a log, one leads. The others answer reads, and take over if it
-    goes. The routes are described at /docs.
+    goes. The explorer is at /, and the routes are described at /docs.
     """
     if not kubernetes and (kubeconfig or namespace or user_label):
         raise click.UsageError("--kubeconfig, --namespace and --user-label need --kubernetes")
@@ -100,4 +101,4 @@ def serve(
     running.serve(db, host, port, holders, account(), announce, adapter, tls=tls, key=key)
 
 
-COMMANDS = [serve]
+COMMANDS = [serve, view]

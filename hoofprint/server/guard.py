@@ -7,6 +7,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hoofprint.eventstore.location import is_loopback as is_loopback
 from hoofprint.files.command_file import MAX_LINE_BYTES
+from hoofprint.server.explorer import FILES_PATH, PAGE_PATH
 from hoofprint.server.problems import Refusal
 from hoofprint.server.tokens import Holder, Tokens
 
@@ -18,7 +19,8 @@ _HOST = re.compile(r"(?:\[(?P<v6>[^\]]+)\]|(?P<name>[^:]+))(?::\d*)?")
 
 def is_open(path: str) -> bool:
     """These need no token, since they tell nothing of the cluster."""
-    return path in (*PROBES, "/openapi.json", "/docs") or path.startswith("/docs/")
+    pages = (*PROBES, "/openapi.json", "/docs", PAGE_PATH)
+    return path in pages or path.startswith(("/docs/", FILES_PATH))
 
 
 class Guard:

@@ -24,13 +24,14 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from hoofprint.domain.errors import HoofprintError
 from hoofprint.eventstore import EventStore, open_store
 from hoofprint.eventstore.protocol import LOG_PATH
+from hoofprint.server.explorer import PARTS_PATH
 from hoofprint.server.problems import Refusal, as_refusal
 
 PROCESSES_PER_LANE = 2
 MAX_OPEN_READS = 64  # in each lane
 LONG_READS = (
     *("/v1/usage", "/v1/jobs", "/v1/bill", "/v1/story/", "/v1/diff", "/v1/when", "/v1/whatif"),
-    *("/v1/wait/", "/v1/eta/", "/v1/config", f"{LOG_PATH}/checks/"),
+    *("/v1/wait/", "/v1/eta/", "/v1/config", f"{LOG_PATH}/checks/", PARTS_PATH),
 )
 """These may read the whole log, so they go with the past."""
 

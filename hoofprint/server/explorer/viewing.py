@@ -19,4 +19,5 @@ def serve_explorer(db: str, port: int, on_ready: Callable[[str], None]) -> None:
         app.state.explorer = Reader(store, zone_name())
         app.include_router(routes.page)
         app.include_router(routes.parts)
-        _Server(Guard(app, None), lambda: on_ready(_url_of(listener)), lambda: None).run([listener])
+        url = _url_of(listener, "http")
+        _Server(Guard(app, None), lambda: on_ready(url), lambda: None).run([listener])
