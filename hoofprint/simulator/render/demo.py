@@ -16,3 +16,7 @@ def print_demo(demo: Demo, location: str) -> None:
     width = max(len(suggestion.command) for suggestion in demo.suggestions)
     for suggestion in demo.suggestions:
         click.echo(plain(f"  {suggestion.command:{width}}  # {suggestion.why}"))
+    # Not among the suggestions, since it runs until it is stopped.
+    _, flag, path = demo.suggestions[-1].command.partition(" --db ")
+    click.secho("\nOr see it all in a browser", bold=True)
+    click.echo(plain(f"  hoofprint view{flag}{path}"))
