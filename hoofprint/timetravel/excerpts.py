@@ -73,8 +73,8 @@ class _Reader(StoryReader):
     def __init__(
         self, store: EventStore, subject: Subject, after: int, events: Iterator[Event]
     ) -> None:
-        super().__init__(store, subject, after, store.head().seq)
-        self._given = events
+        super().__init__(store, subject, 0, 0)  # a period would be searched for its gaps
+        self._after, self._given = after, events
 
     def _events(self) -> Iterator[Event]:
         return self._given

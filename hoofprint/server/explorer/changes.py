@@ -43,7 +43,7 @@ def describe_changes(scene: Scene) -> Changes:
     states = sorted([scene.reader.other_states.state(other.seq), scene.state], key=lambda s: s.seq)
     if not any(scene.partition in state.partitions for state in states):
         return Changes(start, end, [], [], 0, [])
-    diff = compare_states(states[0], states[1], scene.partition)
+    diff = compare_states(scene.store, states[0], states[1], scene.partition)
 
     def by_name(changes: dict[str, Change]) -> dict[tuple[str, str | None], Change]:
         return {(name, None): change for name, change in changes.items()}

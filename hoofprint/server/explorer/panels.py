@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from hoofprint.domain.settings import ROOT, lineage
-from hoofprint.explain.explanation import explain
+from hoofprint.explain.gist import Gist, gists
 from hoofprint.projections.nodes import Node
 from hoofprint.projections.queues import Queue
 from hoofprint.projections.workload import App, Ask
@@ -17,7 +17,7 @@ Row = TypeVar("Row")
 
 _ROWS: dict[Listing, tuple[int, int]] = {  # beside the other panels, and alone
     "queues": (12, 100),
-    "waiting": (6, 25),
+    "waiting": (6, 50),
     "users": (8, 100),
 }
 _LABELLED_NODES = 24
@@ -107,7 +107,7 @@ class WaitingRow(NamedTuple):
     ask: Ask
     app: App
     others: int
-    reason: str
+    reason: Gist
 
 
 def waiting(scene: Scene) -> Rows[WaitingRow]:
@@ -116,16 +116,13 @@ def waiting(scene: Scene) -> Rows[WaitingRow]:
         if ask.state == "pending":
             by_app.setdefault(ask.app, []).append(ask)
     page = _page(scene, "waiting", list(by_app.values()))
+    keys = [asks[0].key for asks in page.shown]
+    reasons = gists(scene.state, scene.partition, keys, scene.moment.at) if keys else ()
     rows = [
-        WaitingRow(ask, cluster.apps[ask.app], len(others), _reason(scene, ask))
-        for ask, *others in page.shown
+        WaitingRow(ask, cluster.apps[ask.app], len(others), reason)
+        for (ask, *others), reason in zip(page.shown, reasons, strict=True)
     ]
     return Rows(rows, *page[1:])
-
-
-def _reason(scene: Scene, ask: Ask) -> str:
-    found = explain(scene.store, ask.key, scene.moment, scene.partition, scene.state)
-    return found.reasons[0].message if found.reasons else found.message
 
 
 class Cell(NamedTuple):

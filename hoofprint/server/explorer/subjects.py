@@ -8,8 +8,8 @@ from markupsafe import Markup
 
 from hoofprint.domain.errors import InputError
 from hoofprint.domain.events import Event
-from hoofprint.explain.answers import Explanation, Finding, Victim
-from hoofprint.explain.explanation import explain
+from hoofprint.explain.answers import Explanation, Finding, PreemptionOutlook, Split, Victim, Waited
+from hoofprint.explain.explanation import explain, explain_whole_wait
 from hoofprint.output.diff.render import change_lines
 from hoofprint.query.moments import Moment
 from hoofprint.query.search import Kind
@@ -19,6 +19,7 @@ from hoofprint.server.explorer import panels
 from hoofprint.server.explorer.event_lists import Line, event_line
 from hoofprint.server.explorer.links import linked, names_of
 from hoofprint.server.explorer.reading import Scene
+from hoofprint.server.explorer.waits import WaitChart, draw_wait
 from hoofprint.timetravel.answers import Subject
 from hoofprint.timetravel.ask_spans import SPAN_TYPES, AskSpan, follow_asks, live_spans
 from hoofprint.timetravel.excerpts import Excerpt, Ranges, events_about, find_excerpt
@@ -43,6 +44,7 @@ class SubjectPage(NamedTuple):
     subject: Subject
     arrival: Event | None  # its first event, if that is after the moment
     explanation: Explanation | None
+    wait: WaitChart | None
     link: Callable[[str], Markup]  # the names in a sentence of the explanation
     figures: panels.Rows[panels.QueueRow] | panels.Rows[panels.UserRow] | panels.Cell | None
     bars: Bars | None
@@ -61,14 +63,18 @@ def describe_subject(scene: Scene, kind: Kind, name: str) -> SubjectPage | None:
         configurations += [e.seq for e in store.events(scene.coverage.seq, types=["configured"])]
     excerpt = find_excerpt(store, subject, ranges, configurations, seq, _EACH_WAY)
     explanation = _explanation(scene, subject, ranges) if kind in ("app", "ask") else None
+    wait = _whole_wait(scene, explanation) if explanation else None
     names = names_of(entry.event.event for entry in excerpt.entries)
     if explanation:
         names |= dict(_names_in(explanation))
+    if wait:
+        names |= {span.mostly_held_by: "queue" for span in wait.spans if span.mostly_held_by}
     names.pop(name, None)
     return SubjectPage(
         subject,
         first if first.seq > seq else None,
         explanation,
+        draw_wait(wait) if wait and wait.spans else None,
         partial(linked, scene.address, names=names),
         _figures(scene, subject),
         _bars(scene, subject, ranges),
@@ -91,6 +97,14 @@ def _explanation(scene: Scene, subject: Subject, ranges: Ranges) -> Explanation 
         return None
 
 
+def _whole_wait(scene: Scene, explanation: Explanation) -> Split | Waited | None:
+    """An explanation has the split only of a wait that is over."""
+    if explanation.wait or not (explanation.outlook or explanation.waiting):
+        return explanation.wait or None
+    name, partition = explanation.name, explanation.partition
+    return explain_whole_wait(scene.store, name, scene.moment, partition, scene.state)
+
+
 def _names_in(explanation: Explanation) -> Iterator[tuple[str, Kind]]:
     groups = explanation.waiting or []
     findings: list[Finding] = [*explanation.reasons, *(f for g in groups for f in g.reasons)]
@@ -108,7 +122,8 @@ def _names_in(explanation: Explanation) -> Iterator[tuple[str, Kind]]:
         named += [(victim.claimant.queue, "queue"), (victim.donor.queue, "queue")]
         if by := victim.by:
             named += [(by.user, "user"), (by.key, "ask"), (by.app, "app")]
-    for outlook in filter(None, [explanation.preemption or None, *(g.preemption for g in groups)]):
+    outlooks: list[PreemptionOutlook | None] = [group.preemption for group in groups]
+    for outlook in filter(None, [explanation.preemption or None, *outlooks]):
         named += [(key, "ask") for key in outlook.victims]
         named += [(budget.queue, "queue") for budget in outlook.guarantees]
     return ((name, kind) for name, kind in named if isinstance(name, str))

@@ -90,10 +90,10 @@ def draw_timeline(scene: Scene) -> Chart:
         escape(json.dumps(readings, ensure_ascii=False)),
         _moves(scene, first, steps, marks),
     )
-    lefts = {chart.x(max(g.start, start)) // 0.1: g for g in find_gaps(scene.overview, start, end)}
-    for left, gap in lefts.items():
-        chart.gaps.append((round(left / 10, 1), round(chart.x(min(gap.end, end)) - left / 10, 2)))
-    return chart
+    edges: dict[float, float] = {}  # gaps that start on one spot are drawn as one
+    for gap in find_gaps(scene.overview, start, end):
+        edges[round(chart.x(max(gap.start, start)), 1)] = chart.x(min(gap.end, end))
+    return chart._replace(gaps=[(left, round(right - left, 2)) for left, right in edges.items()])
 
 
 def _round_part(span: int, most: int) -> int:

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from fastapi import FastAPI
+from starlette.types import ASGIApp
 
-from hoofprint.eventstore import open_store
+from hoofprint.eventstore import EventStore, open_store
 from hoofprint.output.zones import zone_name
 from hoofprint.server.explorer import routes
 from hoofprint.server.explorer.reading import Reader
@@ -15,9 +16,13 @@ from hoofprint.server.running import _Server, _url_of, listen
 def serve_explorer(db: str, port: int, on_ready: Callable[[str], None]) -> None:
     """Returns after SIGTERM or SIGINT. `on_ready` is given the server's URL."""
     with open_store(db) as store, listen("127.0.0.1", port, guarded=False) as listener:
-        app = FastAPI(openapi_url=None)
-        app.state.explorer = Reader(store, zone_name())
-        app.include_router(routes.page)
-        app.include_router(routes.parts)
         url = _url_of(listener, "http")
-        _Server(Guard(app, None), lambda: on_ready(url), lambda: None).run([listener])
+        _Server(explorer_app(store), lambda: on_ready(url), lambda: None).run([listener])
+
+
+def explorer_app(store: EventStore) -> ASGIApp:
+    app = FastAPI(openapi_url=None)
+    app.state.explorer = Reader(store, zone_name())
+    app.include_router(routes.page)
+    app.include_router(routes.parts)
+    return Guard(app, None)
