@@ -50,7 +50,11 @@ def forecast(state: State, partition: str, now: int, app: str, key: str | None) 
     `state` is at the end of a batch. Allocations end at their estimates, and releases are confirmed
     at once. If that is not enough, those without an estimate end one by one, to learn which matter.
     """
-    return _Run(state, partition, now, app, key).run()
+    found = _Run(state, partition, now, app, key).run(timers_first=True)
+    if found.outcome == "timed_out":  # unless what has no estimate ends before that
+        sooner = _Run(state, partition, now, app, key).run(timers_first=False)
+        return sooner if sooner.outcome == "unknown" else found
+    return found
 
 
 def _deciding(state: State, partition: str) -> State:
@@ -84,7 +88,7 @@ class _Run:
     def _cluster(self) -> Cluster:
         return self._scheduler.state.partitions[self._partition]
 
-    def run(self) -> Forecast:
+    def run(self, *, timers_first: bool) -> Forecast:
         for ask in sorted(self._cluster.asks.values(), key=lambda ask: ask.seq):
             self._expect_end(ask)
         if self._was_deciding:
@@ -94,7 +98,7 @@ class _Run:
         while self._result is None:
             if self._scheduler.state.seq > self._last_seq:
                 self._result = "too_far", None
-            elif not self._step():
+            elif not self._step(timers_first):
                 return Forecast("never", None, [], [], self._ahead, self._reason())
         outcome, at = self._result
         if self._guessing and outcome in ("starts", "gathers"):
@@ -102,11 +106,12 @@ class _Run:
         ends = [end for end in self._ends if end.held_limit or end.ask.node in self._own_nodes]
         return Forecast(outcome, at, self._own_nodes, ends, self._ahead, None)
 
-    def _step(self) -> bool:
+    def _step(self, timers_first: bool) -> bool:
         """On to the next deadline or end. False if there is none."""
         times = [self._due[0][0]] if self._due else []
         deadline = self._scheduler.next_deadline()
-        if deadline is not None and (times or not (self._guessing and self._open_ended)):
+        guess = self._open_ended and (self._guessing or not timers_first)
+        if deadline is not None and (times or not guess):
             times.append(deadline)
         if times:
             self._reach(min(times))

@@ -64,12 +64,17 @@ def test_an_observed_log_is_forecast_by_hoofprints_rules():
     assert "hoofprint's rules" in answer["text"]
 
 
-@pytest.mark.parametrize(("timeout", "outcome"), [(200, "gathers"), (50, "timed_out")])
-def test_a_gang_gathers_or_times_out(timeout, outcome):
+@pytest.mark.parametrize(
+    ("expected", "timeout", "outcome"),
+    [(100, 200, "gathers"), (100, 50, "timed_out"), (None, 50, "unknown")],
+)
+def test_a_gang_gathers_or_times_out(expected, timeout, outcome):
     gang = {"resources": {"vcore": 4}, "style": "Hard", "timeout": timeout}
     held = [ask("gang", f"p{n}", 2, placeholder=True, task_group="w") for n in (1, 2)]
     store = log_of(
-        at(0, queues(leaf("a")), node("n1", 4), app("old"), ask("old", "x", 2, expected_s=100)),
+        at(
+            0, queues(leaf("a")), node("n1", 4), app("old"), ask("old", "x", 2, expected_s=expected)
+        ),
         at(1, app("gang", gang=gang), *held),
     )
     assert eta(store, "gang")["outcome"] == outcome

@@ -24,7 +24,9 @@ def forecast_summary(name: str, found: Forecast, now: int) -> str:
             return f"{name} has no estimate: it waits for the end of {what}, without expected_s."
         case "never":
             why = f" ({found.last_reason.code})" if found.last_reason else ""
-            return f"{name} never starts as things are, even if all that runs ends{why}."
+            return (
+                f"{name} never starts as things are{why}, even if all but foreign allocations end."
+            )
         case "timed_out":
             return f"{name} does not start: its gang's placeholders time out first."
     return f"{name} has no estimate: it does not start within {MAX_EVENTS:,} events."
