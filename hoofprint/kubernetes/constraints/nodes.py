@@ -44,6 +44,9 @@ def node_facts(node: Json, csi_node: Json | None = None) -> NodeFacts:
         for taint in json.decode(node, type=_Node).spec.taints
         if taint.effect != "PreferNoSchedule"
     )
-    drivers = json.decode(csi_node or b"{}", type=_CsiNode).spec.drivers or ()
-    limits = {d.name: d.allocatable.count for d in drivers if d.allocatable.count is not None}
-    return NodeFacts(taints, limits)
+    return NodeFacts(taints, attach_limits(csi_node) if csi_node else {})
+
+
+def attach_limits(csi_node: Json) -> dict[str, int]:
+    drivers = json.decode(csi_node, type=_CsiNode).spec.drivers or ()
+    return {d.name: d.allocatable.count for d in drivers if d.allocatable.count is not None}

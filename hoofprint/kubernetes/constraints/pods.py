@@ -1,14 +1,14 @@
 """A pod's facts, and whether it is parked."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Literal, TypeVar
 
 from msgspec import Raw, ValidationError, json
 from msgspec.structs import replace
 
 from hoofprint.domain.commands import MAX_FACTS_BYTES
-from hoofprint.domain.facts import AskFacts, Port, Volume
+from hoofprint.domain.facts import AffinityTerm, AskFacts, Port, Volume
 from hoofprint.kubernetes.constraints.placement import (
     NodeAffinity,
     PodAffinity,
@@ -26,6 +26,8 @@ from hoofprint.kubernetes.constraints.volumes import (
 T = TypeVar("T")
 
 _CORDON_TAINT = "node.kubernetes.io/unschedulable"
+_HOSTNAME = "kubernetes.io/hostname"
+_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _SPEC_FIELDS = frozenset(
     """activeDeadlineSeconds affinity automountServiceAccountToken containers dnsConfig dnsPolicy
     enableServiceLinks ephemeralContainers hostAliases hostIPC hostNetwork hostPID hostUsers
@@ -65,6 +67,14 @@ class _ClaimSource(Part, frozen=True):
     claim_name: str
 
 
+class _Topology(Part, frozen=True):
+    topology_key: str = _HOSTNAME
+
+
+class _Topologies(Part, frozen=True, rename={"required": _REQUIRED}):
+    required: tuple[_Topology, ...] = ()
+
+
 def pod_facts(pod: Json, storage: Storage) -> AskFacts:
     """The `facts` of `ask` and `amend`. They include its `nodeSelector`."""
     return _Reader(pod, storage).facts()
@@ -83,6 +93,32 @@ def claims_of(pod: Json) -> list[str]:
 def _as_seen_by_others(facts: AskFacts) -> AskFacts:
     volumes = tuple(replace(volume, node_terms=None) for volume in facts.volumes)
     return AskFacts(facts.namespace, facts.labels, facts.ports, volumes, facts.anti_affinity)
+
+
+def _repelling_all(affinity: Mapping[str, Raw]) -> tuple[AffinityTerm, ...]:
+    """In place of terms that cannot be kept. It keeps every pod out of their domains."""
+    topologies = {_HOSTNAME}
+    with suppress(ValidationError):
+        terms = _read(affinity, "podAntiAffinity", _Topologies, _Topologies()).required
+        topologies |= {term.topology_key or _HOSTNAME for term in terms}
+    return tuple(AffinityTerm(key, namespace_selector=()) for key in sorted(topologies))
+
+
+def _fits_the_log(facts: AskFacts) -> bool:
+    text = json.encode(facts)
+    return len(text) <= MAX_FACTS_BYTES and rb"\u0000" not in text
+
+
+def _cut_down(facts: AskFacts, affinity: Mapping[str, Raw]) -> AskFacts:
+    """The most that the log can hold. Whatever is dropped, no node opens to other pods by it."""
+    seen = replace(_as_seen_by_others(facts), parked="its constraints are too large, or hold NUL")
+    if _fits_the_log(seen):
+        return seen
+    repelling = replace(seen, anti_affinity=_repelling_all(affinity))
+    for cut in (repelling, replace(repelling, labels={}, ports=())):
+        if _fits_the_log(cut):
+            return cut
+    return AskFacts(seen.namespace, anti_affinity=_repelling_all({}), parked=seen.parked)
 
 
 def _read(fields: Mapping[str, Raw], name: str, kind: type[T], default: T) -> T:
@@ -130,9 +166,10 @@ class _Reader:
         facts = AskFacts(metadata.namespace, metadata.labels, volumes=self._volumes())
         with self._reading("ports"):
             facts = replace(facts, ports=self._ports())
+        avoids = None
         with self._reading("anti-affinity"):
-            terms = _read(affinity, "podAntiAffinity", PodAffinity, PodAffinity()).terms()
-            facts = replace(facts, anti_affinity=terms)
+            avoids = _read(affinity, "podAntiAffinity", PodAffinity, PodAffinity()).terms()
+        facts = replace(facts, anti_affinity=_repelling_all(affinity) if avoids is None else avoids)
         with self._reading("affinity"):
             terms = _read(affinity, "podAffinity", PodAffinity, PodAffinity()).terms()
             facts = replace(facts, affinity=terms)
@@ -147,9 +184,7 @@ class _Reader:
         with self._reading("tolerations"):
             facts = self._with_tolerations(facts)
         facts = replace(facts, parked=self._problems[0] if self._problems else None)
-        if len(json.encode(facts)) > MAX_FACTS_BYTES:
-            return replace(_as_seen_by_others(facts), parked="its constraints are too large")
-        return facts
+        return facts if _fits_the_log(facts) else _cut_down(facts, affinity)
 
     @contextmanager
     def _reading(self, what: str) -> Iterator[None]:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from hoofprint.domain.facts import Requirement
+from hoofprint.domain.facts import AffinityTerm, Requirement
 from hoofprint.kubernetes.constraints.pods import claims_of, foreign_facts, pod_facts
 from hoofprint.kubernetes.constraints.volumes import Storage, volume_name_of
 
@@ -84,6 +84,24 @@ def test_a_running_pod_that_we_would_park_still_repels_and_holds_its_volumes():
     facts = foreign_facts(pod(affinity=avoids, workloadRef={}, **using("going")), STORAGE)
     assert (facts.parked, facts.anti_affinity[0].topology) == (None, "zone")
     assert [volume.name for volume in facts.volumes] == ["nfs"]
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        {"newField": True},
+        {"labelSelector": {"matchExpressions": [{"key": "k", "operator": "Like"}]}},
+        {"namespaces": ["n" * 60] * 9000},
+        {"namespaces": ["\0"]},
+    ],
+)
+def test_anti_affinity_that_cannot_be_kept_repels_every_pod_from_its_domains(odd):
+    avoids = {"podAntiAffinity": {REQUIRED: [{"topologyKey": "zone", **odd}]}}
+    facts = foreign_facts(pod(affinity=avoids), STORAGE)
+    assert facts.anti_affinity == tuple(
+        AffinityTerm(topology, selector=(), namespace_selector=())
+        for topology in ("kubernetes.io/hostname", "zone")
+    )
 
 
 def test_the_label_keys_of_a_spread_are_merged_for_an_older_api_server():
