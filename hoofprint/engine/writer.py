@@ -15,6 +15,7 @@ from hoofprint.domain.errors import HoofprintError
 from hoofprint.domain.time import MINUTE, SECOND, format_instant
 from hoofprint.engine.engine import Engine, wall_clock
 from hoofprint.eventstore import EventStore, NotLeader, reason_of
+from hoofprint.eventstore.database import LEASE_S
 from hoofprint.output.text import plain
 from hoofprint.projections.state import State
 from hoofprint.scheduler.intake import Outcome
@@ -81,7 +82,12 @@ class Writer:
     """
 
     def __init__(
-        self, store: EventStore, actor: str, clock: Callable[[], int] = wall_clock
+        self,
+        store: EventStore,
+        actor: str,
+        clock: Callable[[], int] = wall_clock,
+        *,
+        fires_timers: bool = True,  # an adapter does that itself, while it hears its cluster
     ) -> None:
         self.status = Status("unavailable", "this server is starting")
         self.on_progress: Callable[[], object] = lambda: None  # called on the writer's thread
@@ -90,6 +96,8 @@ class Writer:
         self.clock = clock
         self.commit_times = CommitTimes()
         self._store = store
+        self._fires_timers = fires_timers
+        self._led_at = -math.inf  # when the last campaign that it won began
         self._engine = Engine(store, actor, clock)
         self._busy_since: float | None = None  # while the writer's thread is not waiting
         self._stopping = threading.Event()
@@ -119,6 +127,11 @@ class Writer:
     def current_state(self) -> State:
         """As committed."""
         return self._engine.state
+
+    def holds_lease(self, term: int) -> bool:
+        """For acts outside the log, which no append checks. False after a suspension."""
+        fresh = time.monotonic() - self._led_at < LEASE_S
+        return fresh and self.term == term and self.status == _LEADER
 
     def trouble(self) -> str | None:
         """What is wrong, whatever the role. It never waits."""
@@ -161,10 +174,13 @@ class Writer:
                 self._news.notify()
 
     def _campaign(self) -> Status:
+        began = time.monotonic()
         try:
-            return _LEADER if self._store.try_lead() else _FOLLOWER
+            leads = self._store.try_lead()
         except Exception as error:
             return _status_after(error)
+        self._led_at = began if leads else -math.inf
+        return _LEADER if leads else _FOLLOWER
 
     def _write(self) -> None:
         announced, self._busy_since = self._engine.state.seq, time.monotonic()
@@ -253,7 +269,7 @@ class Writer:
     def _fire_deadlines(self) -> float | None:
         """Returns the seconds to the next. If the clock steps, a heartbeat soon asks again."""
         # An observed log's time is its last contact, so only its commands may move it.
-        if self.status != _LEADER or self._engine.state.mode == "observe":
+        if self.status != _LEADER or self._engine.state.mode == "observe" or not self._fires_timers:
             return None
         try:
             now = max(self.clock(), self._engine.state.at)

@@ -20,10 +20,19 @@ _LONGEST_RETRY_S = 60
 
 
 class ApiError(HoofprintError):
-    def __init__(self, message: str, status: int | None = None, retry_after_s: int = 0) -> None:
+    def __init__(
+        self, message: str, status: int | None = None, retry_after_s: int = 0, said: str = ""
+    ) -> None:
         super().__init__(message)
         self.status = status  # None if there was no answer
         self.retry_after_s = retry_after_s
+        self.said = said or message  # the API server's own words
+
+    @property
+    def may_pass(self) -> bool:
+        """Whether the same request may succeed later. It may even have succeeded."""
+        passing = HTTPStatus.UNAUTHORIZED, HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS
+        return self.status in (None, *passing) or (self.status or 0) >= 500
 
 
 class AccessError(ApiError):
@@ -63,6 +72,11 @@ class Client:
                     raise
             await asyncio.sleep(wait_s)
 
+    async def send(self, method: str, path: str, body: object = None) -> bytes:
+        """One try."""
+        async with self.request(method, path, body=body) as response:
+            return await response.read()
+
     @asynccontextmanager
     async def request(
         self,
@@ -70,16 +84,20 @@ class Client:
         path: str,
         query: Mapping[str, str] | None = None,
         *,
+        body: object = None,
         silence_s: float = ANSWER_S,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         """One try. A failure while the answer is being read is an `ApiError` too."""
         credentials, server = self.credentials, self.credentials.server
+        kind = "strategic-merge-patch+json" if method == "PATCH" else "json"
+        content = {} if body is None else {"Content-Type": f"application/{kind}"}
         try:
             async with self._session.request(
                 method,
                 server + path,
                 params=query,
-                headers=credentials.headers(),
+                data=None if body is None else msgspec.json.encode(body),
+                headers=credentials.headers() | content,
                 proxy=credentials.proxy,
                 server_hostname=credentials.tls_server_name,
                 allow_redirects=False,
@@ -115,7 +133,7 @@ async def _refusal(response: aiohttp.ClientResponse, server: str, path: str) -> 
             f"{server} does not accept the token or client certificate (401)", status
         )
     if status == HTTPStatus.FORBIDDEN:
-        return AccessError(f"a right is missing: {said}", status)
+        return AccessError(f"a right is missing: {said}", status, said=said)
     delay = response.headers.get("Retry-After", "")
     retry_after_s = min(int(delay[:9]), _LONGEST_RETRY_S) if delay.isdecimal() else 0
-    return ApiError(f"{server} answered {status} for {path}: {said}", status, retry_after_s)
+    return ApiError(f"{server} answered {status} for {path}: {said}", status, retry_after_s, said)

@@ -134,7 +134,7 @@ def _read(dump: bytes | str, options: Options) -> tuple[Inventory, str | None, i
             if heading.kind not in _KINDS:
                 continue
             found = _KINDS[heading.kind].decode(item)
-            if change := change_of(found, options):
+            if change := change_of(found, item, options):
                 inventory.apply(change)
         except (ValueError, RecursionError) as error:
             what = f"{heading.kind} {heading.metadata.name:.100}".strip()

@@ -19,7 +19,7 @@ class _Rank(IntEnum):
     """The order within one second, in which room is freed before it is taken."""
 
     VANISHED = 0
-    NODE = 1
+    NODE = 1  # or a namespace
     EARLIER_POD_ENDS = 2
     CREATED = 3
     BOUND = 4
@@ -74,9 +74,12 @@ def _differences(state: State, inventory: Inventory, start: int, until: int) -> 
         yield start, _Rank.VANISHED, partial(differences.remove_pod, key, inventory)
     for name in sorted(cluster.nodes.keys() - inventory.nodes.keys()):
         yield start, _Rank.VANISHED, partial(differences.remove_node, name, inventory)
+    for name in sorted({*inventory.namespaces, *cluster.peers.namespaces}):
+        at = until if name in cluster.peers.namespaces else start
+        yield at, _Rank.NODE, partial(differences.compare_namespace, name, inventory)
     for name, node in sorted(inventory.nodes.items()):
         at = until if name in cluster.nodes else node.created
-        yield at, _Rank.NODE, partial(differences.compare_node, node)
+        yield at, _Rank.NODE, partial(differences.compare_node, node, inventory)
     for pod in sorted(inventory.pods.values(), key=lambda pod: (pod.created, pod.name)):
         ask = cluster.asks.get(pod.key)
         if pod.key not in held and pod.result and not _is_new_history(pod, state):
@@ -89,7 +92,10 @@ def _differences(state: State, inventory: Inventory, start: int, until: int) -> 
         on_new_node = pod.node and pod.node not in cluster.nodes
         node_added = inventory.nodes[pod.node].created if pod.node and on_new_node else 0
         for at, rank, version in _versions(before, start, node_added):
-            yield at, rank, partial(differences.compare_pod, version, inventory)
+            if inventory.schedules and version.node != pod.node:
+                continue  # it would be judged, and perhaps refused, as a pod that still waits
+            for step in differences.pod_steps(version, at, inventory):
+                yield at, rank, step.compare
         if before != pod and not pod.result:
             yield until, _Rank.ENDS, partial(differences.compare_pod, pod, inventory)
 

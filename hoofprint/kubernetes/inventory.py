@@ -1,16 +1,25 @@
 """What the cluster holds, as far as it has been seen."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from hoofprint.domain.errors import InputError
+from hoofprint.domain.facts import AskFacts
 from hoofprint.kubernetes import mapping
 from hoofprint.kubernetes import objects as k8s
-from hoofprint.kubernetes.mapping import MappedNode, MappedPod, Options, Preemption
+from hoofprint.kubernetes.constraints.nodes import attach_limits
+from hoofprint.kubernetes.constraints.pods import foreign_facts, pod_facts
+from hoofprint.kubernetes.constraints.selectors import Json
+from hoofprint.kubernetes.constraints.volumes import Storage, volume_name_of
+from hoofprint.kubernetes.mapping import MappedNamespace, MappedNode, MappedPod, Options, Preemption
 from hoofprint.output.text import plain
 
 _log = logging.getLogger(__name__)
+
+
+_Index = dict[str, dict[str, MappedPod]]
 
 
 class Change(NamedTuple):
@@ -24,23 +33,62 @@ class Change(NamedTuple):
 
 @dataclass
 class Inventory:
+    schedules: bool = False  # else it is only recorded
     nodes: dict[str, MappedNode] = field(default_factory=dict)
     pods: dict[str, MappedPod] = field(default_factory=dict)  # by UID
-    namespaces: dict[str, dict[str, str]] = field(default_factory=dict)  # their tags
+    namespaces: dict[str, MappedNamespace] = field(default_factory=dict)
     priority_classes: dict[str, bool | None] = field(default_factory=dict)  # allow preemption
     config_maps: dict[str, k8s.ConfigMap] = field(default_factory=dict)
     preemptions: dict[str, Preemption] = field(default_factory=dict)  # by victim
+    claims: dict[str, bytes] = field(default_factory=dict)  # their JSON, by NAMESPACE/NAME
+    volumes: dict[str, bytes] = field(default_factory=dict)
+    attach_limits: dict[str, dict[str, int]] = field(default_factory=dict)  # by node
+    _by_app: _Index = field(default_factory=dict)  # our own pods
+    _by_claim: _Index = field(default_factory=dict)
 
     def apply(self, change: Change) -> bool:
         """Whether that is news."""
         table: dict[str, Any] = getattr(self, change.table)
+        if not change.gone and change.key in table and table[change.key] == change.value:
+            return False
+        if self.schedules and change.table == "pods":
+            self._index(self.pods.get(change.key), None if change.gone else change.value)
         if change.gone:
             table.pop(change.key, None)
-        elif change.key in table and table[change.key] == change.value:
-            return False
         else:
             table[change.key] = change.value
         return True
+
+    def pods_of(self, app: str) -> Iterable[MappedPod]:
+        return self._by_app.get(app, {}).values()
+
+    def users_of(self, change: Change) -> list[MappedPod]:
+        """The pods whose facts follow from this claim or volume."""
+        claims = [change.key]
+        if change.table == "volumes":
+            used = (name for name in self._by_claim if name in self.claims)
+            claims = [name for name in used if volume_name_of(self.claims[name]) == change.key]
+        return [pod for name in claims for pod in self._by_claim.get(name, {}).values()]
+
+    def facts_of(self, pod: MappedPod) -> AskFacts:
+        if not pod.claims:
+            return pod.facts
+        read = foreign_facts if pod.foreign else pod_facts
+        return read(pod.source, Storage(self.claims, self.volumes))
+
+    def _index(self, old: MappedPod | None, new: MappedPod | None) -> None:
+        for index, heading in self._places(old) if old else ():
+            assert old
+            del index[heading][old.key]
+            if not index[heading]:
+                del index[heading]
+        for index, heading in self._places(new) if new else ():
+            assert new
+            index.setdefault(heading, {})[new.key] = new
+
+    def _places(self, pod: MappedPod) -> list[tuple[_Index, str]]:
+        places = [(self._by_claim, claim) for claim in set(pod.claims)]
+        return places if pod.foreign else [*places, (self._by_app, pod.app)]
 
     def config(self) -> str | None:
         """The text of `queues.yaml`. An invalid one is reported, and gives None."""
@@ -51,17 +99,25 @@ class Inventory:
             return None
 
 
-def change_of(found: k8s.Object, options: Options, *, gone: bool = False) -> Change | None:
+def change_of(
+    found: k8s.Object, source: Json, options: Options, *, gone: bool = False
+) -> Change | None:
     """None if the object is of no interest. Raises `InputError` for an unreadable amount."""
     name = found.metadata.name
     match found:
         case k8s.Pod():
-            pod = mapping.map_pod(found, options, gone=gone)
+            pod = mapping.map_pod(found, source, options, gone=gone)
             return Change("pods", pod.key, pod, gone)
         case k8s.Node():
-            return Change("nodes", name, mapping.map_node(found), gone)
+            return Change("nodes", name, mapping.map_node(found, source), gone)
         case k8s.Namespace():
-            return Change("namespaces", name, mapping.namespace_tags(found), gone)
+            return Change("namespaces", name, mapping.map_namespace(found), gone)
+        case k8s.Claim():
+            return Change("claims", f"{found.metadata.namespace}/{name}", bytes(source), gone)
+        case k8s.PersistentVolume():
+            return Change("volumes", name, bytes(source), gone)
+        case k8s.CsiNode():
+            return Change("attach_limits", name, attach_limits(source), gone)
         case k8s.PriorityClass():
             return Change("priority_classes", name, mapping.allows_preemption(found.metadata), gone)
         case k8s.ConfigMap() if name in mapping.CONFIG_MAPS:

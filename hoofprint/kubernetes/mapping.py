@@ -9,18 +9,25 @@ from itertools import islice
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hoofprint.domain.commands import MAX_ENTRIES, MAX_NAME_LENGTH, MAX_TEXT_LENGTH
 from hoofprint.domain.config import load_config_file
 from hoofprint.domain.errors import InputError
+from hoofprint.domain.facts import AskFacts, Taint
 from hoofprint.domain.lifecycle import JobResult, StopCause
 from hoofprint.domain.resources import Resources
 from hoofprint.domain.settings import DEFAULT_PARTITION
 from hoofprint.domain.time import SECOND, from_datetime
 from hoofprint.kubernetes import objects as k8s
+from hoofprint.kubernetes.constraints.nodes import node_facts
+from hoofprint.kubernetes.constraints.pods import claims_of, foreign_facts, pod_facts
+from hoofprint.kubernetes.constraints.selectors import Json
+from hoofprint.kubernetes.constraints.volumes import Storage
 from hoofprint.kubernetes.requests import pod_requests, resources_of
 
 YUNIKORN = "yunikorn.apache.org/"
+PLACEHOLDER = f"internal.{YUNIKORN}placeholder"
 CONFIG_MAPS = "yunikorn-defaults", "yunikorn-configs"
 DEFAULT_CONFIG = """\
 partitions:
@@ -29,6 +36,7 @@ partitions:
     queues: [{name: root, submitacl: "*"}]
 """
 
+_NO_STORAGE = Storage({}, {})
 _LONGEST_LABEL = 63
 _UNIQUE = "-uniqueautogen"
 _PREEMPTED_BY = re.compile(r"Preempted by (?:pod )?([0-9a-f-]{36})?")
@@ -46,6 +54,20 @@ class MappedNode(Struct, frozen=True, gc=False):
     resources: Resources
     labels: dict[str, str]
     schedulable: bool
+    taints: tuple[Taint, ...]
+
+
+class MappedNamespace(Struct, frozen=True, gc=False):
+    tags: dict[str, str]
+    labels: dict[str, str]
+
+
+class GangAnnotations(Struct, frozen=True, gc=False):
+    """With what else its placeholders take from the pod."""
+
+    task_groups: str
+    policy: str
+    pull_secrets: tuple[str, ...]
 
 
 class MappedPod(Struct, frozen=True, gc=False):
@@ -78,6 +100,13 @@ class MappedPod(Struct, frozen=True, gc=False):
     stopped: int | None  # when its deletion began
     result: JobResult | None  # set once it has ended
     ended: int | None
+    facts: AskFacts  # as if it had no claims; see `Inventory.facts_of`
+    # The rest is only for scheduling, and never reaches the log.
+    claims: tuple[str, ...] = ()
+    source: bytes = b""  # its JSON if it has claims, to read again when they change
+    gang: GangAnnotations | None = None
+    waits_as: str = ""  # the reason beside `message`
+    version: str = ""  # while it waits for us
 
 
 class Preemption(Struct, frozen=True, gc=False):
@@ -90,17 +119,23 @@ class _UserInfo(Struct):
     groups: list[str] | None = None
 
 
-def map_node(node: k8s.Node) -> MappedNode:
+def map_node(node: k8s.Node, source: Json) -> MappedNode:
     return MappedNode(
         name=node.metadata.name,
         created=instant(node.metadata.creation_timestamp) or 0,
         resources=resources_of(node.status.allocatable),
-        labels=dict(islice(node.metadata.labels.items(), MAX_ENTRIES)),
+        labels=_labels(node.metadata),
         schedulable=not node.spec.unschedulable,
+        taints=node_facts(source).taints,
     )
 
 
-def map_pod(pod: k8s.Pod, options: Options, *, gone: bool = False) -> MappedPod:
+def map_namespace(namespace: k8s.Namespace) -> MappedNamespace:
+    return MappedNamespace(namespace_tags(namespace), _labels(namespace.metadata))
+
+
+def map_pod(pod: k8s.Pod, source: Json, options: Options, *, gone: bool = False) -> MappedPod:
+    """`source` is the JSON that `pod` was decoded from."""
     meta, spec, annotations = pod.metadata, pod.spec, pod.metadata.annotations
     name, owners = f"{meta.namespace}/{meta.name}", {o.kind for o in meta.owner_references}
     scheduled = pod.condition("PodScheduled")
@@ -111,7 +146,8 @@ def map_pod(pod: k8s.Pod, options: Options, *, gone: bool = False) -> MappedPod:
     ended = last_finish(pod) if finished else None
     # A pod that is told to stop may well exit with 0.
     interrupted = stopped is not None and (ended is None or stopped <= ended)
-    return MappedPod(
+    foreign = "Node" in owners or options.scheduler_name not in (None, spec.scheduler_name)
+    mapped = MappedPod(
         key=meta.uid or name,
         name=name,
         namespace=meta.namespace,
@@ -126,12 +162,10 @@ def map_pod(pod: k8s.Pod, options: Options, *, gone: bool = False) -> MappedPod:
         allow_preempt_other=spec.preemption_policy != "Never",
         required_node=_daemon_node(spec) if "DaemonSet" in owners else None,
         task_group=task_group,
-        placeholder=bool(
-            task_group and _boolean(annotations.get(f"internal.{YUNIKORN}placeholder"))
-        ),
+        placeholder=bool(task_group and _boolean(annotations.get(PLACEHOLDER))),
         expected_s=spec.active_deadline_seconds,
         static="Node" in owners,
-        foreign="Node" in owners or options.scheduler_name not in (None, spec.scheduler_name),
+        foreign=foreign,
         gated=bool(spec.scheduling_gates),
         created=instant(meta.creation_timestamp) or 0,
         node=spec.node_name or None,
@@ -141,7 +175,21 @@ def map_pod(pod: k8s.Pod, options: Options, *, gone: bool = False) -> MappedPod:
         stopped=stopped,
         result=_result(pod, interrupted) if finished else None,
         ended=ended,
+        facts=(foreign_facts if foreign else pod_facts)(source, _NO_STORAGE),
     )
+    if options.scheduler_name:
+        claims = tuple(claims_of(source))
+        return replace(
+            mapped,
+            claims=claims,
+            source=bytes(source) if claims else b"",
+            gang=_gang(pod),
+            waits_as=scheduled.reason if scheduled.status == "False" else "",
+            version="" if foreign or spec.node_name else meta.resource_version,
+        )
+    # What hoofprint could not place, the recorded scheduler may.
+    parked = mapped.facts.parked
+    return replace(mapped, facts=replace(mapped.facts, parked=None)) if parked else mapped
 
 
 def namespace_tags(namespace: k8s.Namespace) -> dict[str, str]:
@@ -231,6 +279,18 @@ def _identity(pod: k8s.Pod, options: Options) -> tuple[str, tuple[str, ...]]:
         return "nobody", ()
     account = pod.spec.service_account_name or "default"
     return f"system:serviceaccount:{meta.namespace}:{account}", ()
+
+
+def _gang(pod: k8s.Pod) -> GangAnnotations | None:
+    annotations = pod.metadata.annotations
+    if not (task_groups := annotations.get(YUNIKORN + "task-groups")):
+        return None
+    policy = annotations.get(YUNIKORN + "schedulingPolicyParameters", "")
+    return GangAnnotations(task_groups, policy, tuple(s.name for s in pod.spec.image_pull_secrets))
+
+
+def _labels(meta: k8s.Metadata) -> dict[str, str]:
+    return dict(islice(meta.labels.items(), MAX_ENTRIES))
 
 
 def _daemon_node(spec: k8s.PodSpec) -> str | None:

@@ -3,14 +3,16 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Coroutine, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from http import HTTPStatus
-from itertools import islice
+from itertools import chain, islice
 
 from pydantic import ValidationError
 
 from hoofprint.domain.errors import HoofprintError
+from hoofprint.domain.events import Event
 from hoofprint.domain.time import SECOND, format_duration
 from hoofprint.engine.engine import Engine
 from hoofprint.engine.writer import HEARTBEAT_S, Writer
@@ -34,18 +36,22 @@ _log = logging.getLogger(__name__)
 class Mirror:
     """Call `list`, and then `follow` with the gap's steps. After a failure, make a new one.
 
-    Once it follows, only the writer's thread may touch `inventory`.
+    Once it follows, the writer's thread changes `inventory`, though never during `on_commit`.
     """
 
     def __init__(self, writer: Writer, client: Client, cluster: str, options: Options) -> None:
         self.writer, self.client, self.cluster = writer, client, cluster
-        self.inventory = Inventory()
+        self.inventory = Inventory(schedules=options.scheduler_name is not None)
         self._term = writer.term
         self.state = writer.current_state()  # after this mirror's last commit
         self.contact = 0  # the last time at which the cluster was known to be heard
         self._options = options
         self._watches: list[Watch] = []
-        self._received: list[tuple[int, Change | None]] = []  # None is a tick
+        self._waiting: deque[Iterable[Step]] = deque()
+        self._changes: list[Change] = []  # those among `_waiting`
+        self._events: list[Event] = []  # since `on_commit` was last called
+        self._deadline: int | None = None
+        self.on_commit: Callable[[list[Change], list[Event]], None] = lambda *_: None
         self._news = asyncio.Event()
 
     async def list(self, sources: Iterable[Source]) -> None:
@@ -62,15 +68,21 @@ class Mirror:
         self.contact = self.writer.clock()
 
     async def follow(
-        self, first: Iterable[Step], on_current: Callable[[], None], gather_s: float
+        self,
+        first: Iterable[Step],
+        on_current: Callable[[], None],
+        gather_s: float,
+        beside: Iterable[Callable[[], Coroutine[None, None, None]]] = (),
     ) -> None:
         """Write `first`, and then each change, until a failure. The watches start before it.
 
-        Changes that come within `gather_s` of a commit share the next one.
+        Changes that come within `gather_s` of a commit share the next one. What runs `beside`
+        ends with it, and its failure is this one's.
         """
         tasks = [asyncio.create_task(watch.follow(self._receive)) for watch in self._watches]
         tasks.append(asyncio.create_task(self._probe()))
         tasks.append(asyncio.create_task(self._watch_lease()))
+        tasks += (asyncio.create_task(run()) for run in beside)
         for task in tasks:
             task.add_done_callback(lambda _: self._news.set())
         try:
@@ -81,18 +93,43 @@ class Mirror:
             await self.write(first)
             on_current()
             while not any(task.done() for task in tasks):
-                await self._news.wait()
-                self._news.clear()
+                await self._await_news()
                 await self._write_received()
                 await asyncio.wait(tasks, timeout=gather_s, return_when=asyncio.FIRST_COMPLETED)
             if self.contact > self.state.at:  # so that the gap starts no earlier than it must
-                self._received.append((self.contact, None))
+                self.submit([gaps.tick(self.contact)])
             await self._write_received()
             next(task for task in tasks if task.done()).result()
         finally:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
+
+    def submit(self, steps: Iterable[Step]) -> None:
+        """For the next commit, after the changes so far. It is read on the writer's thread."""
+        self._waiting.append(steps)
+        self._news.set()
+
+    def is_current(self) -> bool:
+        """Whether this server surely leads, and hears what happens to pods and nodes."""
+        return self.writer.holds_lease(self._term) and self._is_watching()
+
+    def _is_watching(self) -> bool:
+        return not any(watch.down_since for watch in self._watches if watch.source.history)
+
+    async def _await_news(self) -> None:
+        """Where we schedule, timers are news too. They wait while the cluster is not heard."""
+        while not self._news.is_set():
+            timeout_s = None
+            if self.inventory.schedules and self._deadline is not None:
+                now = max(self.writer.clock(), self.state.at)
+                if self._deadline <= now < self.contact + _LONGEST_SILENCE and self._is_watching():
+                    self.submit([Step(now, lambda _: iter(()))])
+                timeout_s = min(max((self._deadline - now) / SECOND, _OPENING_S), PROBE_S)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(timeout_s):
+                    await self._news.wait()
+        self._news.clear()
 
     async def write(self, steps: Iterable[Step]) -> None:
         """`steps` is read on the writer's thread."""
@@ -110,33 +147,36 @@ class Mirror:
             count += 1
             deadline = engine.next_deadline()
             if deadline is not None and deadline <= step.at:
-                deque(engine.stage_deadlines(step.at), maxlen=0)
+                for batch in engine.stage_deadlines(step.at):
+                    self._events += batch.events
             try:
                 commands = step.commands(engine.staged_state)
             except ValidationError as error:
                 _log.warning("an object is left out: %s", plain(error.errors()[0]["msg"]))
                 continue
             for batch in engine.stage(commands) if commands else ():
+                self._events += batch.events
                 for outcome in batch.outcomes:
                     if not outcome.accepted:
                         _log.warning("event %d: %s", outcome.seq, plain(outcome.rejection or ""))
-        self.state = engine.staged_state
+        self.state, self._deadline = engine.staged_state, engine.next_deadline()
+        if self.state.mode != "decide":
+            self._events.clear()  # nobody acts on them, and a long list is not worth holding
         return count == _STEPS_PER_COMMIT
 
     async def _write_received(self) -> None:
-        received, self._received = self._received, []
-        if received:
-            await self.write(
-                step
-                for at, change in received
-                for step in (steps_for(change, at, self.inventory) if change else [gaps.tick(at)])
-            )
+        waiting, changes = self._waiting, self._changes
+        if waiting:
+            self._waiting, self._changes = deque(), []
+            await self.write(chain.from_iterable(waiting))
+            events, self._events = self._events, []
+            self.on_commit(changes, events)
 
     def _receive(self, change: Change) -> None:
-        self._received.append((self._now(), change))
-        self._news.set()
+        self.submit(steps_for(change, self.now(), self.inventory))
+        self._changes.append(change)
 
-    def _now(self) -> int:
+    def now(self) -> int:
         """After a suspension, old news would be dated as new."""
         now = self.writer.clock()
         if now - self.contact > _LONGEST_SILENCE:
@@ -157,7 +197,7 @@ class Mirror:
         ticked = 0
         while True:
             await asyncio.sleep(PROBE_S)
-            asked = self._now()
+            asked = self.now()
             try:
                 async with asyncio.timeout(_LONGEST_SILENCE / SECOND / 2):
                     cluster = await cluster_uid(self.client, patience_s=0)
@@ -169,12 +209,11 @@ class Mirror:
                 cluster = self.cluster
             if cluster != self.cluster:
                 raise ContactLost("another cluster answers")
-            if not any(watch.down_since for watch in self._watches if watch.source.history):
+            if self._is_watching():
                 self.contact = asked
                 if asked - max(self.state.at, ticked) >= (TICK_S - PROBE_S / 2) * SECOND:
                     ticked = asked
-                    self._received.append((asked, None))
-                    self._news.set()
+                    self.submit([gaps.tick(asked)])
 
 
 class ContactLost(HoofprintError):

@@ -78,6 +78,10 @@ class Affinity(Part, frozen=True):
     node_affinity: NodeAffinity = NodeAffinity()
 
 
+class Named(Part, frozen=True):
+    name: str = ""
+
+
 class PodSpec(Part, frozen=True):
     containers: tuple[Container, ...] = ()
     init_containers: tuple[Container, ...] = ()
@@ -92,6 +96,7 @@ class PodSpec(Part, frozen=True):
     active_deadline_seconds: int | None = None
     scheduling_gates: tuple[Part, ...] = ()
     affinity: Affinity = Affinity()
+    image_pull_secrets: tuple[Named, ...] = ()
 
 
 class Termination(Part, frozen=True):
@@ -148,6 +153,18 @@ class Namespace(Object, frozen=True):
 
 
 class PriorityClass(Object, frozen=True):
+    pass
+
+
+class Claim(Object, frozen=True):
+    pass
+
+
+class PersistentVolume(Object, frozen=True):
+    pass
+
+
+class CsiNode(Object, frozen=True):
     pass
 
 

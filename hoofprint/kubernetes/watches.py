@@ -159,7 +159,7 @@ class Watch:
         try:
             found = self._decoder.decode(raw)
             self._version = found.metadata.resource_version
-            change = change_of(found, self._options, gone=gone)
+            change = change_of(found, raw, self._options, gone=gone)
         except ValueError as error:  # one odd object must not stop the record of all the others
             _log.warning("an object of %s is left out: %s", self.source.path, plain(str(error)))
             return

@@ -47,7 +47,7 @@ def serve(
     with (
         listen(host, port, guarded=tokens is not None) as listener,
         open_store(db, write=True) as store,
-        Writer(store, actor) as writer,
+        Writer(store, actor, fires_timers=adapter is None) as writer,
         start_blocking_portal() as portal,
     ):
         feed, readers = Feed(store, writer), Readers(reading_app, db, portal)

@@ -19,7 +19,7 @@ RECORDING, SCHEDULING = Options(user_label="owner"), Options(scheduler_name="hoo
 
 
 def facts(pod, options=RECORDING, **how):
-    return mapping.map_pod(msgspec.convert(pod, k8s.Pod), options, **how)
+    return mapping.map_pod(msgspec.convert(pod, k8s.Pod), msgspec.json.encode(pod), options, **how)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])

@@ -1,4 +1,13 @@
+# record only watches the cluster. schedule also places the pods that name `schedulerName`.
 mode: record
+
+schedule:
+  schedulerName: hoofprint
+  # delete or evict. Only evict respects PodDisruptionBudgets.
+  preemptBy: delete
+  # Gangs need the right to create pods in any namespace. Without it, their pods start one by one.
+  gangs: true
+  placeholderImage: ""  # by default, Kubernetes's pause image
 
 image:
   repository: hoofprint  # build deploy/Dockerfile, and push it to a registry of yours
@@ -15,7 +24,7 @@ configNamespace: ""
 # The label that names a pod's user. Without it, the user is the pod's service account.
 userLabel: ""
 
-# Whether it may read Events, which name the pod that another was preempted for.
+# For record: whether it may read Events, which name the pod that another was preempted for.
 readEvents: true
 
 # A Secret of yours whose key `url` is a postgresql:// URL. Without it, the log is on a volume.

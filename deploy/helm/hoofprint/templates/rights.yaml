@@ -9,11 +9,32 @@ metadata:
   labels: {{- include "hoofprint.labels" . | nindent 4 }}
 rules:
   - apiGroups: [""]
-    resources: [pods, nodes, namespaces{{ if .Values.readEvents }}, events{{ end }}]
+    resources: [pods, nodes, namespaces{{ if and .Values.readEvents (eq .Values.mode "record") }}, events{{ end }}]
     verbs: [list, watch]
   - apiGroups: [scheduling.k8s.io]
     resources: [priorityclasses]
     verbs: [list, watch]
+  {{- if eq .Values.mode "schedule" }}
+  {{- $evicts := eq .Values.schedule.preemptBy "evict" }}
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims, persistentvolumes]
+    verbs: [list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [csinodes]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get{{ if .Values.schedule.gangs }}, create{{ end }}{{ if or .Values.schedule.gangs (not $evicts) }}, delete{{ end }}]
+  - apiGroups: [""]
+    resources: [pods/binding{{ if $evicts }}, pods/eviction{{ end }}]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [pods/status]
+    verbs: [patch]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create]
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -1,4 +1,7 @@
-{{- if ne .Values.mode "record" }}{{ fail "mode must be record" }}{{ end }}
+{{- if not (has .Values.mode (list "record" "schedule")) }}{{ fail "mode must be record or schedule" }}{{ end }}
+{{- if not (has .Values.schedule.preemptBy (list "delete" "evict")) }}
+{{- fail "schedule.preemptBy must be delete or evict" }}
+{{- end }}
 {{- if and (gt (int .Values.replicas) 1) (not .Values.postgresqlSecret) }}
 {{- fail "more than one replica needs postgresqlSecret" }}
 {{- end }}
@@ -35,6 +38,13 @@ spec:
             - --namespace={{ include "hoofprint.configNamespace" . }}
             {{- with .Values.userLabel }}
             - --user-label={{ . }}
+            {{- end }}
+            {{- if eq .Values.mode "schedule" }}
+            - --scheduler-name={{ .Values.schedule.schedulerName }}
+            - --preempt-by={{ .Values.schedule.preemptBy }}
+            {{- with .Values.schedule.placeholderImage }}
+            - --placeholder-image={{ . }}
+            {{- end }}
             {{- end }}
             - --host=0.0.0.0
             - --port=9080
