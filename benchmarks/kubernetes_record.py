@@ -71,12 +71,12 @@ def start(db, plane):
     return server
 
 
-def cpu_s(server):
-    return sum(psutil.Process(server.process.pid).cpu_times()[:2])
+def cpu_s(process):
+    return sum(psutil.Process(process.pid).cpu_times()[:2])
 
 
-def peak_mb(server):
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
+def peak_mb(process):
+    status = Path(f"/proc/{process.pid}/status").read_text()
     return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
 
@@ -98,17 +98,20 @@ def main():
         db = f"{folder}/log.db"
         send(plane, (("POST", NODES, node(f"n{n}", 64)) for n in range(size.nodes)))
         with start(db, plane) as server:
-            before = cpu_s(server)
+            before = cpu_s(server.process)
             send(plane, map(creation, pods))
             send(plane, (binding(n, size.nodes) for n in pods))
             send(plane, (phase(n, "Running") for n in pods))
             await_events(db, "ask_allocated", size.pods)
-            used_s, peak = cpu_s(server) - before, peak_mb(server)
+            used_s, peak = cpu_s(server.process) - before, peak_mb(server.process)
         with start(db, plane) as server:
-            restart_s = before = cpu_s(server)
+            restart_s = before = cpu_s(server.process)
             send(plane, (phase(n, "Succeeded") for n in pods))
             await_events(db, "allocation_released", size.pods)
-            used_s, peak = used_s + cpu_s(server) - before, max(peak, peak_mb(server))
+            used_s, peak = (
+                used_s + cpu_s(server.process) - before,
+                max(peak, peak_mb(server.process)),
+            )
             server.stop()
         stored = sum(path.stat().st_size for path in Path(folder).glob("log.db*"))
     rate = 4 * size.pods / used_s

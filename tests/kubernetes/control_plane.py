@@ -90,6 +90,12 @@ class ControlPlane:
             "kube-scheduler", kubeconfig, "--leader-elect=false", "--secure-port=0", *options
         )
 
+    def start_controllers(self, *names):
+        program = "kube-controller-manager"
+        self._programs[program] = find_program(program)
+        options = f"--kubeconfig={self.kubeconfig}", "--leader-elect=false", "--secure-port=0"
+        self._start(program, *options, f"--controllers={','.join(names)}")
+
     def kill(self, name):
         process = self.processes.pop(name)
         process.kill()

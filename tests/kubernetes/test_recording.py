@@ -4,7 +4,6 @@ import os
 import subprocess
 import time
 from datetime import datetime
-from pathlib import Path
 
 import pytest
 import yaml
@@ -12,14 +11,13 @@ import yaml
 from hoofprint.eventstore import open_store
 from tests import running
 from tests.checkout import HOOFPRINT
+from tests.kubernetes.chart import install, render
 from tests.kubernetes.control_plane import NODES, PODS
 from tests.kubernetes.manifests import node, pod
-from tests.programs import find_program
 from tests.server.servers import PATIENCE_S, Server, eventually
 
 pytestmark = pytest.mark.slow
 
-CHART = Path(__file__).parents[2] / "deploy/helm/hoofprint"
 QUEUES = """
 partitions:
   - name: default
@@ -28,27 +26,9 @@ partitions:
 """
 
 
-def render(plane, *settings):
-    options = [f"--set={setting}" for setting in ("tokensSecret=tokens", *settings)]
-    command = [find_program("helm"), "template", "hoofprint", CHART, "--namespace=audit", *options]
-    return subprocess.check_output([*command, "--kubeconfig", plane.kubeconfig], text=True)
-
-
 @pytest.fixture(scope="module")
 def account(plane):
-    """The chart's options for `serve`, under its service account."""
-    restricted = {"pod-security.kubernetes.io/warn": "restricted"}
-    plane.create("/api/v1/namespaces", {"metadata": {"name": "audit", "labels": restricted}})
-    plane.kubectl("apply", "--warnings-as-errors", "-f", "-", input=render(plane, "userLabel=by"))
-    deployment = plane.get("/apis/apps/v1/namespaces/audit/deployments/hoofprint")
-    spec = deployment["spec"]["template"]["spec"]
-    kubeconfig = plane.write_kubeconfig(
-        "chart", plane.token_of(spec["serviceAccountName"], "audit")
-    )
-    serve, *options = spec["containers"][0]["args"]
-    assert serve == "serve"
-    of_the_pod = "--host=", "--port=", "--tokens="
-    return *(o for o in options if not o.startswith(of_the_pod)), f"--kubeconfig={kubeconfig}"
+    return install(plane, "userLabel=by")
 
 
 def is_ready(server):
