@@ -124,8 +124,9 @@ def assert_shows_why(page, db, key):
     assert page.locator("#wait .figure").all_inner_texts() == [
         elapsed(round(seconds * 10**6)) for seconds in wait["by_code"].values()
     ]
+    [whole] = documents("explain", key, "--wait", "--db", db)  # a bar goes on past the moment
     waited = page.locator("#asks td.figure").first.inner_text()
-    assert waited.rstrip("+") == elapsed(round(wait["waited_s"] * 10**6))
+    assert waited == elapsed(round(whole["waited_s"] * 10**6))
     assert page.locator("#story .when span").all_inner_texts() == [
         f"#{entry['event']['seq']}" for entry in story["entries"]
     ]
@@ -188,7 +189,8 @@ def test_the_keyboard_reaches_everything_and_back_retraces_it(browser, demo, dem
         page.wait_for_url(re.compile("at=7$"))
         assert press(page, "End", "ArrowLeft", "ArrowLeft") == {"at": "2026-03-02T10:56:00Z"}
         assert press(page, "+")["from"] == "2026-03-02T10:00:00Z"
-        state = (press(page, "0", "p"), assert_shows_state(page, demo))[1]
+        press(page, "0", "p")
+        state = assert_shows_state(page, demo)
         assert state["totals"]["preemptions"] == 1
         press(page, "/", *"dara", "Enter")
         page.locator(".heading a").focus()
