@@ -53,7 +53,7 @@ def steps_for(change: Change, at: int, inventory: Inventory) -> Iterator[Step]:
             yield Step(at, partial(compare_namespace, change.key, inventory))
             if is_new and inventory.schedules:
                 pods = [pod for pod in inventory.pods.values() if pod.namespace == change.key]
-        case "claims" | "volumes", _:
+        case "claims" | "volumes" | "storage_classes", _:
             pods = inventory.users_of(change)
         case "config_maps", _:
             yield Step(at, partial(compare_config, inventory.config()))

@@ -42,6 +42,7 @@ class Inventory:
     preemptions: dict[str, Preemption] = field(default_factory=dict)  # by victim
     claims: dict[str, bytes] = field(default_factory=dict)  # their JSON, by NAMESPACE/NAME
     volumes: dict[str, bytes] = field(default_factory=dict)
+    storage_classes: dict[str, bytes] = field(default_factory=dict)
     attach_limits: dict[str, dict[str, int]] = field(default_factory=dict)  # by node
     _by_app: _Index = field(default_factory=dict)  # our own pods
     _by_claim: _Index = field(default_factory=dict)
@@ -59,14 +60,18 @@ class Inventory:
             table[change.key] = change.value
         return True
 
+    @property
+    def storage(self) -> Storage:
+        return Storage(self.claims, self.volumes, self.storage_classes)
+
     def pods_of(self, app: str) -> Iterable[MappedPod]:
         return self._by_app.get(app, {}).values()
 
     def users_of(self, change: Change) -> list[MappedPod]:
-        """The pods whose facts follow from this claim or volume."""
-        claims = [change.key]
+        """The pods whose facts follow from this claim, volume or storage class."""
+        claims = [change.key] if change.table == "claims" else list(self._by_claim)
         if change.table == "volumes":
-            used = (name for name in self._by_claim if name in self.claims)
+            used = (name for name in claims if name in self.claims)
             claims = [name for name in used if volume_name_of(self.claims[name]) == change.key]
         return [pod for name in claims for pod in self._by_claim.get(name, {}).values()]
 
@@ -74,7 +79,7 @@ class Inventory:
         if not pod.claims:
             return pod.facts
         read = foreign_facts if pod.foreign else pod_facts
-        return read(pod.source, Storage(self.claims, self.volumes))
+        return read(pod.source, self.storage)
 
     def _index(self, old: MappedPod | None, new: MappedPod | None) -> None:
         for index, heading in self._places(old) if old else ():
@@ -116,6 +121,8 @@ def change_of(
             return Change("claims", f"{found.metadata.namespace}/{name}", bytes(source), gone)
         case k8s.PersistentVolume():
             return Change("volumes", name, bytes(source), gone)
+        case k8s.StorageClass():
+            return Change("storage_classes", name, bytes(source), gone)
         case k8s.CsiNode():
             return Change("attach_limits", name, attach_limits(source), gone)
         case k8s.PriorityClass():

@@ -164,6 +164,10 @@ class PersistentVolume(Object, frozen=True):
     pass
 
 
+class StorageClass(Object, frozen=True):
+    pass
+
+
 class CsiNode(Object, frozen=True):
     pass
 

@@ -1,6 +1,6 @@
 """Claims, and the persistent volumes that they are bound to."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import chain, product
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from hoofprint.kubernetes.constraints.selectors import (
 )
 
 _CURRENT, _BETA = "topology.kubernetes.io/", "failure-domain.beta.kubernetes.io/"
+SELECTED_NODE = "volume.kubernetes.io/selected-node"
 _ZONE_LABELS = tuple(prefix + name for prefix in (_CURRENT, _BETA) for name in ("zone", "region"))
 # These count against the limit of the CSI driver that has taken them over.
 _IN_TREE_DISKS = frozenset(
@@ -30,23 +31,37 @@ class Unusable(Exception):
 
 
 class Storage(NamedTuple):
-    """The cluster's claims by `NAMESPACE/NAME`, and its persistent volumes by name."""
+    """The cluster's claims by `NAMESPACE/NAME`, and its volumes and storage classes by name."""
 
     claims: Mapping[str, Json]
     volumes: Mapping[str, Json]
+    classes: Mapping[str, Json] = {}
+
+
+class LateClaim(NamedTuple):
+    """One that is not bound, and whose volume is made once its pod has a node."""
+
+    name: str
+    version: str
+    node: str | None  # the one that it has been given
 
 
 class _Annotations(Part, frozen=True):
     bound: str | None = field(default=None, name="pv.kubernetes.io/bind-completed")
+    node: str | None = field(default=None, name=SELECTED_NODE)
+    storage_class: str = field(default="", name="volume.beta.kubernetes.io/storage-class")
 
 
 class _ClaimMetadata(Metadata, frozen=True):
     annotations: _Annotations = _Annotations()
+    resource_version: str = ""
 
 
 class _ClaimSpec(Part, frozen=True):
     access_modes: tuple[str, ...] = ()
     volume_name: str = ""
+    storage_class_name: str = ""
+    selector: Part | None = None
 
 
 class _ClaimStatus(Part, frozen=True):
@@ -57,6 +72,25 @@ class _Claim(Part, frozen=True):
     metadata: _ClaimMetadata
     spec: _ClaimSpec = _ClaimSpec()
     status: _ClaimStatus = _ClaimStatus()
+
+    @property
+    def is_bound(self) -> bool:
+        return bool(self.spec.volume_name) and self.metadata.annotations.bound is not None
+
+
+class _TopologyLabel(Rule, frozen=True):
+    key: str
+    values: tuple[str, ...] = ()
+
+
+class _Topology(Rule, frozen=True):
+    match_label_expressions: tuple[_TopologyLabel, ...] = ()
+
+
+class _StorageClass(Part, frozen=True):
+    provisioner: str = ""
+    volume_binding_mode: str = "Immediate"
+    allowed_topologies: tuple[_Topology, ...] = ()
 
 
 class _Csi(Part, frozen=True):
@@ -89,13 +123,23 @@ def claim_problem(storage: Storage, name: str, owner: str | None) -> str | None:
     return None if owner is None or owner in owners else f"claim {name} belongs to another pod"
 
 
+def late_claims(storage: Storage, names: Iterable[str]) -> list[LateClaim]:
+    """Of a pod that is not parked, so that any unbound claim is a late one."""
+    found = ((n, json.decode(text, type=_Claim)) for n in names if (text := storage.claims.get(n)))
+    return [
+        LateClaim(name, claim.metadata.resource_version, claim.metadata.annotations.node)
+        for name, claim in found
+        if not claim.is_bound
+    ]
+
+
 def claimed_volume(storage: Storage, name: str) -> Volume:
     if name not in storage.claims:
         raise Unusable(f"claim {name} does not exist")
     claim = json.decode(storage.claims[name], type=_Claim)
     bound_to = claim.spec.volume_name
-    if not bound_to or claim.metadata.annotations.bound is None:
-        raise Unusable(f"claim {name} is not bound")
+    if not claim.is_bound:
+        return _future_volume(storage, name, claim)
     if bound_to not in storage.volumes or claim.status.phase == "Lost":
         raise Unusable(f"volume {bound_to} of claim {name} does not exist")
     volume = json.decode(storage.volumes[bound_to], type=_PersistentVolume)
@@ -108,6 +152,26 @@ def claimed_volume(storage: Storage, name: str) -> Volume:
         exclusive="ReadWriteOncePod" in claim.spec.access_modes,
         node_terms=_reach(volume),
     )
+
+
+def _future_volume(storage: Storage, name: str, claim: _Claim) -> Volume:
+    notes = claim.metadata.annotations
+    source = storage.classes.get(notes.storage_class or claim.spec.storage_class_name, b"{}")
+    kind = json.decode(source, type=_StorageClass)
+    is_late = kind.volume_binding_mode == "WaitForFirstConsumer"
+    if not is_late or (claim.spec.volume_name and not notes.node):
+        raise Unusable(f"claim {name} is not bound")
+    if kind.provisioner.startswith("kubernetes.io/") or claim.spec.selector is not None:
+        raise Unusable(
+            f"claim {name} is not bound, and has a selector or no provisioner of its own, "
+            "which is not supported"
+        )
+    terms = (NodeTerm(only=(notes.node,)),) if notes.node else None
+    if kind.allowed_topologies:
+        allowed = (each.match_label_expressions for each in kind.allowed_topologies)
+        options = [tuple(Requirement(e.key, "In", e.values) for e in each) for each in allowed]
+        terms = narrowed(terms, list(filter(None, options)))
+    return Volume(name, kind.provisioner, "ReadWriteOncePod" in claim.spec.access_modes, terms)
 
 
 def _reach(volume: _PersistentVolume) -> tuple[NodeTerm, ...] | None:

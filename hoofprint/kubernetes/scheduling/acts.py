@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from hoofprint.kubernetes.arrivals import failed_with
+from hoofprint.kubernetes.constraints.volumes import LateClaim, Storage, late_claims
 from hoofprint.kubernetes.mapping import MappedPod
 from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import Ask
@@ -13,6 +14,14 @@ from hoofprint.scheduler.neighbours import Neighbours
 class Bind(NamedTuple):
     node: str
     allocated_at: int | None  # tells one decision from the next
+
+
+class Provision(NamedTuple):
+    """It comes before a bind, and lasts until the pod's claims are bound."""
+
+    node: str
+    allocated_at: int | None
+    claims: tuple[LateClaim, ...]  # those that have no node yet
 
 
 class Delete(NamedTuple):
@@ -26,10 +35,10 @@ class Fail(NamedTuple):
     version: str  # of the pod, so that one which was bound meanwhile is left alone
 
 
-Act = Bind | Delete | Fail
+Act = Bind | Provision | Delete | Fail
 
 
-def next_act(pod: MappedPod, cluster: Cluster) -> Act | None:
+def next_act(pod: MappedPod, cluster: Cluster, storage: Storage) -> Act | None:
     """A pod that is no placeholder is deleted only when the log holds a demand for it."""
     if pod.foreign or pod.stopped is not None:
         return None
@@ -41,6 +50,10 @@ def next_act(pod: MappedPod, cluster: Cluster) -> Act | None:
     if ask.releasing:
         return Delete(ask.victim, cluster.workload.unconfirmed.get(pod.key))
     if ask.state == "allocated" and ask.node and not pod.node:
+        late = late_claims(storage, pod.claims)
+        # Otherwise its facts rule the node out, and the bind is taken back.
+        if late and not ask.parked and all(claim.node in (None, ask.node) for claim in late):
+            return Provision(ask.node, ask.allocated_at, tuple(c for c in late if not c.node))
         return Bind(ask.node, ask.allocated_at)
     return None
 

@@ -15,7 +15,7 @@ from hoofprint.kubernetes.inventory import Change, Inventory
 from hoofprint.kubernetes.mapping import Options
 from hoofprint.kubernetes.mirror import Mirror
 from hoofprint.kubernetes.modes import Scheduling
-from hoofprint.kubernetes.scheduling.acts import Bind, next_act, objection
+from hoofprint.kubernetes.scheduling.acts import Bind, Provision, next_act, objection
 from hoofprint.kubernetes.scheduling.dispatcher import Dispatcher
 from hoofprint.kubernetes.watches import Source, common_sources
 from hoofprint.projections.state import State
@@ -23,6 +23,7 @@ from hoofprint.projections.state import State
 _GATHER_S = 0.02
 
 _STORAGE = [
+    Source("/apis/storage.k8s.io/v1/storageclasses", k8s.StorageClass),
     Source("/api/v1/persistentvolumes", k8s.PersistentVolume),
     Source("/api/v1/persistentvolumeclaims", k8s.Claim),
     Source("/apis/storage.k8s.io/v1/csinodes", k8s.CsiNode),
@@ -54,7 +55,8 @@ class PodScheduler(Adapter):
         start = gaps.gap_start(state, inventory, until)
         steps = [Step(start, partial(_set_mode, "pause", mirror.cluster))]
         if start < until:
-            steps.append(gaps.report_gap(start, until, gap_reason if state.seq else _BEFORE))
+            reason = gap_reason if state.seq else "before the scheduling began"
+            steps.append(gaps.report_gap(start, until, reason))
         steps.append(Step(start, partial(differences.compare_config, inventory.config())))
         steps += gaps.catch_up(state, inventory, start, until)
         dispatcher = Dispatcher(mirror, self._settings)
@@ -75,9 +77,6 @@ class PodScheduler(Adapter):
         await mirror.follow(steps, resume, _GATHER_S, beside)
 
 
-_BEFORE = "before the scheduling began"
-
-
 def _require_valid_config(inventory: Inventory) -> None:
     """There is no earlier one to keep, and the default has no limits."""
     try:
@@ -95,13 +94,13 @@ def _resume(at: int, inventory: Inventory, cluster: str) -> Iterator[Step]:
     """The youngest allocation is the first to yield."""
     unbound = [pod for pod in inventory.pods.values() if not (pod.node or pod.foreign)]
     for pod in sorted(unbound, key=lambda pod: (pod.created, pod.name), reverse=True):
-        yield Step(at, partial(_recheck, pod))
+        yield Step(at, partial(_recheck, pod, inventory))
     yield Step(at, partial(_set_mode, "decide", cluster))
 
 
-def _recheck(pod: mapping.MappedPod, state: State) -> Commands:
+def _recheck(pod: mapping.MappedPod, inventory: Inventory, state: State) -> Commands:
     cluster = cluster_of(state)
-    if isinstance(next_act(pod, cluster), Bind):
+    if isinstance(next_act(pod, cluster, inventory.storage), Bind | Provision):
         ask = cluster.asks[pod.key]
         if reason := objection(ask, cluster):
             yield differences.take_back(ask, reason, cluster)

@@ -18,7 +18,15 @@ from hoofprint.kubernetes.mapping import MappedPod
 from hoofprint.kubernetes.mirror import Mirror
 from hoofprint.kubernetes.modes import Scheduling
 from hoofprint.kubernetes.scheduling import placeholders, writes
-from hoofprint.kubernetes.scheduling.acts import Act, Bind, Delete, Fail, next_act, objection
+from hoofprint.kubernetes.scheduling.acts import (
+    Act,
+    Bind,
+    Delete,
+    Fail,
+    Provision,
+    next_act,
+    objection,
+)
 from hoofprint.kubernetes.scheduling.notices import Notices
 from hoofprint.output.text import plain
 from hoofprint.projections.state import Cluster, State
@@ -70,6 +78,8 @@ class Dispatcher:
                 self._creating.discard(pod.name)
                 if (app := self._cluster.apps.get(pod.app)) and app.gang_total:
                     apps.add(pod.app)
+            elif change.table == "claims":
+                keys |= dict.fromkeys(pod.key for pod in self._inventory.users_of(change))
         for event in events:
             if isinstance(event, ev.AskEvent):
                 keys[event.key] = None
@@ -97,13 +107,16 @@ class Dispatcher:
         for key in due:
             pod = pods.get(key)
             self.notices.reconsider(key)
-            if not (pod and (act := next_act(pod, cluster))):
+            if not (pod and (act := next_act(pod, cluster, self._inventory.storage))):
                 self._begun.pop(key, None)
                 if pod and self._may_come_in(pod, cluster):
                     admitted.append(pod)
-            elif self._begun.get(key) != act:
+            elif (before := self._begun.get(key)) != act:
                 self._begun[key] = act
-                self._spawn(self._carry_out(pod, act))
+                if isinstance(act, Provision) and before == act._replace(claims=()):
+                    self._refuse(pod, act, f"no volume could be made for it on {act.node}")
+                else:
+                    self._spawn(self._carry_out(pod, act))
         for pod in sorted(admitted, key=placeholders.age):
             self._mirror.submit(self._compare_again(pod.key, self._mirror.now()))
 
@@ -145,7 +158,7 @@ class Dispatcher:
 
     def _is_due(self, key: str, act: Act, cluster: Cluster) -> bool:
         pod = self._inventory.pods.get(key)
-        return pod is not None and next_act(pod, cluster) == act
+        return pod is not None and next_act(pod, cluster, self._inventory.storage) == act
 
     async def _carry_out(self, pod: MappedPod, act: Act) -> None:
         tries = 0
@@ -157,7 +170,9 @@ class Dispatcher:
                         if self._begun.get(pod.key) == act:
                             del self._begun[pod.key]
                     elif isinstance(act, Bind):
-                        await self._bind(pod, act, cluster, is_repeat=tries > 0)
+                        await self._bind(pod, act, cluster, is_late=bool(tries or pod.claims))
+                    elif isinstance(act, Provision):
+                        await self._provision(pod, act)
                     elif isinstance(act, Delete):
                         await self._delete(self._inventory.pods.get(pod.key, pod), act, cluster)
                     else:
@@ -167,9 +182,9 @@ class Dispatcher:
                 tries += 1
                 await _back_off(error, tries, f"pod {pod.name}")
 
-    async def _bind(self, pod: MappedPod, act: Bind, cluster: Cluster, *, is_repeat: bool) -> None:
+    async def _bind(self, pod: MappedPod, act: Bind, cluster: Cluster, *, is_late: bool) -> None:
         """The room stays taken for as long as the outcome is unknown."""
-        refusal = objection(cluster.asks[pod.key], cluster, thorough=is_repeat)
+        refusal = objection(cluster.asks[pod.key], cluster, thorough=is_late)
         if refusal is None:
             try:
                 await writes.bind(self._client, pod, act.node)
@@ -182,10 +197,24 @@ class Dispatcher:
                 return
         # An earlier try may have gone through, whatever this one got.
         if await writes.still_waits(self._client, pod):
-            self.notices.post(pod, "FailedScheduling", refusal)
-            self._submit(partial(self._take_back, pod.key, act, refusal))
+            self._refuse(pod, act, refusal)
 
-    def _take_back(self, key: str, act: Bind, reason: str, state: State) -> Commands:
+    async def _provision(self, pod: MappedPod, act: Provision) -> None:
+        for claim in act.claims:
+            try:
+                await writes.select_node(self._client, claim, act.node)
+            except ApiError as error:
+                if error.may_pass:
+                    raise
+                if error.status not in _GONE_OR_REPLACED:
+                    self._refuse(pod, act, f"claim {claim.name} was refused a node: {error.said}")
+                return
+
+    def _refuse(self, pod: MappedPod, act: Bind | Provision, reason: str) -> None:
+        self.notices.post(pod, "FailedScheduling", reason)
+        self._submit(partial(self._take_back, pod.key, act, reason))
+
+    def _take_back(self, key: str, act: Act, reason: str, state: State) -> Commands:
         cluster = cluster_of(state)
         if self._is_due(key, act, cluster):
             yield differences.take_back(cluster.asks[key], reason, cluster)

@@ -13,6 +13,7 @@ from hoofprint.domain.settings import DEFAULT_PARTITION
 from hoofprint.explain.gist import gists
 from hoofprint.kubernetes import gangs
 from hoofprint.kubernetes.client import ApiError
+from hoofprint.kubernetes.constraints.volumes import late_claims
 from hoofprint.kubernetes.differences import cluster_of
 from hoofprint.kubernetes.mapping import MappedPod
 from hoofprint.kubernetes.mirror import Mirror
@@ -101,6 +102,10 @@ class Notices:
             ask, app = cluster.asks.get(pod.key), cluster.apps.get(pod.app)
             if ask and ask.state != "allocated":
                 asking.append(pod)
+            elif ask and (late := late_claims(self._mirror.inventory.storage, pod.claims)):
+                yield _Wait(
+                    pod, _SKIPPED, f"volume: claim {late[0].name} waits for its provisioner"
+                )
             elif not (ask or pod.placeholder) and app and gangs.is_gathering(app):
                 why = f"gang: application {app.name} waits for room for all its placeholders"
                 yield _Wait(pod, _SKIPPED, plain(why))
@@ -116,7 +121,8 @@ class Notices:
     async def _tell(self, wait: _Wait) -> None:
         pod = wait.pod
         ask = cluster_of(self._mirror.writer.current_state()).asks.get(pod.key)
-        if self._waiting.get(pod.key) is not pod or (ask and ask.state == "allocated"):
+        is_being_bound = ask and ask.state == "allocated" and not pod.claims
+        if self._waiting.get(pod.key) is not pod or is_being_bound:
             return
         try:
             await writes.say_why_it_waits(self._mirror.client, *wait)

@@ -1,4 +1,4 @@
-"""Every request that changes the cluster. Each names the pod's UID, and is tried once."""
+"""Every request that changes the cluster. Each is tried once, under a precondition."""
 
 from http import HTTPStatus
 
@@ -8,6 +8,7 @@ from hoofprint.domain.time import SECOND, format_instant
 from hoofprint.engine.engine import wall_clock
 from hoofprint.kubernetes import objects as k8s
 from hoofprint.kubernetes.client import ApiError, Client
+from hoofprint.kubernetes.constraints.volumes import SELECTED_NODE, LateClaim
 from hoofprint.kubernetes.mapping import MappedPod
 
 _LONGEST_NOTE = 1024  # bytes
@@ -28,6 +29,14 @@ def _stamp() -> str:
 async def bind(client: Client, pod: MappedPod, node: str) -> None:
     binding = {"metadata": {"name": _name(pod), "uid": pod.key}, "target": {"name": node}}
     await client.send("POST", f"{_path(pod)}/binding", binding)
+
+
+async def select_node(client: Client, claim: LateClaim, node: str) -> None:
+    """Its provisioner then makes a volume that the node can reach."""
+    namespace, _, name = claim.name.partition("/")
+    metadata = {"resourceVersion": claim.version, "annotations": {SELECTED_NODE: node}}
+    path = f"/api/v1/namespaces/{namespace}/persistentvolumeclaims/{name}"
+    await client.send("PATCH", path, {"metadata": metadata})
 
 
 async def still_waits(client: Client, pod: MappedPod) -> bool:

@@ -35,7 +35,8 @@ def by_name(case, kind):
 
 
 def storage_of(case):
-    return Storage(by_name(case, "PersistentVolumeClaim"), by_name(case, "PersistentVolume"))
+    kinds = "PersistentVolumeClaim", "PersistentVolume", "StorageClass"
+    return Storage(*(by_name(case, kind) for kind in kinds))
 
 
 def amounts(quantities):

@@ -97,6 +97,7 @@ def test_the_charts_account_has_only_the_rights_that_it_needs(plane, account):
         *((verb, "pods") for verb in ("get", "create", "delete")),
         ("create", "pods/binding"),
         ("patch", "pods/status"),
+        ("patch", "persistentvolumeclaims"),
         ("create", "events"),
     }
 

@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from hoofprint.kubernetes.constraints.volumes import SELECTED_NODE
 from tests import running
 from tests.kubernetes.control_plane import NODES, PODS
 from tests.kubernetes.manifests import pod
@@ -291,3 +292,37 @@ def test_pods_follow_taints_labels_and_claims_as_they_change(server, cluster, pl
     volume = {"metadata": {"name": "d"}, "spec": {**modes, **local, "capacity": size}}
     plane.create("/api/v1/persistentvolumes", volume)
     assert cluster.bound("stateful") == "n2"
+
+
+def test_a_claim_that_waits_for_its_first_consumer_is_bound_before_its_pod(server, cluster, plane):
+    """The test is the provisioner. Its first try fails."""
+    add_nodes(server, cluster, n1=8, n2=2)
+    on_n2 = [{"key": HOSTNAME, "values": ["n2"]}]
+    late = {"provisioner": "tests.invalid", "volumeBindingMode": "WaitForFirstConsumer"}
+    late |= {"metadata": {"name": "late"}, "allowedTopologies": [{"matchLabelExpressions": on_n2}]}
+    plane.create("/apis/storage.k8s.io/v1/storageclasses", late)
+    spec = {"accessModes": ["ReadWriteOnce"], "storageClassName": "late"}
+    claims, size = "/api/v1/namespaces/default/persistentvolumeclaims", {"storage": "1Gi"}
+    claim = {"metadata": {"name": "late"}, "spec": spec | {"resources": {"requests": size}}}
+    plane.create(claims, claim)
+    volumes = [{"name": "data", "persistentVolumeClaim": {"claimName": "late"}}]
+    uid = cluster.submit("db-0", volumes=volumes)
+
+    def selected():
+        return plane.get(f"{claims}/late")["metadata"].get("annotations", {}).get(SELECTED_NODE)
+
+    def is_tied_to_its_node():
+        amended = (e.facts for e in events_of(server.db, "ask_amended") if e.key == uid)
+        return any(term.only for f in amended for v in f.volumes for term in v.node_terms)
+
+    assert eventually(selected) == "n2"
+    assert cluster.told("db-0", "provisioner") == "SchedulingSkipped"
+    eventually(is_tied_to_its_node)
+    plane.patch(f"{claims}/late", {"metadata": {"annotations": {SELECTED_NODE: None}}})
+    eventually(lambda: "no volume could be made" in notes(cluster, "db-0", "FailedScheduling"))
+    assert eventually(selected) == "n2" and not cluster.node_of("db-0")
+    csi = {"csi": {"driver": "tests.invalid", "volumeHandle": "h"}, "capacity": size}
+    plane.create("/api/v1/persistentvolumes", {"metadata": {"name": "made"}, "spec": spec | csi})
+    bound = {"annotations": {"pv.kubernetes.io/bind-completed": "yes"}}
+    plane.patch(f"{claims}/late", {"metadata": bound, "spec": {"volumeName": "made"}})
+    assert cluster.bound("db-0") == "n2"
