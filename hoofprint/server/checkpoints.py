@@ -10,7 +10,7 @@ from hoofprint.eventstore import EventStore
 from hoofprint.proofs.keys import SigningKey
 from hoofprint.proofs.signing import sign_checkpoint
 from hoofprint.server.problems import PROBLEMS, handle_problems
-from hoofprint.server.reads import refuse_unknown_parameters
+from hoofprint.server.routing import refuse_unknown_parameters
 
 PATH = "/v1/checkpoint"
 

@@ -10,6 +10,8 @@ from hoofprint.projections.invariants.settled import unsettled
 from hoofprint.projections.queues import Queues
 from hoofprint.projections.state import INITIAL, State, evolve
 
+_ABOUT_APP = ev.AppEvent, ev.AppSubmitted, ev.AppRejected
+
 
 class _Touched:
     """The names of the records that a batch has changed in one partition."""
@@ -87,23 +89,22 @@ class Inspector:
         return None
 
     def _note(self, before: State, event: ev.Event) -> None:
-        fields = vars(event)
-        if "partition" not in fields:
+        if not isinstance(event, ev.PartitionEvent):
             if type(event) is ev.Configured:
                 self._partitions = set(event.partitions)
                 for name, cluster in self.state.partitions.items():
                     self._touched[name].queues.update(cluster.queues)
             return
-        touched = self._touched[fields["partition"]]
-        if "queue" in fields:
-            touched.queues.update(lineage(fields["queue"]))
-        if "user" in fields:
-            touched.apps.add(fields["app"])
-        if "node" in fields:
-            touched.nodes.add(fields["node"])
-        if "placeholder" in fields:
-            touched.asks.add(key := fields["key"])
-            if ask := before.partitions[fields["partition"]].workload.asks.get(key):
+        touched = self._touched[event.partition]
+        if queue := getattr(event, "queue", None):
+            touched.queues.update(lineage(queue))
+        if isinstance(event, _ABOUT_APP):
+            touched.apps.add(event.app)
+        if node := getattr(event, "node", None):
+            touched.nodes.add(node)
+        if isinstance(event, ev.AskEvent):
+            touched.asks.add(event.key)
+            if ask := before.partitions[event.partition].workload.asks.get(event.key):
                 if ask.partner is not None:
                     touched.asks.add(ask.partner)
                 if ask.reservation:
