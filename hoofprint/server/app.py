@@ -76,6 +76,7 @@ def make_app(
             return
         if scope["path"] == app.openapi_url:
             await run_in_threadpool(app.openapi)  # the first call is too slow for the event loop
+        scope["commit_times"] = writer.commit_times  # for the process that answers a scrape
         await (readers if scope["path"].startswith(_READS) else app)(scope, receive, send)
 
     return Guard(Capacity(dispatch, max_requests=connection_limit() * 3 // 4), tokens)

@@ -36,7 +36,7 @@ LONG_READS = (
 """These may read the whole log, so they go with the past."""
 
 _NICENESS = 5
-_PORTABLE = ("type", "method", "path", "raw_path", "query_string", "headers")
+_PORTABLE = ("type", "method", "path", "raw_path", "query_string", "headers", "commit_times")
 _MakeApp = Callable[[EventStore], ASGIApp]
 
 
@@ -104,7 +104,7 @@ class Readers:
         raise Refusal("unavailable", "this server is stopping")
 
     async def _in_turn(self, lane: _Lane, request: Request) -> list[Message]:
-        scope, body = {key: request[key] for key in _PORTABLE}, await request.body()
+        scope, body = {key: request.get(key) for key in _PORTABLE}, await request.body()
         async with lane.turns:
             if await request.is_disconnected():
                 raise ClientDisconnect

@@ -40,7 +40,7 @@ router = APIRouter(responses=PROBLEMS, dependencies=QUERY_RULES)
 @router.get("/v1/state", responses=responds_with("State"))
 def get_state(view: View, partition: Partition = None) -> Response:
     """What `hoofprint state --json` prints."""
-    return answer(describe_state(view.state, partition))
+    return answer(describe_state(view.state, partition, store=view.store))
 
 
 @router.get("/v1/explain/{name:any_name}", responses=responds_with("Explanation"))

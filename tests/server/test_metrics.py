@@ -186,3 +186,11 @@ def test_waits_by_queue_and_reason():
         "commit_latency_seconds_count 2.0",
     ):
         assert f"hoofprint_{line}" in text.splitlines()
+
+
+def test_a_running_server_gives_its_commit_latency_and_the_oldest_wait(server):
+    server.send(sending.ask("job", "too-large", 10**6))
+    text = server.http.get("/metrics").text
+    values = {s.name: s.value for f in text_string_to_metric_families(text) for s in f.samples}
+    assert values["hoofprint_commit_latency_seconds_count"] == 2
+    assert 0 < values["hoofprint_oldest_wait_seconds"] < PATIENCE_S

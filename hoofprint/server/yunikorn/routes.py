@@ -103,10 +103,12 @@ async def validate_conf(request: Request) -> Response:
 
 @router.get("/metrics", response_class=Response, responses={200: _TEXT})
 @router.get("/ws/v1/metrics", response_class=Response, responses={200: _TEXT})
-def prometheus_metrics(view: View, histories: Histories) -> Response:
+def prometheus_metrics(request: Request, view: View, histories: Histories) -> Response:
     """While a server that has just started still reads a long log, the counters are left out."""
     history = histories.at(view.seq) if view.is_past else histories.if_ready(view.seq)
-    return Response(metrics.exposition(view.state, history), media_type=metrics.CONTENT_TYPE)
+    commits = None if view.is_past else request.scope.get("commit_times")
+    text = metrics.exposition(view.state, history, view.now, commits)
+    return Response(text, media_type=metrics.CONTENT_TYPE)
 
 
 router.include_router(partition_routes.router)
