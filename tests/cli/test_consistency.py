@@ -29,7 +29,7 @@ def db(tmp_path_factory):
 
 @pytest.mark.parametrize("group", [[], ["config"]])
 def test_no_line_of_help_is_cut_off(group):
-    commands = output(*group, "--help").partition("Commands:")[2]
+    commands = output(*group, "--help").partition("Show this message and exit.")[2].strip()
     assert commands
     assert "..." not in commands
 

@@ -1,5 +1,7 @@
 import pytest
 
+from hoofprint.eventstore import open_store
+from hoofprint.server.app import reading_app
 from tests import eventful
 from tests.remote.serving import Switch, serving
 from tests.server.servers import Server
@@ -19,10 +21,15 @@ def db(tmp_path_factory):
     return eventful.write(tmp_path_factory.mktemp("remote"))
 
 
+@pytest.fixture(scope="session")
+def routes(db):
+    with open_store(db) as store:
+        yield reading_app(store)
+
+
 @pytest.fixture
-def url(switch, db):
-    with switch.reading(db) as address:
-        yield address
+def url(switch, routes):
+    return switch.to(routes)
 
 
 @pytest.fixture(scope="module")
