@@ -84,7 +84,7 @@ def _export_allocations(file: str, format_name: str | None, db: str, as_json: bo
 
     from hoofprint.accounting.export import export_allocations
     from hoofprint.accounting.render.allocations import print_exported
-    from hoofprint.archive.exporting import _new_file
+    from hoofprint.archive.exporting import new_file
     from hoofprint.eventstore import open_store
 
     piped, suffix = file == "-", Path(file).suffix.lower()
@@ -93,7 +93,7 @@ def _export_allocations(file: str, format_name: str | None, db: str, as_json: bo
         raise click.UsageError("name a FILE that ends in .csv or .parquet")
     with (
         open_store(db) as store,
-        nullcontext(sys.stdout.buffer) if piped else _new_file(Path(file)) as target,
+        nullcontext(sys.stdout.buffer) if piped else new_file(Path(file)) as target,
     ):
         exported = export_allocations(store, target, file, parquet=parquet)
     (print_json if as_json and not piped else print_exported)(exported)

@@ -26,7 +26,7 @@ def export_log(store: EventStore, file: str, format_name: str | None = None) -> 
     write = _writer_for(format_name or ("parquet" if parquet else "jsonl"))
     head = store.head()
     with ExitStack() as stack:
-        target = sys.stdout.buffer if file == "-" else stack.enter_context(_new_file(Path(file)))
+        target = sys.stdout.buffer if file == "-" else stack.enter_context(new_file(Path(file)))
         if name.endswith(".gz"):
             # With no name and no time in its header, the same log gives the same bytes.
             packed = GzipFile("", "wb", compresslevel=6, fileobj=target, mtime=0)
@@ -73,7 +73,7 @@ def _require_new(path: Path) -> None:
 
 
 @contextmanager
-def _new_file(path: Path) -> Iterator[BinaryIO]:
+def new_file(path: Path) -> Iterator[BinaryIO]:
     """It appears whole or not at all."""
     _require_new(path)
     with file_errors(str(path)), draft_of(path) as draft:

@@ -86,8 +86,9 @@ def serve(
     db: str,
     as_json: bool,
 ) -> None:
-    """Schedule live, or record or schedule a Kubernetes cluster, until SIGTERM or Ctrl-C.
+    """Schedule live, or record or schedule a Kubernetes cluster.
 
+    It runs until SIGTERM or Ctrl-C.
     Of the servers that share a log, one leads. The others answer reads, and take over if it
     goes. The explorer is at /, and the routes are described at /docs.
     """

@@ -59,10 +59,18 @@ def _event_filter(
     node: Annotated[str | None, _filter("this node")] = None,
     user: Annotated[str | None, _filter("this user's applications")] = None,
     partition: Annotated[str | None, _filter("this partition")] = None,
+    actor: Annotated[str | None, Query(description="Only this actor's commands.")] = None,
 ) -> EventFilter:
     types = [name.lower() for name in types]
     return EventFilter(
-        app=app, ask=ask, queue=queue, node=node, user=user, partition=partition, types=types
+        app=app,
+        ask=ask,
+        queue=queue,
+        node=node,
+        user=user,
+        partition=partition,
+        actor=actor,
+        types=types,
     )
 
 

@@ -13,7 +13,7 @@ from hoofprint.domain.errors import InputError
 from hoofprint.eventstore import EventStore
 from hoofprint.output.events import ShownEvent
 from hoofprint.output.zones import in_zone
-from hoofprint.server.schemas import _with_numbers
+from hoofprint.server.schemas import with_numbers
 
 MAX_ANSWER_BYTES = 8 * 2**20  # of a listing
 
@@ -45,7 +45,7 @@ def returns(kind: object, prefix: str = "") -> dict[int | str, dict[str, Any]]:
         ref_template=_REFERENCE.format(name=prefix + "{name}"),
         schema_hook=_EVENT.__getitem__,
     )
-    SCHEMAS.update({prefix + name: _with_numbers(part) for name, part in parts.items()})
+    SCHEMAS.update({prefix + name: with_numbers(part) for name, part in parts.items()})
     return {200: {"content": {"application/json": {"schema": schema}}}}
 
 

@@ -30,7 +30,7 @@ def components() -> dict[str, Schema]:
     # A route leaves out neither a section of the state nor a field of an event.
     for name in (State.__name__, *(kind.__name__ for kind in EVENT_TYPES.values())):
         schemas[name]["required"] = [f for f in schemas[name]["properties"] if f != "provenance"]
-    return {name: _with_numbers(schema) for name, schema in schemas.items()} | {
+    return {name: with_numbers(schema) for name, schema in schemas.items()} | {
         "EventPage": _event_page()
     }
 
@@ -46,13 +46,13 @@ def _show_times(event: Schema) -> None:
         fields[name] = {"anyOf": [_TIME, {"type": "null"}]} if "anyOf" in fields[name] else _TIME
 
 
-def _with_numbers(schema: Any) -> Any:
+def with_numbers(schema: Any) -> Any:
     """Exact figures are written as JSON numbers; msgspec describes a Decimal as a string."""
     if schema == _DECIMAL:
         return {"type": "number"}
     if isinstance(schema, dict):
-        return {key: _with_numbers(part) for key, part in schema.items()}
-    return [_with_numbers(part) for part in schema] if isinstance(schema, list) else schema
+        return {key: with_numbers(part) for key, part in schema.items()}
+    return [with_numbers(part) for part in schema] if isinstance(schema, list) else schema
 
 
 def _event_page() -> Schema:

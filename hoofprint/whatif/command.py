@@ -18,7 +18,7 @@ from hoofprint.output.options import (
 if TYPE_CHECKING:
     from hoofprint.whatif.changes import Changes
 
-_COPIES = re.compile(r"([1-9][0-9]{0,8})(?::(.+))?")
+COPIES = re.compile(r"([1-9][0-9]{0,8})(?::(.+))?")
 
 
 @click.command()
@@ -93,7 +93,7 @@ def _changes(
     from hoofprint.traces import read_nodes
     from hoofprint.whatif.changes import Changes, Copies
 
-    counted = [(text, _COPIES.fullmatch(text)) for text in add]
+    counted = [(text, COPIES.fullmatch(text)) for text in add]
     return Changes(
         config=valid_config(config).text if config else None,
         settings=settings,

@@ -6,7 +6,7 @@ from hoofprint.domain.errors import InputError
 from hoofprint.query.scope import Scope
 from hoofprint.whatif.answers import Comparison
 from hoofprint.whatif.changes import Changes, Copies
-from hoofprint.whatif.command import _COPIES
+from hoofprint.whatif.command import COPIES
 from hoofprint.whatif.comparison import what_if
 
 
@@ -28,6 +28,6 @@ def find_whatif(
 
 
 def _copies(text: str) -> Copies:
-    if not (match := _COPIES.fullmatch(text)):
+    if not (match := COPIES.fullmatch(text)):
         raise InputError(f"add_nodes: {text!r:.60} is not N or N:NODE, such as 2:gpu-1")
     return Copies(int(match[1]), match[2])
