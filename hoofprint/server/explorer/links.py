@@ -36,7 +36,7 @@ def linked(address: Address, sentence: str, names: Names) -> Markup:
     if not spelled:
         return escape(text)
     choices = "|".join(map(re.escape, sorted(spelled, key=len, reverse=True)))
-    # A name that is a number must not be taken for an amount, a count or part of a time.
+    # Only whole words, so that the name 4 is not found in `vcore=4` or in a time.
     pattern = rf"(?<![^\s(\[])({choices})(?=$|[\s)\]]|'s|[,.:;](?:\s|$))"
     return Markup().join(
         _LINK.format(address.select(**{names[name]: name}), part, shortened(part, _LONGEST_NAME))

@@ -82,9 +82,11 @@ class QueueRow(NamedTuple):
 def queues(scene: Scene) -> Rows[QueueRow]:
     tree = sorted(scene.cluster.queues.values(), key=lambda queue: queue.path.split("."))
     if scene.address.list != "queues":
-        # A parent is as busy as any child and sorts before it, so what is kept is still a tree.
-        ranked = sorted(tree, key=lambda q: (not q.pending, not q.allocated, q.path.count(".")))
-        kept = {queue.path for queue in ranked[: _ROWS["queues"][0]]}
+        most, kind = _ROWS["queues"][0], scene.resource
+        ranked = sorted(tree, key=lambda q: (not q.pending, -q.allocated.get(kind, 0)))
+        if len(tree) > most:
+            ranked = [q for q in ranked if q.pending or q.allocated or q.path == ROOT]
+        kept = {path for queue in ranked[:most] for path in lineage(queue.path)}
         return Rows([queue_row(scene, queue) for queue in tree if queue.path in kept], 0, len(tree))
     page = _page(scene, "queues", tree)
     return Rows([queue_row(scene, queue) for queue in page.shown], *page[1:])

@@ -11,6 +11,7 @@ from hoofprint.domain.events import Event
 from hoofprint.explain.answers import Explanation, Finding, PreemptionOutlook, Split, Victim, Waited
 from hoofprint.explain.explanation import explain, explain_whole_wait
 from hoofprint.output.diff.render import change_lines
+from hoofprint.projections.state import Cluster
 from hoofprint.query.moments import Moment
 from hoofprint.query.search import Kind
 from hoofprint.report.overview.loads import find_configurations
@@ -66,7 +67,7 @@ def describe_subject(scene: Scene, kind: Kind, name: str) -> SubjectPage | None:
     wait = _whole_wait(scene, explanation) if explanation else None
     names = names_of(entry.event.event for entry in excerpt.entries)
     if explanation:
-        names |= dict(_names_in(explanation))
+        names |= dict(_names_in(explanation, scene.cluster))
     if wait:
         names |= {span.mostly_held_by: "queue" for span in wait.spans if span.mostly_held_by}
     names.pop(name, None)
@@ -105,13 +106,14 @@ def _whole_wait(scene: Scene, explanation: Explanation) -> Split | Waited | None
     return explain_whole_wait(scene.store, name, scene.moment, partition, scene.state)
 
 
-def _names_in(explanation: Explanation) -> Iterator[tuple[str, Kind]]:
+def _names_in(explanation: Explanation, cluster: Cluster) -> Iterator[tuple[str, Kind]]:
     groups = explanation.waiting or []
     findings: list[Finding] = [*explanation.reasons, *(f for g in groups for f in g.reasons)]
     named: list[tuple[object, Kind]] = []
     for finding in findings:
         named += [(finding.queue, "queue"), (finding.user, "user"), (finding.node, "node")]
-        named += [(finding.nearest and finding.nearest.node, "node")]
+        words = " ".join(finding.details or ()).replace(",", " ").split()
+        named += [(word, "node") for word in words if word in cluster.nodes]
         named += [(key, "ask") for key in (*(finding.victims or ()), *(finding.held_for or ()))]
         for holder in finding.holders or ():
             named += [(holder.user, "user"), (holder.queue, "queue")]

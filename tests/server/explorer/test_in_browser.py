@@ -119,7 +119,9 @@ def assert_shows_why(page, db, key):
     [explanation] = documents("explain", key, "--db", db, *at)
     [wait] = documents("explain", key, "--wait", "--db", db, *at)
     [story] = documents("story", key, "--kind=ask", "--db", db)
-    assert page.locator("#why .lead").inner_text() == explanation["summary"]
+    said = page.locator("#why").text_content()
+    for told in (explanation, *explanation["reasons"]):
+        assert told["message"] in said
     assert wait["by_code"]
     assert page.locator("#wait .figure").all_inner_texts() == [
         elapsed(round(seconds * 10**6)) for seconds in wait["by_code"].values()
