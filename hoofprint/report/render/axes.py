@@ -48,12 +48,12 @@ def _short(value: float) -> str:
     return brief(value)
 
 
-def time_axis(start: int, end: int) -> TimeAxis:
+def time_axis(start: int, end: int, most_ticks: int = _MOST_TIME_TICKS) -> TimeAxis:
     """The title supplies what the labels leave out, such as the date."""
     span, first = max(end - start, 1), local(start)
-    step = next(step for step in ROUND_DURATIONS if step * _MOST_TIME_TICKS > span)
+    step = next(step for step in ROUND_DURATIONS if step * most_ticks > span)
     if step > 14 * DAY:
-        instants = list(_month_starts(start, end))
+        instants = list(_month_starts(start, end, most_ticks))
         pattern, origin = "%b %Y", ""
     else:
         instants = list(_round_times(start, end, step))
@@ -93,9 +93,9 @@ def _round_times(start: int, end: int, step: int) -> Iterator[int]:
             yield at
 
 
-def _month_starts(start: int, end: int) -> Iterator[int]:
+def _month_starts(start: int, end: int, most_ticks: int) -> Iterator[int]:
     strides = (1, 2, 3, 6, *(12 * n * 10**power for power in range(4) for n in (1, 2, 5)))
-    stride = next(n for n in strides if n * _MONTH * (_MOST_TIME_TICKS - 1) > end - start)
+    stride = next(n for n in strides if n * _MONTH * (most_ticks - 1) > end - start)
     for month in count(12 * local(start).year // stride * stride, stride):
         if month < 12:
             continue

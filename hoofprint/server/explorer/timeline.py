@@ -17,6 +17,7 @@ from hoofprint.report.timeline import MOST_STEPS, ROUND_DURATIONS, Steps
 from hoofprint.server.explorer.reading import Scene
 
 _STRIDES = 60  # presses of an arrow key that cross the chart, at most
+_MOST_TICKS = 12
 _SHORTEST = 10 * MILLISECOND
 
 
@@ -70,7 +71,7 @@ def draw_timeline(scene: Scene) -> Chart:
     ]
     chart = Chart(
         steps,
-        time_axis(start, end),
+        time_axis(start, end, _MOST_TICKS),
         plain(unit.name),
         Band(
             use,

@@ -4,12 +4,15 @@ import asyncio
 import html
 import json
 import re
+import shutil
 from urllib.parse import parse_qsl
 
 import httpx
 import pytest
 
 from hoofprint.eventstore import open_store
+from hoofprint.report.overview import building
+from hoofprint.server.explorer import reading
 from hoofprint.server.explorer.viewing import explorer_app
 from tests import observed
 from tests.running import apply, output
@@ -55,6 +58,17 @@ def test_an_observed_log_says_so_and_shows_its_gap_and_its_scheduler_s_words(db)
     assert 'href="?ask=web-1"' in screen(db, q="SHOP/w")
     assert "Its scheduler says: 0/1 nodes" in words(screen(db, ask="web-1", at="1970-01-01T00:02"))
     assert 'href="?ask=web-1"' in screen(db, ask="etl-1")
+
+
+def test_a_log_that_is_still_being_read_says_so_and_has_the_right_figures(demo, db, monkeypatch):
+    monkeypatch.setattr(building, "_BLOCK", 50)
+    monkeypatch.setattr(reading, "_CATCH_UP_S", 0)
+    shutil.copy(demo, db)
+    pages = [screen(db, app="train") for _ in range(3)]
+    progress = [re.findall(r"first time: (\d+) of", page) for page in pages]
+    assert progress == [["50"], ["100"], []]
+    assert len({page.partition('class="heading"')[2] for page in pages}) == 1
+    assert "train-4" in pages[0]
 
 
 def test_an_empty_log_says_how_to_get_history(db):
