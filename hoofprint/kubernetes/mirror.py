@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections import deque
 from collections.abc import Callable, Coroutine, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -28,6 +27,7 @@ PROBE_S = 10.0
 TICK_S = 60.0
 _LONGEST_SILENCE = 30 * SECOND
 _STEPS_PER_COMMIT = 500
+_ARRIVALS_PER_COMMIT = 64  # so that the first are bound while the next are placed
 _OPENING_S = 0.02
 
 _log = logging.getLogger(__name__)
@@ -47,8 +47,8 @@ class Mirror:
         self.contact = 0  # the last time at which the cluster was known to be heard
         self._options = options
         self._watches: list[Watch] = []
-        self._waiting: deque[Iterable[Step]] = deque()
-        self._changes: list[Change] = []  # those among `_waiting`
+        self._waiting: list[tuple[Iterable[Step], Change | None]] = []
+        self._urgent = 0  # how many of them the next commit must hold
         self._events: list[Event] = []  # since `on_commit` was last called
         self._deadline: int | None = None
         self.on_commit: Callable[[list[Change], list[Event]], None] = lambda *_: None
@@ -98,6 +98,7 @@ class Mirror:
                 await asyncio.wait(tasks, timeout=gather_s, return_when=asyncio.FIRST_COMPLETED)
             if self.contact > self.state.at:  # so that the gap starts no earlier than it must
                 self.submit([gaps.tick(self.contact)])
+            self._urgent = len(self._waiting)
             await self._write_received()
             next(task for task in tasks if task.done()).result()
         finally:
@@ -105,9 +106,13 @@ class Mirror:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
 
-    def submit(self, steps: Iterable[Step]) -> None:
+    def submit(self, steps: Iterable[Step], change: Change | None = None) -> None:
         """For the next commit, after the changes so far. It is read on the writer's thread."""
-        self._waiting.append(steps)
+        self._waiting.append((steps, change))
+        # No bind may go out ahead of news that could forbid it, such as a cordon.
+        is_own_pod = change and change.table == "pods" and not change.value.foreign
+        if not (self.inventory.schedules and is_own_pod):
+            self._urgent = len(self._waiting)
         self._news.set()
 
     def is_current(self) -> bool:
@@ -165,16 +170,21 @@ class Mirror:
         return count == _STEPS_PER_COMMIT
 
     async def _write_received(self) -> None:
-        waiting, changes = self._waiting, self._changes
-        if waiting:
-            self._waiting, self._changes = deque(), []
-            await self.write(chain.from_iterable(waiting))
+        count, self._urgent = self._urgent, 0
+        arrivals = 0
+        for _, change in self._waiting[count:]:
+            if arrivals == _ARRIVALS_PER_COMMIT:
+                self._news.set()
+                break
+            count, arrivals = count + 1, arrivals + bool(change and not change.value.node)
+        taken, self._waiting = self._waiting[:count], self._waiting[count:]
+        if taken:
+            await self.write(chain.from_iterable(steps for steps, _ in taken))
             events, self._events = self._events, []
-            self.on_commit(changes, events)
+            self.on_commit([change for _, change in taken if change], events)
 
     def _receive(self, change: Change) -> None:
-        self.submit(steps_for(change, self.now(), self.inventory))
-        self._changes.append(change)
+        self.submit(steps_for(change, self.now(), self.inventory), change)
 
     def now(self) -> int:
         """After a suspension, old news would be dated as new."""

@@ -1,14 +1,15 @@
 """A pod's facts, and whether it is parked."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Literal, TypeVar
+from functools import cache, lru_cache
+from typing import Any, Literal, TypeVar, cast
 
 from msgspec import Raw, ValidationError, json
 from msgspec.structs import replace
 
 from hoofprint.domain.commands import MAX_FACTS_BYTES
-from hoofprint.domain.facts import AffinityTerm, AskFacts, Port, Volume
+from hoofprint.domain.facts import AffinityTerm, AskFacts, Port, Toleration, Volume
 from hoofprint.kubernetes.constraints.placement import (
     NodeAffinity,
     PodAffinity,
@@ -122,7 +123,25 @@ def _cut_down(facts: AskFacts, affinity: Mapping[str, Raw]) -> AskFacts:
 
 
 def _read(fields: Mapping[str, Raw], name: str, kind: type[T], default: T) -> T:
-    return json.decode(fields[name], type=kind) if name in fields else default
+    if name not in fields:
+        return default
+    return cast(T, _decoder(cast(Hashable, kind)).decode(fields[name]))
+
+
+@cache
+def _decoder(kind: Any) -> json.Decoder[Any]:
+    return json.Decoder(kind)
+
+
+@lru_cache(maxsize=64)
+def _tolerations(source: bytes) -> tuple[tuple[Toleration, ...], bool]:
+    """With whether they tolerate a cordon. Most pods have the same."""
+    given = json.decode(source, type=list[PodToleration])
+    tolerations = tuple(filter(None, (each.toleration() for each in given)))
+    return tolerations, any(
+        each.key in (None, _CORDON_TAINT) and not each.value and each.effect != "NoExecute"
+        for each in tolerations
+    )
 
 
 def _volumes(pod: _Pod) -> list[dict[str, Raw]]:
@@ -166,6 +185,17 @@ class _Reader:
         facts = AskFacts(metadata.namespace, metadata.labels, volumes=self._volumes())
         with self._reading("ports"):
             facts = replace(facts, ports=self._ports())
+        if not spec.keys().isdisjoint(("affinity", "nodeSelector", "topologySpreadConstraints")):
+            facts = self._with_placement(facts, affinity)
+        with self._reading("tolerations"):
+            tolerations, cordon = _tolerations(bytes(spec.get("tolerations", b"[]")))
+            facts = replace(facts, tolerations=tolerations, tolerates_cordon=cordon)
+        if self._problems:
+            facts = replace(facts, parked=self._problems[0])
+        return facts if _fits_the_log(facts) else _cut_down(facts, affinity)
+
+    def _with_placement(self, facts: AskFacts, affinity: Mapping[str, Raw]) -> AskFacts:
+        metadata, spec = self._pod.metadata, self._pod.spec
         avoids = None
         with self._reading("anti-affinity"):
             avoids = _read(affinity, "podAntiAffinity", PodAffinity, PodAffinity()).terms()
@@ -181,10 +211,7 @@ class _Reader:
             given = _read(spec, "topologySpreadConstraints", list[SpreadConstraint], [])
             spread = tuple(filter(None, (each.spread(metadata.labels) for each in given)))
             facts = replace(facts, spread=spread)
-        with self._reading("tolerations"):
-            facts = self._with_tolerations(facts)
-        facts = replace(facts, parked=self._problems[0] if self._problems else None)
-        return facts if _fits_the_log(facts) else _cut_down(facts, affinity)
+        return facts  # noqa: RET504 (`_reading` may swallow an error)
 
     @contextmanager
     def _reading(self, what: str) -> Iterator[None]:
@@ -194,15 +221,6 @@ class _Reader:
             self._problems.append(str(problem))
         except (ValidationError, ValueError) as error:
             self._problems.append(f"its {what} cannot be read: {error!s:.300}")
-
-    def _with_tolerations(self, facts: AskFacts) -> AskFacts:
-        given = _read(self._pod.spec, "tolerations", list[PodToleration], [])
-        tolerations = tuple(filter(None, (each.toleration() for each in given)))
-        tolerates_cordon = any(
-            each.key in (None, _CORDON_TAINT) and not each.value and each.effect != "NoExecute"
-            for each in tolerations
-        )
-        return replace(facts, tolerations=tolerations, tolerates_cordon=tolerates_cordon)
 
     def _ports(self) -> tuple[Port, ...]:
         starters = _read(self._pod.spec, "initContainers", list[_Container], [])

@@ -166,7 +166,7 @@ def _future_volume(storage: Storage, name: str, claim: _Claim) -> Volume:
             f"claim {name} is not bound, and has a selector or no provisioner of its own, "
             "which is not supported"
         )
-    terms = (NodeTerm(only=(notes.node,)),) if notes.node else None
+    terms: tuple[NodeTerm, ...] | None = (NodeTerm(only=(notes.node,)),) if notes.node else None
     if kind.allowed_topologies:
         allowed = (each.match_label_expressions for each in kind.allowed_topologies)
         options = [tuple(Requirement(e.key, "In", e.values) for e in each) for each in allowed]

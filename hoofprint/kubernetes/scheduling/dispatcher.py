@@ -32,7 +32,7 @@ from hoofprint.output.text import plain
 from hoofprint.projections.state import Cluster, State
 from hoofprint.projections.workload import App
 
-_AT_ONCE = 32
+_AT_ONCE = 64
 _FIRST_RETRY_S = 0.1
 _LONGEST_RETRY_S = 10
 _CONTACT_POLL_S = 0.05
@@ -103,6 +103,8 @@ class Dispatcher:
             due |= dict.fromkeys(pod.key for pod in self._inventory.pods_of(name))
             if (app := cluster.apps.get(name)) and gangs.is_gathering(app):
                 self._gather(app)
+            elif app and app.placeholders and not app.placeholder_timer:
+                self._submit(partial(placeholders.drop_untimed, name))
         admitted = []
         for key in due:
             pod = pods.get(key)
@@ -135,6 +137,9 @@ class Dispatcher:
         self._mirror.submit([Step(self._mirror.now(), compare)])
 
     def _spawn(self, work: Coroutine[None, None, None]) -> None:
+        if self._failure.done():  # nobody would cancel it
+            work.close()
+            return
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._finished)

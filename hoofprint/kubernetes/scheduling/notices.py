@@ -22,7 +22,7 @@ from hoofprint.output.text import plain
 
 _ROUND_S = 0.25
 _REST = 10  # times as long as it took to explain every waiting pod
-_LONGEST_YIELD_S = 5  # to binds, so that a cluster which is never idle is still told
+_LONGEST_YIELD_S = 15  # to binds, so that a cluster which is never idle is still told
 _AT_ONCE = 8
 _EVENTS_HELD = 5000
 _SKIPPED = "SchedulingSkipped"

@@ -104,3 +104,13 @@ def give_up(name: str, inventory: Inventory, state: State) -> Commands:
             yield cmd.ReportStop(key=held.key)
     if not waiting and not app.asks:
         yield cmd.RemoveApp(app=name)
+
+
+def drop_untimed(name: str, state: State) -> Commands:
+    """A placeholder that was unbound after its gang had gathered may have no timeout left."""
+    cluster = cluster_of(state)
+    app = cluster.apps.get(name)
+    if app and not (gangs.is_gathering(app) or app.placeholder_timer):
+        for ask in sorted((cluster.asks[key] for key in app.asks), key=lambda ask: ask.seq):
+            if ask.placeholder and ask.state == "pending":
+                yield cmd.Release(app=name, key=ask.key, result="cancelled")

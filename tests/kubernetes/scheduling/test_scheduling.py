@@ -151,6 +151,15 @@ def test_a_gang_that_cannot_be_had_is_left_out(server, cluster):
     eventually(lambda: not cluster.live(is_placeholder))
 
 
+def test_a_placeholder_that_cannot_be_bound_is_not_left_behind(server, cluster, plane):
+    add_nodes(server, cluster, n1=2)
+    with intercepting_binds(plane, lambda name, _: 403 if name.startswith("tg-") else None):
+        cluster.submit("alone", annotations=gang("a", a=1))
+        cluster.bound("alone")
+        eventually(lambda: not cluster.live(is_placeholder))
+    assert [e.app for e in events_of(server.db, "unbind_requested")].count("alone") == 1
+
+
 def test_a_guarantee_preempts_only_our_own_pods(server, cluster, plane):
     guaranteed = {"resources": {"guaranteed": {"vcore": 1}}}
     soon = {"properties": {"preemption.delay": "1s"}}
