@@ -204,7 +204,7 @@ class Mirror:
 
     async def _probe(self) -> None:
         """An open watch proves nothing: a dead connection is as quiet as an idle cluster."""
-        ticked = 0
+        ticked = self.contact
         while True:
             await asyncio.sleep(PROBE_S)
             asked = self.now()
