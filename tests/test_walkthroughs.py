@@ -44,6 +44,7 @@ def commands_in(block):
 
 
 @pytest.mark.parametrize("page", ["README", *(f"docs/{page}" for page in PAGES)])
+@pytest.mark.slow
 def test_walkthrough(page, tmp_path):
     lines_compared = 0
     for language, block in BLOCK.findall((ROOT / f"{page}.md").read_text()):

@@ -209,7 +209,8 @@ def _reasons(situation: Situation, ask: Ask) -> Iterator[Reason]:
 
 
 def _awaits_placeholder(cluster: Cluster, app: App, ask: Ask) -> Reason:
-    others = (cluster.asks[key] for key in ([ask.partner] if ask.partner else app.asks))
+    # For one event of a swap, the partner has ended and the ask has not started yet.
+    others = filter(None, map(cluster.asks.get, [ask.partner] if ask.partner else app.asks))
     group = [other for other in others if other.placeholder and other.task_group == ask.task_group]
     return AwaitsPlaceholder(
         "waiting_for_placeholder",

@@ -22,6 +22,8 @@ from tests.eventstore.logs import grow, is_postgres, seqs, sql
 from tests.faults.archive_kills import kill_archive
 from tests.running import apply, documents, output, run
 
+pytestmark = pytest.mark.slow
+
 
 def with_stretches(db, ends=(9, 15, 18)):
     write_log(db)

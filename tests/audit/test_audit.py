@@ -23,6 +23,7 @@ def logged(commands):
 
 
 @pytest.mark.parametrize("path", scenarios.FILES, ids=scenarios.name_of)
+@pytest.mark.slow
 def test_the_log_of_every_scenario_passes(path):
     with logged(scenarios.load(path)[0]) as store:
         found = audit(store, redecide=True)

@@ -19,6 +19,8 @@ from tests.audit.splitting import BOUNDARIES, Inline, short_stretches
 from tests.eventstore.logs import sql
 from tests.running import apply, output, run
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):

@@ -18,6 +18,7 @@ ON_THE_DEMO = [
     "apply commands.jsonl",
     "audit --redecide",
     "backup copy.db",
+    "bill --month 2026-03",
     "checkpoint",
     "config check queues.yaml",
     "config history",
@@ -37,12 +38,17 @@ ON_THE_DEMO = [
     "whatif --config queues.yaml",
     "when 'cluster waiting > 0'",
 ]
-ON_AN_EMPTY_LOG = ["demo", "import demo.jsonl", f"simulate {shlex.quote(str(TRACE))}"]
+ON_AN_EMPTY_LOG = [
+    "demo",
+    "import demo.jsonl",
+    *(f"{verb} {shlex.quote(str(TRACE))}" for verb in ("simulate", "record")),
+]
+TRIED_IN_THEIR_OWN_TESTS = {"archive", "keygen", "prove", "serve", "verify", "view"}
 
 
 def test_no_command_is_left_out():
     tried = {line.split()[0] for line in ON_THE_DEMO + ON_AN_EMPTY_LOG}
-    assert tried | {"serve"} == set(cli.hoofprint.commands)  # which tests/server runs there
+    assert tried | TRIED_IN_THEIR_OWN_TESTS == set(cli.hoofprint.commands)
 
 
 @pytest.fixture(scope="module")

@@ -30,7 +30,7 @@ def as_far_as(expected, found):
     if not isinstance(expected, dict) or not isinstance(found, dict):
         return found
     known = {key: as_far_as(expected[key], found[key]) for key in expected.keys() & found.keys()}
-    is_record = "state" in expected or "seq" in expected or "capacity" in expected
+    is_record = not expected.keys().isdisjoint({"state", "seq", "capacity", "resources"})
     return known if is_record else found | known
 
 

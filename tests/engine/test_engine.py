@@ -209,6 +209,7 @@ for history in json.load(sys.stdin):
 """
 
 
+@pytest.mark.slow
 def test_the_same_commands_give_the_same_bytes_under_any_hash_seed():
     histories = json.dumps(varied_histories())
     first, *others = (

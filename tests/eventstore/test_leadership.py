@@ -6,6 +6,8 @@ import pytest
 from hoofprint.eventstore import NotLeader, lease, open_store
 from tests.eventstore.logs import grow, is_postgres, running, seqs, sql, wait_until
 
+pytestmark = pytest.mark.slow
+
 FREEZING_LEADER = """
     store = open_store(location, write=True)
     assert store.try_lead()

@@ -3,7 +3,7 @@
 import pytest
 from hypothesis import HealthCheck, given, settings
 
-from hoofprint.domain.commands import parse_command
+from hoofprint.domain.commands import dump_command, parse_command
 from hoofprint.engine.replay import replay
 from hoofprint.explain.asks import explain_wait
 from hoofprint.explain.explanation import explain
@@ -67,3 +67,13 @@ def test_any_name_can_be_explained_at_any_event(history):
             for name in names if event.seq == store.head().seq else names & about:
                 found = explain(store, name, Moment(event.seq, event.at), None, state)
                 assert name in explanation_text(found)
+
+
+def test_a_swap_can_be_explained_between_its_two_last_events():
+    commands, _ = scenarios.load(
+        scenarios.FOLDER / "gangs" / "completing-gang-can-still-use-a-placeholder.yaml"
+    )
+    with log_of(map(dump_command, commands)) as store:
+        swap = next(event for event in store.events() if event.type == "swap_completed")
+        for name in swap.key, swap.app:
+            assert name in explanation_text(explain(store, name, Moment(swap.seq - 1, swap.at)))

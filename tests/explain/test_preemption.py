@@ -100,7 +100,7 @@ def test_a_victim_of_a_quota():
     )
     found, (_, cut) = explained(store, "k"), store.events(types=["configured"])
     assert (found["preempted"]["rule"], found["preempted"]["by"]) == ("quota", None)
-    assert f"event {cut.seq} put it over" in found["text"]
+    assert f"vcore=4 -> vcore=2 at 1970-01-01T00:00:01Z (event {cut.seq})" in found["text"]
 
 
 @pytest.mark.parametrize(("rules", "expected"), [(1, "not_yet_scheduled"), (2, "queue_max")])

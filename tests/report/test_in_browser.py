@@ -16,6 +16,8 @@ from tests.accounting.accounted import (
 )
 from tests.running import run
 
+pytestmark = pytest.mark.slow
+
 MARKUP = '"></svg></pre><img src=x onerror=alert(1)><script>alert(2)</script>{{7*7}}'
 LONG_TYPE = "accelerators.example.org/" + "wide-" * 12 + "v2"
 BOX = "element => element.getBoundingClientRect().toJSON()"

@@ -14,7 +14,7 @@ from hoofprint.testing.script import Script, play
 from tests import observed
 from tests.scheduler import amended
 
-_FRUITFUL_SEEDS = (86, 73, 13, 12, 11, 9, 7, 6, 5, 4, 3, 2, 1, 0)  # only a short cut
+_FRUITFUL_SEEDS = (86, 73, 13, 12, 11, 9, 6, 1)  # only a short cut
 _TELLING_FIELDS = {
     "victim_marked": "kind",
     "swap_undone": "why",

@@ -1,8 +1,12 @@
 """Several servers on one log, and the short version of benchmarks/failover.py."""
 
+import pytest
+
 from benchmarks import failover
 from tests.postgres import PASSWORD
 from tests.server.servers import Server, ask, cluster, eventually
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_standby_reads_refuses_and_takes_over(postgres, postgres_url):

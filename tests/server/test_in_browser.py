@@ -8,6 +8,8 @@ import pytest
 
 from tests.server.servers import PATIENCE_S
 
+pytestmark = pytest.mark.slow
+
 # As text/plain, the form's body is the JSON `[{"op": "tick", "id": "="}]`.
 FORM = """<form method=post enctype=text/plain action="%s">
 <input name='[{"op": "tick", "id": "' value='"}]'><button>Send</button></form>"""

@@ -185,7 +185,7 @@ def test_a_wait_on_a_quiet_server_counts_up_to_now(server):
         ("/v1/state?at=999999999", (400, "malformed"), "the log ends at"),
         ("/v1/state?partition=defualt", (404, "not_found"), "did you mean default"),
         ("/v1/explain/jbo", (404, "not_found"), "did you mean job"),
-        ("/", (404, "not_found"), "/docs lists them"),
+        ("/nowhere", (404, "not_found"), "/docs lists them"),
         ("/v1/states", (404, "not_found"), "/docs lists them"),
         ("/v1/commands", (405, "wrong_method"), "takes POST"),
         ("/v1/events?limit=0", (400, "malformed"), "limit"),

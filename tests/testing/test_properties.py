@@ -6,6 +6,8 @@ import pytest
 
 from hoofprint.testing import ClusterMachine
 
+pytestmark = pytest.mark.slow
+
 HISTORIES = int(os.environ.get("HOOFPRINT_HISTORIES", 60))
 PARTS = 4
 

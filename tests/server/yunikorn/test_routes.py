@@ -182,14 +182,14 @@ def test_validate_conf(site):
     assert post(b" " * (MAX_CONFIG_LENGTH + 1)).json()["status_code"] == 413
 
 
-def test_health_reports_books_that_disagree():
+def test_health_reports_totals_that_disagree():
     site = Site(COMMANDS)
     assert site.get("/ws/v1/scheduler/healthcheck")["Healthy"] is True
     state = site.engine.state
     cluster = state.partitions["default"]
     nodes = cluster.nodes.set("n1", replace(cluster.nodes["n1"], allocated={}))
     broken = replace(state, partitions={"default": replace(cluster, nodes=nodes)})
-    with patch("hoofprint.server.viewpoint.state_at", return_value=broken):
+    with patch("hoofprint.engine.replay.StateCache.at", return_value=broken):
         health = site.get("/ws/v1/scheduler/healthcheck")
     [check] = health["HealthChecks"]
     assert (health["Healthy"], check["Succeeded"]) == (False, False)
