@@ -105,13 +105,18 @@ class Inventory:
 
 
 def change_of(
-    found: k8s.Object, source: Json, options: Options, *, gone: bool = False
+    found: k8s.Object,
+    source: Json,
+    options: Options,
+    *,
+    gone: bool = False,
+    facts: AskFacts | None = None,
 ) -> Change | None:
     """None if the object is of no interest. Raises `InputError` for an unreadable amount."""
     name = found.metadata.name
     match found:
         case k8s.Pod():
-            pod = mapping.map_pod(found, source, options, gone=gone)
+            pod = mapping.map_pod(found, source, options, gone=gone, facts=facts)
             return Change("pods", pod.key, pod, gone)
         case k8s.Node():
             return Change("nodes", name, mapping.map_node(found, source), gone)

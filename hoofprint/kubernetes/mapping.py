@@ -134,8 +134,15 @@ def map_namespace(namespace: k8s.Namespace) -> MappedNamespace:
     return MappedNamespace(namespace_tags(namespace), _labels(namespace.metadata))
 
 
-def map_pod(pod: k8s.Pod, source: Json, options: Options, *, gone: bool = False) -> MappedPod:
-    """`source` is the JSON that `pod` was decoded from."""
+def map_pod(
+    pod: k8s.Pod,
+    source: Json,
+    options: Options,
+    *,
+    gone: bool = False,
+    facts: AskFacts | None = None,
+) -> MappedPod:
+    """`source` is the JSON that `pod` was decoded from, and `facts` those of its last version."""
     meta, spec, annotations = pod.metadata, pod.spec, pod.metadata.annotations
     name, owners = f"{meta.namespace}/{meta.name}", {o.kind for o in meta.owner_references}
     scheduled = pod.condition("PodScheduled")
@@ -147,6 +154,9 @@ def map_pod(pod: k8s.Pod, source: Json, options: Options, *, gone: bool = False)
     # A pod that is told to stop may well exit with 0.
     interrupted = stopped is not None and (ended is None or stopped <= ended)
     foreign = "Node" in owners or options.scheduler_name not in (None, spec.scheduler_name)
+    # Once it is bound, only its labels can change what it means to the filters.
+    if not (facts and spec.node_name and facts.labels == meta.labels):
+        facts = (foreign_facts if foreign else pod_facts)(source, _NO_STORAGE)
     mapped = MappedPod(
         key=meta.uid or name,
         name=name,
@@ -175,7 +185,7 @@ def map_pod(pod: k8s.Pod, source: Json, options: Options, *, gone: bool = False)
         stopped=stopped,
         result=_result(pod, interrupted) if finished else None,
         ended=ended,
-        facts=(foreign_facts if foreign else pod_facts)(source, _NO_STORAGE),
+        facts=facts,
     )
     if options.scheduler_name:
         claims = tuple(claims_of(source))

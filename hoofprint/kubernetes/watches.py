@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from hoofprint.domain.facts import AskFacts
 from hoofprint.kubernetes import objects as k8s
 from hoofprint.kubernetes.client import AccessError, ApiError, Client, Status
 from hoofprint.kubernetes.inventory import Change, change_of
@@ -71,6 +72,7 @@ class Watch:
         self._query = {"fieldSelector": source.selector} if source.selector else {}
         self._version = ""
         self._known: dict[str, Change] = {}  # not kept for history, which `gaps` compares
+        self._facts: dict[str, AskFacts] = {}  # by pod, since they are costly to read
 
     async def list(self, deliver: Callable[[Change], object]) -> None:
         vanished, self._known = self._known, {}
@@ -159,7 +161,8 @@ class Watch:
         try:
             found = self._decoder.decode(raw)
             self._version = found.metadata.resource_version
-            change = change_of(found, raw, self._options, gone=gone)
+            facts = self._facts.pop(found.metadata.uid, None)
+            change = change_of(found, raw, self._options, gone=gone, facts=facts)
         except ValueError as error:  # one odd object must not stop the record of all the others
             _log.warning("an object of %s is left out: %s", self.source.path, plain(str(error)))
             return
@@ -167,6 +170,8 @@ class Watch:
             return
         if gone:
             self._known.pop(change.key, None)
+        elif change.table == "pods":
+            self._facts[change.key] = change.value.facts
         elif not self.source.history:
             self._known[change.key] = change
         deliver(change)

@@ -285,6 +285,15 @@ def test_pods_follow_taints_labels_and_claims_as_they_change(server, cluster, pl
     cluster.told("noisy", "anti-affinity")
     plane.patch(f"{PODS}/noisy", {"metadata": {"labels": {"kind": "quiet"}}})
     cluster.bound("noisy")
+    avoids = {
+        "podAntiAffinity": {
+            REQUIRED: [term | {"labelSelector": {"matchLabels": {"kind": "quiet"}}}]
+        }
+    }
+    cluster.submit("loud", affinity=avoids)
+    cluster.told("loud", "anti-affinity")
+    plane.patch(f"{PODS}/noisy", {"metadata": {"labels": {"kind": "other"}}})
+    cluster.bound("loud")
 
     add_nodes(server, cluster, n2=1)
     cluster.submit("stateful", volumes=[{"name": "d", "persistentVolumeClaim": {"claimName": "d"}}])
