@@ -11,7 +11,7 @@ from hoofprint.domain.commands import MAX_ENTRIES
 from hoofprint.domain.errors import InputError
 from hoofprint.domain.quantities import MILLI, VCORE
 from hoofprint.domain.resources import Resources, canonical
-from hoofprint.domain.time import LONGEST_DURATION, MINUTE, SECOND, parse_instant
+from hoofprint.domain.time import HOUR, LONGEST_DURATION, MINUTE, SECOND, parse_instant
 from hoofprint.traces import cells, dates, slurm
 from hoofprint.traces.amounts import Amount, Amounts, named_amount
 from hoofprint.traces.lines import LineError, parse_each
@@ -33,6 +33,7 @@ _ROWS_SEARCHED_FOR_STEPS = 1000
 # A spreadsheet's count of days for the years 1982 to 2064, or a date such as 20260301.
 _DATE_AS_NUMBER = re.compile(r"[345]\d{4}([.,]\d+)?|(19|20)\d\d(0[1-9]|1[012])[0-3]\d(\d{6})?")
 _EARLIEST_SACCT_TIME = 10**8 * SECOND  # a smaller number is a spreadsheet's count of days
+_CLOCK_SLACK = HOUR + MINUTE  # clocks go back, and times are rounded
 _NO_LIMIT = {"unlimited", "infinite", "partitionlimit", "invalid"}
 _YES_NO = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 
@@ -71,6 +72,7 @@ class Sheet:
             priority=ABSENT if is_sacct else found.priority,
             nodes=found.nodes if found.gres_per_node else ABSENT,
         )
+        self._walltime_is_run_time = columns.run_time == found.walltime != ABSENT
         self._cpus = table.column(*_SACCT_CPUS) if is_sacct else ABSENT
         amounts = self._find_amounts()
         cure = _SACCT_CURE if is_sacct else ""
@@ -152,6 +154,7 @@ class Sheet:
             return Skip.STEP
         submit, start = self._instant(columns.submit, row), self._instant(columns.start, row)
         run_time = self._run_time(row, start)
+        self._check_walltime(row, submit, run_time)
         self._check_id(row)
         resources = self._resources(row)
         if run_time <= 0:
@@ -164,6 +167,20 @@ class Sheet:
         if slurm.COMPONENT.fullmatch(job.name):
             self.warnings["the components of a heterogeneous job run apart, not as a gang"] = None
         return job
+
+    def _check_walltime(self, row: Row, submit: int | None, run_time: int) -> None:
+        """One that does not fit between a job's submission and its end can only be a limit."""
+        if not self._walltime_is_run_time or submit is None:
+            return
+        try:
+            end = self._instant(self._columns.end, row)
+        except InputError:
+            return  # nothing else rests on this cell
+        if end is not None and 0 < end - submit < run_time - _CLOCK_SLACK:
+            raise InputError(
+                f"{self._columns.run_time.title!r:.60} is longer than the time from submission to "
+                "end, so it is a limit and the run time is unknown; add a column start or runtime"
+            )
 
     def _check_id(self, row: Row) -> None:
         if self._has_sacct_titles and "[" not in self._columns.name.text(row):

@@ -44,7 +44,7 @@ TITLES: dict[str, tuple[str, ...]] = {
     "tres": ("alloctres", "allocatedtres", "tres"),
     "requested_tres": ("reqtres", "requestedtres"),
     "gres": ("allocgres", "allocatedgres", "gresalloc"),
-    "gres_per_node": ("reqgres", "requestedgres", "gresreq", "gres"),
+    "gres_per_node": ("reqgres", "requestedgres", "gresreq", "gres", "trespernode"),
     "nodes": ("nnodes", "allocnodes", "nodes", "numnodes", "nodecount", "reqnodes"),
 }
 RESOURCE_LISTS = ("tres", "requested_tres", "gres", "gres_per_node")

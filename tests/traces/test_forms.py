@@ -147,6 +147,18 @@ def test_walltime_alone_is_the_run_time(read):
     assert totals(read("submit,walltime,cpus", "0,60,2")) == (1, 120, 0)
 
 
+def test_a_walltime_that_the_end_rules_out_is_not_taken_for_the_run_time(read):
+    header = "submit,end,walltime,cpus"
+    assert totals(read(header, f"{NINE},{TEN},00:30:00,2")) == (1, 3600, 0)
+    with pytest.raises(InputError, match=r"line 2: 'walltime' is longer.*add a column start"):
+        read(header, f"{NINE},{TEN},24:00:00,2")
+
+
+def test_gpus_are_read_from_tres_per_node(read):
+    header = "JobID|Submit|Elapsed|NCPUS|NNodes|TresPerNode"
+    assert totals(read(header, f"1|{NINE}|01:00:00|4|2|gres/gpu:3")) == (1, 14_400, 21_600)
+
+
 def test_what_was_allocated_beats_what_was_requested(read):
     assert totals(read("submit,runtime,req_cpus,cpus_alloc", "0,60,1,2")) == (1, 120, 0)
 
