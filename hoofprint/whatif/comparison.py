@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import nullcontext
+from itertools import chain
 from pathlib import Path
 
 from msgspec import UNSET
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 
 from hoofprint.domain.time import format_duration, to_datetime
 from hoofprint.output.documents import in_seconds, unit_seconds
-from hoofprint.output.text import count
+from hoofprint.output.text import count, some
 from hoofprint.query.names import UnknownName
 from hoofprint.query.scope import Scope
 from hoofprint.simulator.manager import DEFAULT_GRACE
@@ -20,6 +21,7 @@ from hoofprint.whatif.changes import Changes
 from hoofprint.whatif.recording import Recording
 from hoofprint.whatif.replay import Replayed, replay
 from hoofprint.whatif.saving import saving
+from hoofprint.whatif.settings import parse_setting
 
 _UNCHANGED = Changes()
 
@@ -122,7 +124,21 @@ def _harm(row: AppComparison) -> tuple[float, float, float]:
     return after.started is None, longer, after.preemptions - before.preemptions
 
 
+def _types_of_no_node(scope: Scope, changes: Changes) -> Iterator[str]:
+    """`cpu` for `vcore` is a legal setting, and would only seem to make no difference."""
+    wanted = {kind for text in changes.settings if (kind := parse_setting(text).resource_type)}
+    if not wanted:
+        return
+    events = scope.events(0, scope.period.upto, ["node_added", "node_updated"])
+    nodes = chain(events, changes.add_nodes)
+    known = {kind for node in nodes for kind in getattr(node, "resources", None) or ()}
+    for kind in sorted(wanted - known):
+        others = some(sorted(known)) if known else "nothing"
+        yield f"The type {kind} is meant as spelt, though no node has it. Nodes have {others}."
+
+
 def _assumptions(recording: Recording, changes: Changes) -> Iterator[str]:
+    yield from _types_of_no_node(recording.scope, changes)
     lives = [life for life in recording.lives_in_period() if not life.record.placeholder]
     if lives:
         yield "Each ask arrives when it did and runs as long as it did, whatever it depended on."

@@ -48,7 +48,7 @@ def print_whatif(comparison: Comparison, *, everything: bool) -> None:
         click.echo(f"\nUnschedulable under the new configuration: {listed}.")
     if assumed := comparison.assumptions:
         click.secho("\nAssumed", bold=True)
-        click.echo("\n".join(f"- {assumption}" for assumption in assumed))
+        click.echo("\n".join(plain(f"- {assumption}") for assumption in assumed))
     if comparison.saved:
         click.echo(f"\nThe replay is saved as {plain(comparison.saved)}, a simulated log.")
 

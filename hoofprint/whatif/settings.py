@@ -24,6 +24,12 @@ class Setting(NamedTuple):
     path: list[str]  # of keys in the YAML
     value: str  # empty to remove it
 
+    @property
+    def resource_type(self) -> str | None:
+        """The type of which it sets a maximum or a guarantee."""
+        is_amount = self.value and len(self.path) > 1 and self.path[-2] in _RESOURCES
+        return self.path[-1] if is_amount else None
+
 
 def parse_setting(text: str) -> Setting:
     target, equals, value = text.partition("=")

@@ -40,6 +40,15 @@ def two_in_a_row(lab):
     live(lab, *x, *y, release(100, "x"), release(150, "y"))
 
 
+def test_a_setting_for_a_type_that_no_node_has_is_pointed_out(lab):
+    two_in_a_row(lab)
+
+    mistyped = whatif(lab, "--set", "root.ana:max.cpu=4")["assumptions"]
+
+    assert "cpu is meant as spelt, though no node has it. Nodes have vcore" in mistyped[0]
+    assert mistyped[1:] == whatif(lab, "--set", "root.ana:max.vcore=8")["assumptions"]
+
+
 def test_a_gang_waits_from_its_submission_and_its_members_follow_its_placeholders(lab):
     apply(lab.db, *commands_of("gang"))
 
