@@ -7,6 +7,8 @@ from hoofprint.query.moments import Ending, ending_sentence
 from hoofprint.query.provenance import Provenance
 from hoofprint.query.scope import Scope
 
+NO_TIME = "The log covers no time in this period, so nothing is known of its use."
+
 
 def note_ending(ending: Ending, at: int, *, err: bool = False) -> None:
     if sentence := ending_sentence(ending, at):

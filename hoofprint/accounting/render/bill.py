@@ -12,7 +12,7 @@ from hoofprint.output.answers import Exact
 from hoofprint.output.tables import print_csv, print_table
 from hoofprint.output.text import plain, some
 from hoofprint.output.units import amount_unit, clock, fixed, zone_name
-from hoofprint.query.render import note_ending, note_provenance
+from hoofprint.query.render import NO_TIME, note_ending, note_provenance
 
 
 def print_bill_table(bill: Bill) -> None:
@@ -21,7 +21,7 @@ def print_bill_table(bill: Bill) -> None:
     if bill.lines:
         click.echo(f"Real use {when}:")
         _print_lines(bill)
-    else:
+    elif bill.start < bill.end:
         click.echo(f"Nothing was used {when}.")
     _print_notes(bill, err=False)
 
@@ -66,6 +66,8 @@ def _payer(bill: Bill, line: BillLine) -> list[str | None]:
 
 
 def _print_notes(bill: Bill, *, err: bool) -> None:
+    if bill.start == bill.end:
+        click.echo(NO_TIME, err=err)
     if bill.unpriced:
         click.echo(plain(f"Not charged, for want of a rate: {some(bill.unpriced)}."), err=err)
     if bill.unused_rates:

@@ -16,7 +16,7 @@ from hoofprint.output.units import (
     in_type_order,
     percent,
 )
-from hoofprint.query.render import note_ending, note_provenance
+from hoofprint.query.render import NO_TIME, note_ending, note_provenance
 
 
 def print_usage_table(usage: UsageAnswer) -> None:
@@ -26,7 +26,7 @@ def print_usage_table(usage: UsageAnswer) -> None:
         click.echo(f"Real use {when} ({format_duration(end - start)}):")
         _print_tables(usage)
     else:
-        click.echo(f"Nothing was used {when}.")
+        click.echo(f"Nothing was used {when}." if start < end else NO_TIME)
     note_ending(usage.ending, end)
     note_provenance(usage.provenance)
 
