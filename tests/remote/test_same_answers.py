@@ -92,6 +92,13 @@ def test_an_audit_says_what_it_takes_on_trust(db, url):
     assert run("audit", "--db", db).stderr == ""
 
 
+def test_a_report_says_on_its_page_what_it_takes_on_trust(db, url, tmp_path):
+    page = tmp_path / "page.html"
+    for option, log in (("--server", url), ("--db", db)):
+        output("report", "-o", page, option, log)
+        assert ("taken at its word" in page.read_text()) == (option == "--server")
+
+
 def read(items):
     found = []
     try:

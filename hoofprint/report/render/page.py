@@ -28,6 +28,7 @@ def render_report(report: Report | NoFigures) -> str:
         "report": report,
         "zone": zone_name(),
         "log": location.partition("?")[0].rpartition("/")[2],
+        "is_remote": location.startswith(("http://", "https://")),
         "claims": list(claims(report.audit)),
         "trusted": last_trusted(report.audit),
     }
