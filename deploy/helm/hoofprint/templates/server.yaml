@@ -50,6 +50,7 @@ spec:
             - --port=9080
             - --tokens=/etc/hoofprint/tokens
           env:
+            - {name: XDG_CACHE_HOME, value: /tmp/cache}  # the root file system is read-only
             - name: HOOFPRINT_DB
               {{- if .Values.postgresqlSecret }}
               valueFrom:
