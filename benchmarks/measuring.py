@@ -34,9 +34,9 @@ def yardstick():
     loop = (
         "import time\n"
         "def loop():\n"
-        "    started, books = time.perf_counter(), {}\n"
+        "    started, totals = time.perf_counter(), {}\n"
         "    for n in range(2_000_000):\n"
-        "        books[n % 50_000] = {'vcore': n, 'memory': n + 1}\n"
+        "        totals[n % 50_000] = {'vcore': n, 'memory': n + 1}\n"
         "    return time.perf_counter() - started\n"
         "print(loop())"
     )

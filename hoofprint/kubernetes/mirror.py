@@ -17,7 +17,7 @@ from hoofprint.engine.engine import Engine
 from hoofprint.engine.writer import HEARTBEAT_S, Writer
 from hoofprint.kubernetes import gaps
 from hoofprint.kubernetes.client import ApiError, Client
-from hoofprint.kubernetes.differences import Step, steps_for
+from hoofprint.kubernetes.differences import Step, cluster_of, steps_for
 from hoofprint.kubernetes.inventory import Change, Inventory
 from hoofprint.kubernetes.mapping import Options
 from hoofprint.kubernetes.watches import Source, Watch, cluster_uid
@@ -110,10 +110,16 @@ class Mirror:
         """For the next commit, after the changes so far. It is read on the writer's thread."""
         self._waiting.append((steps, change))
         # No bind may go out ahead of news that could forbid it, such as a cordon.
-        is_own_pod = change and change.table == "pods" and not change.value.foreign
-        if not (self.inventory.schedules and is_own_pod):
+        if not (self.inventory.schedules and change and self._takes_no_new_room(change)):
             self._urgent = len(self._waiting)
         self._news.set()
+
+    def _takes_no_new_room(self, change: Change) -> bool:
+        """A pod of ours that waits, or that has the node and the size which the log has."""
+        if change.table != "pods" or (pod := change.value).foreign:
+            return False
+        ask = cluster_of(self.state).asks.get(pod.key)
+        return not pod.node or bool(ask and (ask.node, ask.resources) == (pod.node, pod.resources))
 
     def is_current(self) -> bool:
         """Whether this server surely leads, and hears what happens to pods and nodes."""

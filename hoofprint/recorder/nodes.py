@@ -16,7 +16,7 @@ POOL = "pool"
 def shares_of(run: Run) -> list[tuple[str, Resources]]:
     """A trace gives only a job's total. The shares are as even as whole cores allow."""
     total = run.job.resources
-    nodes = node_names(run.node_list) if run.node_list else (POOL,)
+    nodes = node_names(run.node_list) if run.node_list else (POOL,) * run.nodes_wanted
     if len(nodes) == 1:
         return [(nodes[0], total)]
     shares: list[Resources] = [{} for _ in nodes]

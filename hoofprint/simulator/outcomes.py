@@ -127,7 +127,7 @@ class Outcomes:
             if ask.state == "allocated":
                 self._accounts[app.queue, app.user].held.change(ask.resources, 1, self.end)
             else:
-                self._asks_waiting[ask.key] = ask.at
+                self._asks_waiting[ask.key] = ask.at + ((ask.details and ask.details.held) or 0)
                 self._accounts[app.queue, app.user].asks += 1
 
     def read(self, events: Iterable[ev.Event]) -> None:
@@ -229,14 +229,15 @@ class Outcomes:
 
     def _on_ask_added(self, event: ev.AskAdded) -> None:
         if not event.placeholder:
-            self._asks_waiting[event.key] = event.at
+            held = (event.details and event.details.held) or 0  # no scheduler could shorten it
+            self._asks_waiting[event.key] = event.at + held
             self._account(event).asks += 1
 
     def _on_ask_allocated(self, event: ev.AskEvent) -> None:
         if not event.placeholder:
             account, job = self._account(event), self._latest[event.app]
             account.held.change(event.resources, 1, event.at)
-            since = self._asks_waiting.pop(event.key)
+            since = min(self._asks_waiting.pop(event.key), event.at)
             self._asks_running[event.key] = since, event.at
             account.ask_waits.append(event.at - since)
             if not job.starts:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from hoofprint.domain.quantities import MILLI, VCORE
 from hoofprint.traces import cells, ranges, slurm, states
 from hoofprint.traces.model import STILL_HELD, Parsed, Phase, Reading, Run, Skip
+from hoofprint.traces.nodes import MAX_NODES
 from hoofprint.traces.sheet import Sheet
 from hoofprint.traces.table import Column, Row, Table
 
@@ -27,6 +28,7 @@ class HistorySheet(Sheet):
         self._suspended = table.column("suspended")
         self._cluster = table.column("cluster")
         self._requested_cpus = table.column("reqcpus")
+        self._node_count = table.column("reqnodes", "nnodes")
         used = (self._state, self._node_list, self._account, self._suspended, self._cluster)
         self.ignored = tuple(t for t in self.ignored if t not in {c.title for c in used})
         self._unknown_states: set[str] = set()
@@ -81,7 +83,13 @@ class HistorySheet(Sheet):
             account=self._account.optional(row, cells.name),
             cluster=self._cluster.optional(row, cells.name),
             node_list=self._aside(self._node_list, row, _node_list) if started else None,
+            nodes_wanted=1 if started or not self._node_list else self._nodes_wanted(row),
         )
+
+    def _nodes_wanted(self, row: Row) -> int:
+        listed = self._columns.requested_tres.optional(row, lambda text: cells.pairs(text.lower()))
+        text = (listed or {}).get("node") or self._node_count.text(row)
+        return min(max(int(text[:7]), 1), MAX_NODES) if text.isdecimal() else 1
 
     def _state_of(self, row: Row) -> str:
         text = self._state.text(row)

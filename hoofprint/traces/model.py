@@ -58,6 +58,7 @@ class Run(Struct, frozen=True, array_like=True):
     account: str | None = None
     cluster: str | None = None
     node_list: str | None = None  # as Slurm writes it, such as `n[1-4]`
+    nodes_wanted: int = 1  # by a job that never started
 
     @property
     def last_seen(self) -> int:

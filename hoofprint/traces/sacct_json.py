@@ -172,5 +172,5 @@ def _tres(entries: list[_Tres] | None) -> str:
     return ",".join(
         f"{cells.name(f'{tres.type}/{tres.name}' if tres.name else tres.type)}={tres.count}"
         for tres in entries or ()
-        if tres.count and tres.count > 0 and tres.type in ("cpu", "mem", "gres")
+        if tres.count and tres.count > 0 and tres.type in ("cpu", "mem", "gres", "node")
     )

@@ -32,12 +32,16 @@ def replay(recording: Recording, changes: Changes, keep: Keep | None = None) -> 
     scope, period = recording.scope, recording.scope.period
     edits, outcomes = Edits(changes, recording), recording.new_outcomes()
     state = _lead_in(recording, keep) if keep else recording.state
-    driver = Unlogged(
-        replace(state, origin=Origin()) if recording.observed else state, recording.rules
-    )
+    # Paused until the period starts, or a timer would let waiting asks start before it.
+    is_paused = recording.observed and period.after > 0
+    if recording.observed:
+        state = replace(state, origin=Origin(mode="pause") if is_paused else Origin())
+    driver = Unlogged(state, recording.rules)
     manager = ResourceManager(driver, scope.partition, period.start)
     demand = Demand(recording, edits, manager, driver)
     opening = [*demand.resume(), *edits.opening(manager)]
+    if is_paused:
+        opening.append(manager.command(cmd.SetMode, mode="decide"))
     arrivals: Iterator[Arrival] = demand.arrivals()
     if recording.runs_to_end:  # time passed, whether or not anything was left to do
         arrivals = chain(arrivals, [Arrival(period.end, list)])

@@ -117,3 +117,14 @@ def test_a_mistyped_year_is_refused_before_the_log_exists(log, options, message)
     assert (refused.exit_code, log.db.exists()) == (2, False)
     assert message in refused.stderr
     assert log.ask("record", log.file, "--allow-time-jump")[0]["jobs"] == 2
+
+
+def test_a_waiting_job_is_split_over_the_nodes_that_it_asks_for(log):
+    log.file.write_text(
+        "JobID|User|State|Submit|Start|End|AllocTRES|ReqTRES|NodeList\n"
+        "1|ana|COMPLETED|1772323200|1772323200|1772323260|cpu=4,node=2|cpu=4,node=2|n[1-2]\n"
+        "2|ana|PENDING|1772323210|Unknown|Unknown||cpu=4,node=2|None assigned\n"
+    )
+    log.ask("record", log.file)
+    asks = log.ask("state")[0]["asks"].values()
+    assert [ask["resources"] for ask in asks] == [{"vcore": 2000}] * 2

@@ -247,3 +247,20 @@ def test_a_mistake_is_named_and_nothing_is_written(lab, options, message, monkey
 
     assert (result.exit_code, (lab.folder / "new.db").exists()) == (2, False)
     assert message in result.stderr
+
+
+def test_nothing_starts_before_the_period_of_an_observed_log(lab):
+    """The source left y waiting beside a free node until 100. From 50 on, it starts at 50."""
+    apply(lab.db, {"op": "mode", "at": 0, "mode": "observe", "source": "sacct"})
+    y = ask(10, "y", "l", 8)
+    live(lab, app(10, "y", "bo"), y, y | {"at": 100, "node": "n1"}, release(160, "y"))
+
+    assert longest_waits(whatif(lab, "--from", "1970-01-01T00:00:50Z")["total"]) == (90, 40)
+
+
+def test_a_hold_is_no_part_of_an_asks_wait_on_either_side(lab):
+    apply(lab.db, {"op": "mode", "at": 0, "mode": "observe", "source": "sacct"})
+    y = ask(10, "y", "l", 8) | {"held_s": 90}
+    live(lab, app(10, "y", "bo"), y, y | {"at": 100, "node": "n1"}, release(160, "y"))
+
+    assert [waits["max"] for waits in sides(whatif(lab)["total"], "ask_wait_s")] == [0, 0]

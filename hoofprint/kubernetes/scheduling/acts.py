@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from hoofprint.kubernetes.arrivals import failed_with
 from hoofprint.kubernetes.constraints.volumes import LateClaim, Storage, late_claims
+from hoofprint.kubernetes.gangs import is_gathering
 from hoofprint.kubernetes.mapping import MappedPod
 from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import Ask
@@ -43,6 +44,8 @@ def next_act(pod: MappedPod, cluster: Cluster, storage: Storage) -> Act | None:
     if pod.foreign or pod.stopped is not None:
         return None
     ask = cluster.asks.get(pod.key)
+    if pod.placeholder and pod.gated and (app := cluster.apps.get(pod.app)) and is_gathering(app):
+        return None  # it has no ask yet, and would only be created again
     if pod.placeholder and (ask is None or ask.stopping):
         return Delete(victim=False, demand=None)
     if ask is None:

@@ -37,6 +37,10 @@ _FIRST_RETRY_S = 0.1
 _LONGEST_RETRY_S = 10
 _CONTACT_POLL_S = 0.05
 _GONE_OR_REPLACED = HTTPStatus.NOT_FOUND, HTTPStatus.CONFLICT
+_OUTSIDE_NEWS = (
+    *(ev.ForeignAllocated, ev.ForeignAmended, ev.AskAmended),
+    *(ev.NodeAdded, ev.NodeUpdated, ev.NodeRemoved, ev.NamespaceLabelled),
+)
 
 _log = logging.getLogger(__name__)
 
@@ -51,6 +55,7 @@ class Dispatcher:
         self._requests = 0  # that run, or wait for a slot
         self.notices = Notices(mirror, settings.name, is_busy=lambda: self._requests > 0)
         self._begun: dict[str, Act] = {}  # by pod, until the state no longer calls for it
+        self._fresh: set[str] = set()  # placed since the last news that could put a pod in the way
         self._creating: set[str] = set()  # the placeholders that the watch has not shown yet
         self._tasks: set[asyncio.Task[None]] = set()
         self._failure: asyncio.Future[None] = asyncio.get_running_loop().create_future()
@@ -81,6 +86,12 @@ class Dispatcher:
             elif change.table == "claims":
                 keys |= dict.fromkeys(pod.key for pod in self._inventory.users_of(change))
         for event in events:
+            if isinstance(event, ev.AskAllocated) and not event.recovered:
+                self._fresh.add(event.key)
+            elif isinstance(event, (ev.AskAllocated, *_OUTSIDE_NEWS)):
+                self._fresh.clear()
+            elif isinstance(event, ev.AllocationReleased):
+                self._fresh.discard(event.key)
             if isinstance(event, ev.AskEvent):
                 keys[event.key] = None
                 if isinstance(event, ev.SwapStarted):
@@ -175,7 +186,8 @@ class Dispatcher:
                         if self._begun.get(pod.key) == act:
                             del self._begun[pod.key]
                     elif isinstance(act, Bind):
-                        await self._bind(pod, act, cluster, is_late=bool(tries or pod.claims))
+                        is_late = bool(tries or pod.claims) or pod.key not in self._fresh
+                        await self._bind(pod, act, cluster, is_late=is_late)
                     elif isinstance(act, Provision):
                         await self._provision(pod, act)
                     elif isinstance(act, Delete):
