@@ -24,7 +24,7 @@ from pydantic import (
     ValidationError,
 )
 
-from hoofprint.domain.constraints import NO_NODE_FACTS, Constraints, NodeTraits
+from hoofprint.domain.constraints import NO_NODE_FACTS, UNCONSTRAINED, Constraints, NodeTraits
 from hoofprint.domain.errors import InputError
 from hoofprint.domain.events import AskDetails
 from hoofprint.domain.facts import AskFacts, NodeFacts
@@ -325,6 +325,8 @@ class AddAsk(_Command):
 
     @property
     def constraints(self) -> Constraints:
+        if not (self.required_node or self.node_selector) and self.facts is None:
+            return UNCONSTRAINED
         selector = (
             (attribute, (values,) if isinstance(values, str) else tuple(values))
             for attribute, values in (self.node_selector or {}).items()

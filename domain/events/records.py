@@ -117,10 +117,10 @@ class AskAdded(AskRecord, frozen=True, kw_only=True):
 
     @property
     def constraints(self) -> Constraints:
-        found = Constraints(
-            self.required_node, tuple((self.node_selector or {}).items()), self.facts
-        )
-        return UNCONSTRAINED if found == UNCONSTRAINED else found
+        if self.required_node is None and not self.node_selector and self.facts is None:
+            return UNCONSTRAINED
+        selector = tuple((self.node_selector or {}).items())
+        return Constraints(self.required_node, selector, self.facts)
 
 
 class ConstraintFields(TypedDict):
