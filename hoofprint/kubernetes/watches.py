@@ -20,10 +20,8 @@ RESUME_S = 5
 """A watch that is down for longer means a gap, since what it missed would be dated too late."""
 
 _PAGE = 500
-_ENOUGH_TOGETHER = 16
 _WATCH_S = 60  # then the server ends it, so a longer silence is a dead connection
 _PAUSE_S = 0.2
-_GATHER_S = 0.02  # changes cost less when they are read together, and a recorder is in no hurry
 
 _log = logging.getLogger(__name__)
 
@@ -137,8 +135,6 @@ class Watch:
                     for line in lines:
                         self._read(line, deliver)
                     heard, down_since = time.monotonic(), None
-                    if self._options.scheduler_name is None and len(lines) < _ENOUGH_TOGETHER:
-                        await asyncio.sleep(_GATHER_S)
         except ApiError as error:
             if error.status:  # an ERROR in place of the first event: it was never up
                 self.down_since = down_since

@@ -182,7 +182,14 @@ class PartitionTransaction:
         }
 
     def about_app(self, app: App, cause: int | None = None) -> AppHeader:
-        return {**self.header(cause), **app_fields(app)}
+        return {
+            "seq": self.batch.seq + 1,
+            "at": self.now,
+            "cause": cause or self.cause,
+            "rules": self.rules,
+            "partition": self.name,
+            **app_fields(app),
+        }
 
     def about_ask(self, ask: Ask, cause: int | None = None) -> AskHeader:
         app = self.cluster.workload.apps[ask.app]
