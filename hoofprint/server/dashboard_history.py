@@ -10,6 +10,7 @@ from immutables import Map
 from msgspec.structs import replace
 
 from hoofprint.domain import events as ev
+from hoofprint.domain.codec import TYPE_NAMES
 from hoofprint.domain.lifecycle import AppState
 from hoofprint.domain.resources import Resources, add
 from hoofprint.domain.settings import DEFAULT_PARTITION, lineage
@@ -299,7 +300,7 @@ def _without(entries: Map[str, Any], key: str) -> Map[str, Any]:
 
 
 _TYPES = [
-    *(kind.model_fields["type"].default for kind in _evolve.handlers),
+    *(TYPE_NAMES[kind] for kind in _evolve.handlers),
     *("configured", "partition_removed", "ask_allocated", "app_submitted"),
     *("node_removed", "victim_marked", "command_rejected"),
 ]
