@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f deploy/Dockerfile -t hoofprint:0.1.0 .
+# From the repository's root: docker build -f deploy/Dockerfile -t hoofprint:0.2.0 .
 FROM python:3.12-slim
 RUN --mount=type=bind,target=/source,rw \
     pip install --no-cache-dir '/source[kubernetes,postgresql]' \

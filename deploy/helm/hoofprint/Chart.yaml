@@ -1,6 +1,6 @@
 apiVersion: v2
 name: hoofprint
-description: Records a Kubernetes cluster's scheduling history in a hash-chained log.
+description: Records a Kubernetes cluster, or schedules its pods, with every change in a hash-chained log.
 type: application
-version: 0.1.0
-appVersion: "0.1.0"
+version: 0.2.0
+appVersion: "0.2.0"
