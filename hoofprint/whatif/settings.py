@@ -119,7 +119,7 @@ class _Dumper(yaml.SafeDumper):
         text = str(scalar)
         if not (scalar.plain and text):
             return self.represent_str(text)
-        tag = self.resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
+        tag = self.resolve(yaml.ScalarNode, text, (True, False))
         return self.represent_scalar(tag, text)
 
 
