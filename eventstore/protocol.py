@@ -1,4 +1,4 @@
-"""What a server and a `RemoteStore` send each other. See docs/remote.md.
+"""What a server and a `RemoteStore` send each other. See docs/server.md.
 
 Requests are JSON. Answers are MessagePack, which carries the stored bytes as they are.
 """

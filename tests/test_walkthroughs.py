@@ -1,7 +1,8 @@
-"""Runs the docs' walk-throughs, each in an empty folder.
+"""Runs the docs' examples, each page in an empty folder.
 
 In a `console` block, a line after `$ ` is run, and the lines below it must be in its output, in
-order. A block that starts with `# file: NAME` is saved under that name.
+order; `...` stands for what is left out. A block that starts with `# file: NAME` is saved under
+that name.
 """
 
 import os
@@ -15,10 +16,8 @@ import pytest
 from tests.checkout import ROOT
 
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-PAGES = [
-    *("auditor", "operator", "tester"),
-    *("accounting", "commands", "configuration", "history", "simulation", "whatif", "proofs"),
-]
+STEP = re.compile(r"([^\n]*<<'END'\n.*?\nEND|[^\n]*)\n(.*)", re.DOTALL)
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def run(command, folder):
@@ -39,15 +38,19 @@ def run(command, folder):
 
 def commands_in(block):
     for step in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
-        command, *shown = re.split(r"(?<!\\)\n", step)
-        yield command, [line.strip() for line in shown if line.strip() not in ("", "...")]
+        command, shown = STEP.match(step).groups()
+        yield command, [line for part in re.split(r"\n|\.\.\.", shown) if (line := part.strip())]
 
 
-@pytest.mark.parametrize("page", ["README", *(f"docs/{page}" for page in PAGES)])
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```console" in page.read_text()], ids=lambda page: page.stem
+)
 @pytest.mark.slow
 def test_walkthrough(page, tmp_path):
+    if page.stem == "README":
+        run("hoofprint demo --db demo.db", tmp_path)  # as `make demo` does
     lines_compared = 0
-    for language, block in BLOCK.findall((ROOT / f"{page}.md").read_text()):
+    for language, block in BLOCK.findall(page.read_text()):
         if named := re.match(r"# file: (\S+)\n", block):
             (tmp_path / named[1]).write_text(block[named.end() :])
         elif language == "console":
@@ -61,11 +64,23 @@ def test_walkthrough(page, tmp_path):
 
 
 def test_links_between_pages_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for page in PAGES:
         for target, section in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             linked = page.parent / target if target else page
             assert linked.exists(), f"{page.name}: {target}"
             if section:
-                headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+                headings = re.findall(r"^#+ (.*)", BLOCK.sub("", linked.read_text()), re.MULTILINE)
                 anchors = [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
                 assert section in anchors, f"{page.name}: {target}#{section}"
+
+
+def test_the_readme_links_to_every_page():
+    linked = re.findall(r"\]\(docs/([\w-]+\.md)", PAGES[0].read_text())
+    assert set(linked) == {page.name for page in PAGES[1:]}
+
+
+def test_the_source_names_only_pages_that_exist():
+    folders = "benchmarks", "domain", "eventstore", "hoofprint", "migrations", "projections"
+    for source in (path for folder in folders for path in (ROOT / folder).rglob("*.py")):
+        for page in re.findall(r"docs/[\w-]+\.md", source.read_text()):
+            assert (ROOT / page).exists(), f"{source}: {page}"

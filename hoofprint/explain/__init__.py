@@ -1,1 +1,1 @@
-"""Why something waits, or what became of it. See docs/debugging.md."""
+"""Why something waits, or what became of it. See docs/explain.md."""

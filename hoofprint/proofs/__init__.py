@@ -1,1 +1,1 @@
-"""Signed checkpoints and inclusion proofs. See docs/proofs.md."""
+"""Signed checkpoints and inclusion proofs. See docs/audit.md."""

@@ -1,6 +1,6 @@
 """Hypothesis strategies and a state machine, to check an invariant against a queues.yaml.
 
-They need the `testing` extra. See docs/tester.md.
+They need the `testing` extra. See docs/python.md.
 """
 
 from hoofprint.testing.machine import ClusterMachine

@@ -1,1 +1,1 @@
-"""Recorded demand under other settings or nodes. See docs/whatif.md."""
+"""Recorded demand under other settings or nodes. See docs/simulation.md."""

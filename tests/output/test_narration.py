@@ -72,7 +72,7 @@ def test_each_kind_of_preemption_gives_its_rule(events):
 
 
 def test_the_manual_lists_every_type_with_its_fields():
-    manual = (scenarios.FOLDER.parents[1] / "docs" / "history.md").read_text(encoding="utf-8")
+    manual = (scenarios.FOLDER.parents[1] / "docs" / "log.md").read_text(encoding="utf-8")
     section = manual.split("### Event types")[1].split("##")[0]
     envelope = section.split(". ")[0].split("`")[1::2]
     common = dict(re.findall(r"^- (\*\w+\*): (.*)", section, re.MULTILINE))

@@ -1,4 +1,4 @@
-"""The worked examples of docs/scheduling.md and docs/preemption.md."""
+"""The worked examples of docs/scheduling.md."""
 
 import pytest
 

@@ -1,1 +1,1 @@
-"""Carries out in a cluster what the log decides. See docs/kubernetes-scheduling.md."""
+"""Carries out in a cluster what the log decides. See docs/kubernetes.md."""

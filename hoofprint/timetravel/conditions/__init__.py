@@ -1,4 +1,4 @@
-"""A small language for values of the state and conditions on them. See docs/debugging.md."""
+"""A small language for values of the state and conditions on them. See docs/history.md."""
 
 from hoofprint.timetravel.conditions.names import check_mentions, complete
 from hoofprint.timetravel.conditions.parser import Expression, parse_condition, parse_expression
