@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from hoofprint.accounting.jobs import outcome_of_removal
+from hoofprint.accounting.job_records import outcome_of_removal
 from hoofprint.domain import events as ev
 from hoofprint.domain.lifecycle import ENDED, JobResult
 from hoofprint.explain.asks import Wait, explain_wait

@@ -39,7 +39,7 @@ class Scope(NamedTuple):
         for number, event in enumerate(found):
             if not number % _EVENTS_PER_REPORT:
                 self.progress(event.seq)
-            if event.__dict__.get("partition", self.partition) == self.partition:
+            if getattr(event, "partition", self.partition) == self.partition:
                 yield event
 
 

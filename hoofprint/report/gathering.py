@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from typing import NamedTuple, cast
 
-from hoofprint.accounting.jobs import JOB_TYPES, jobs_of
+from hoofprint.accounting.job_records import JOB_TYPES, jobs_of
+from hoofprint.accounting.meter import Meter
 from hoofprint.accounting.usage import Usage, UsageMeter
 from hoofprint.audit.auditing import audit
 from hoofprint.audit.checkpoints import AnyCheckpoint
@@ -98,20 +99,21 @@ def gather_report(
     with progress("Measuring", scope.period.upto) as reached:
         timeline, usage, waits = measure(scope._replace(progress=reached))
     changes = _changes(scope, timeline.steps)
-    return Report(
-        found, scope, timeline, usage, waits, _preemptions(scope), changes, scope.provenance()
-    )
+    preempted = any(history.victims for history in timeline.queues.values())
+    preemptions = _preemptions(scope) if preempted else Preemptions(Counter(), [])
+    return Report(found, scope, timeline, usage, waits, preemptions, changes, scope.provenance())
 
 
 def measure(scope: Scope) -> tuple[Timeline, Usage, Waits]:
     """In one pass, since all three read much the same events."""
     period, follower, meter = scope.period, QueueFollower(scope), UsageMeter(scope, "user")
-    of_timeline, of_jobs = set(TIMELINE_TYPES), set(JOB_TYPES)
+    of_meter, of_timeline, of_jobs = set(Meter.TYPES), set(TIMELINE_TYPES), set(JOB_TYPES)
 
     def events() -> Iterator[Event]:
         yield from scope.events(0, period.after, of_jobs)
         for event in scope.events(period.after, period.upto, of_timeline | of_jobs):
-            meter.read(event)
+            if event.type in of_meter:
+                meter.read(event)
             if event.type in of_timeline:
                 follower.read(event)
             if event.type in of_jobs:

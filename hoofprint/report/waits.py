@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from hoofprint.accounting.jobs import Job, shown_outcome
+from hoofprint.accounting.job_records import Job, shown_outcome
 
 _LONGEST = 8
 

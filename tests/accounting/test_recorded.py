@@ -4,7 +4,8 @@ from unittest.mock import patch
 
 import pytest
 
-from hoofprint.accounting.jobs import JobFilter, job_answers, shown_outcome
+from hoofprint.accounting.job_records import shown_outcome
+from hoofprint.accounting.jobs import JobFilter, job_answers
 from hoofprint.eventstore import EventStore
 from hoofprint.query.scope import find_scope
 from tests import observed

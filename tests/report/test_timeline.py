@@ -1,8 +1,12 @@
+from collections import Counter
+
 import pytest
 
 from hoofprint.accounting.usage import measure_usage
 from hoofprint.domain.resources import add
 from hoofprint.domain.time import DAY, SECOND
+from hoofprint.engine.replay import replay
+from hoofprint.projections.state import EMPTY_CLUSTER
 from hoofprint.query.scope import find_scope
 from hoofprint.report.gathering import measure
 from hoofprint.report.timeline import MOST_STEPS
@@ -77,3 +81,23 @@ def test_the_area_under_each_chart_is_the_usage_with_placeholders(path):
         for load in history.loads.values():
             area = sum(mean * timeline.steps.length(n) for n, mean in enumerate(load.means))
             assert area == pytest.approx(load.used)
+
+
+@pytest.mark.parametrize("path", scenarios.FILES[::9], ids=scenarios.name_of)
+def test_asks_wait_for_as_long_as_the_state_has_them_pending(path):
+    store = scenario_store(path)
+    scope = find_scope(store, start=str(store.head().seq // 3))
+    expected, cluster, since = Counter(), scope.cluster, scope.period.start
+    for event, state in replay(store.events(scope.period.after), scope.before):
+        for queue in cluster.queues.values():
+            expected.update({(queue.path, kind): event.at - since for kind in queue.pending})
+        cluster, since = state.partitions.get(scope.partition, EMPTY_CLUSTER), event.at
+    timeline = measure(scope)[0]
+    assert expected == Counter(
+        {
+            (queue, kind): load.waited
+            for queue, history in timeline.queues.items()
+            for kind, load in history.loads.items()
+        }
+    )
+    assert timeline.pending == (cluster.queues["root"].pending if cluster.queues else {})

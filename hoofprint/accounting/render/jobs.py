@@ -8,7 +8,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from hoofprint.accounting.answers import JobAnswer, microseconds
-from hoofprint.accounting.jobs import shown_outcome
+from hoofprint.accounting.job_records import shown_outcome
 from hoofprint.domain.quantities import format_resources
 from hoofprint.domain.time import format_duration, format_instant, from_datetime
 from hoofprint.output.tables import print_csv, print_table

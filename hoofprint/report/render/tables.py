@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from markupsafe import Markup, escape
 
-from hoofprint.accounting.jobs import shown_outcome
+from hoofprint.accounting.job_records import shown_outcome
 from hoofprint.accounting.percentiles import percentile
 from hoofprint.accounting.usage import Rows
 from hoofprint.domain.events import PreemptionKind, VictimMarked
