@@ -10,14 +10,9 @@ from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.limits import QUEUE_CODES
 from hoofprint.scheduler.preemption.attempts import earliest_attempt, may_preempt
-from hoofprint.scheduler.preemption.candidates import Candidates, Shield, Usage, boundary
-from hoofprint.scheduler.preemption.guarantee import (
-    Failure,
-    Plan,
-    Refusal,
-    guarantors,
-    rehearse_preemption,
-)
+from hoofprint.scheduler.preemption.candidates import Candidates, Shield, Usage
+from hoofprint.scheduler.preemption.guarantee import Failure, Plan, rehearse_preemption
+from hoofprint.scheduler.preemption.planner import Refusal, guarantors
 from hoofprint.scheduler.preemption.required_node import victims_on_required_node
 
 Outcome = (
@@ -95,22 +90,22 @@ def _between_queues(cluster: Cluster, ask: Ask, now: int) -> PreemptionCheck:
     )
     if isinstance(outcome, Plan):
         return timing._replace(plan=outcome)
-    usage = Usage.settled(cluster)
+    usage = Usage(cluster)
     budgets = [
         Budget(queue.path, queue.settings.guaranteed or {}, usage[queue.path])
         for queue in guarantors(cluster.queues, leaf)
     ]
     if outcome in ("over_guarantee", "no_victims"):
         return timing._replace(outcome=outcome, budgets=budgets)
-    limit = boundary(cluster.queues, leaf, ask.resources)
+    candidates = Candidates(cluster, ask)
     passed_over = [(cluster.apps[cluster.asks[key].app].queue, why) for key, why in refused.items()]
     return timing._replace(
         outcome=outcome,
         closed_nodes=sorted(closed_nodes),
         budgets=budgets,
-        boundary=limit,
-        fenced=cluster.queues[limit].settings.policy.preemption == "fence",
-        spared=_count_spared([*passed_over, *Candidates(cluster, usage, ask, leaf).shielded()]),
+        boundary=candidates.boundary,
+        fenced=cluster.queues[candidates.boundary].settings.policy.preemption == "fence",
+        spared=_count_spared([*passed_over, *candidates.shielded()]),
     )
 
 

@@ -1,7 +1,7 @@
 """Which nodes can take an ask."""
 
-from collections.abc import Callable, Iterable
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Hashable, Iterable
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from hoofprint.domain.constraints import UNCONSTRAINED, Constraints
 from hoofprint.domain.resources import fits
@@ -10,6 +10,9 @@ from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.neighbours import Neighbours
 from hoofprint.scheduler.node_affinity import matches_selector, meets_a_term, untolerated
+
+if TYPE_CHECKING:
+    from hoofprint.scheduler.preemption.guarantee import VictimSearch
 
 _Names = Callable[[Node, Neighbours], Iterable[str]]
 
@@ -201,6 +204,15 @@ def passes(node: Node, ask: Ask) -> bool:
     return True
 
 
+def node_key(wanted: Constraints) -> Hashable:
+    """Asks with the same one get the same answer from `passes`."""
+    if (facts := wanted.facts) is None:
+        return wanted
+    volumes = tuple(each.node_terms for each in facts.volumes if each.node_terms is not None)
+    own = facts.parked, facts.node_terms, facts.tolerations, facts.tolerates_cordon, volumes
+    return wanted.required_node, wanted.node_selector, own
+
+
 class PeerTest(NamedTuple):
     """The filters that read other allocations, for one ask."""
 
@@ -248,6 +260,10 @@ def could_hold(node: Node, ask: Ask) -> bool:
 
 class NodeSearch(Protocol):
     """The open nodes, in node order. A node must also pass `suits_peers`, from `peer_test`."""
+
+    @property
+    def victims(self) -> "VictimSearch":
+        """For an ask that must preempt."""
 
     def first_fit(self, ask: Ask, suits_peers: PeerTest | None) -> Node | None:
         """The first that `has_room_for` the ask."""

@@ -23,7 +23,8 @@ def try_ask(txn: PartitionTransaction, app: App, ask: Ask, nodes: NodeSearch) ->
     if waits_for_placeholder(app, ask):
         return Blocker("waiting_for_placeholder")
     if blocker := headroom_blocker(txn.cluster, app, ask, txn.rules):
-        return None if blocker.code in QUEUE_CODES and try_preemption(txn, app, ask) else blocker
+        preempts = blocker.code in QUEUE_CODES and try_preemption(txn, app, ask, nodes.victims)
+        return None if preempts else blocker
     if ask.required_node is not None:
         return reservations.claim_required_node(txn, ask, ask.required_node)
     suits_peers = peer_test(txn.cluster, ask)
@@ -31,7 +32,7 @@ def try_ask(txn: PartitionTransaction, app: App, ask: Ask, nodes: NodeSearch) ->
         allocate(txn, ask, node.name)
     elif reservations.may_reserve(ask, txn.now) and (node := nodes.least_spare(ask, suits_peers)):
         reserve(txn, ask, node.name)
-    elif not try_preemption(txn, app, ask):
+    elif not try_preemption(txn, app, ask, nodes.victims):
         return reservations.NO_NODE
     return None
 

@@ -19,7 +19,8 @@ from hoofprint.scheduler.ordering import (
     spare_rank,
 )
 from hoofprint.scheduler.preemption.attempts import end_lapsed_attempts
-from hoofprint.scheduler.preemption.guarantee import STALE_AFTER
+from hoofprint.scheduler.preemption.guarantee import FULL_SEARCH
+from hoofprint.scheduler.preemption.planner import STALE_AFTER
 from hoofprint.scheduler.preemption.quota import fire_quota_timers
 from hoofprint.scheduler.preemption.quota_timers import quota_deadlines
 from hoofprint.scheduler.queues import remove_empty_queues
@@ -162,6 +163,8 @@ def normal_pass(txn):
 
 
 class Nodes:
+    victims = FULL_SEARCH
+
     def __init__(self, txn):
         self._draft = txn
 

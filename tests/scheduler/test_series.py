@@ -25,7 +25,7 @@ class Timestamps(naive.NaiveScheduler):
         super().__init__(state)
         self.not_before = {}  # by `seq`
 
-    def try_preemption(self, txn, app, ask):
+    def try_preemption(self, txn, app, ask, _):
         delay = attempts.preemption_delay(txn.cluster, app.queue)
         if delay is None or txn.now < max(ask.at + delay, self.not_before.get(ask.seq, 0)):
             return False

@@ -4,7 +4,7 @@ from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.cache.timers import Repeats, Timers
 from hoofprint.scheduler.preemption import attempts
-from hoofprint.scheduler.preemption.guarantee import STALE_AFTER
+from hoofprint.scheduler.preemption.planner import STALE_AFTER
 from hoofprint.scheduler.preemption.quota_timers import quota_deadlines
 from hoofprint.scheduler.reservations import RESERVATION_DELAY, RESERVATION_TIMEOUT
 

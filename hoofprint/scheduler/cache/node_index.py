@@ -11,6 +11,7 @@ from hoofprint.projections.peers import Peers
 from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.cache.attribute_index import AttributeIndex
 from hoofprint.scheduler.cache.node_order import NodeEntry, NodeOrder
+from hoofprint.scheduler.cache.victim_index import VictimIndex
 from hoofprint.scheduler.filters import PeerTest, Shape, could_hold, has_room_for, is_open, shape_of
 from hoofprint.scheduler.ordering import NodeScorer, Rank, spare_rank
 
@@ -22,6 +23,7 @@ class NodeIndex:
         self._scorer = NodeScorer(settings)
         self._order = NodeOrder()
         self._attributes = AttributeIndex()
+        self.victims = VictimIndex(self._attributes)
         self._open: dict[str, NodeEntry] = {}  # the latest change last
         self._changes = 0
         # Per shape, a heap of the nodes that could hold it, and the last change that it has seen.

@@ -5,8 +5,6 @@ repeats between them are computed. Where no queue on the path has a guarantee an
 succeed, so nothing is written at all.
 """
 
-from collections.abc import Hashable
-
 from hoofprint.domain import events as ev
 from hoofprint.domain.resources import fits
 from hoofprint.domain.time import SECOND
@@ -21,8 +19,9 @@ from hoofprint.scheduler.limits import (
     waits_for_placeholder,
 )
 from hoofprint.scheduler.ordering import oldest_first
-from hoofprint.scheduler.preemption.candidates import boundary
-from hoofprint.scheduler.preemption.guarantee import Plan, guarantors, most_room, plan_preemption
+from hoofprint.scheduler.preemption.candidates import Candidates
+from hoofprint.scheduler.preemption.guarantee import Plan, VictimSearch, most_room, plan_preemption
+from hoofprint.scheduler.preemption.planner import guarantors
 from hoofprint.scheduler.preemption.victims import mark_for_ask
 from hoofprint.scheduler.transaction import PartitionTransaction
 
@@ -55,18 +54,18 @@ def attempt_is_due(txn: PartitionTransaction, ask: Ask, delay: int | None) -> bo
     return ask.attempts is None or txn.is_due(ask.attempts, attempts_of(ask.key))
 
 
-def try_preemption(txn: PartitionTransaction, app: App, ask: Ask) -> bool:
+def try_preemption(txn: PartitionTransaction, app: App, ask: Ask, search: VictimSearch) -> bool:
     if not attempt_is_due(txn, ask, preemption_delay(txn.cluster, app.queue)):
         return False
     hopeless = txn.hopeless.as_of(txn.batch.seq)
     kind = app.queue, shape_of(ask), ask.priority, ask.reservation  # all that a plan depends on
-    if kind not in hopeless and _is_within_reach(txn, app, ask):
-        if isinstance(plan := plan_preemption(txn.cluster, ask, txn.now), Plan):
+    if kind not in hopeless and _is_within_reach(txn, ask):
+        if isinstance(plan := plan_preemption(txn.cluster, ask, txn.now, search), Plan):
             _carry_out(txn, ask, plan)
             return True
         hopeless[kind] = True
         if plan in ("no_node", "no_candidates"):  # these took a look at every node
-            txn.reach.as_of(txn.batch.seq).setdefault(_outlook(txn.cluster, app, ask), None)
+            txn.reach.as_of(txn.batch.seq).setdefault(Candidates(txn.cluster, ask).outlook, None)
     txn.repeated.add(attempts_of(ask.key))
     if ask.attempts is None:
         period = ATTEMPT_PERIOD
@@ -80,16 +79,10 @@ def try_preemption(txn: PartitionTransaction, app: App, ask: Ask) -> bool:
     return False
 
 
-def _outlook(cluster: Cluster, app: App, ask: Ask) -> Hashable:
-    """Asks with the same one have the same possible victims."""
-    limit = boundary(cluster.queues, app.queue, ask.resources)
-    return app.queue, ask.priority, tuple(ask.resources), limit
-
-
-def _is_within_reach(txn: PartitionTransaction, app: App, ask: Ask) -> bool:
+def _is_within_reach(txn: PartitionTransaction, ask: Ask) -> bool:
     """After one such ask has searched in vain, those of other sizes need no search of their own."""
     reach = txn.reach.as_of(txn.batch.seq)
-    if not reach or (outlook := _outlook(txn.cluster, app, ask)) not in reach:
+    if not reach or (outlook := Candidates(txn.cluster, ask).outlook) not in reach:
         return True
     if (rooms := reach[outlook]) is None:
         rooms = reach[outlook] = most_room(txn.cluster, ask)

@@ -1,10 +1,9 @@
 """Whom an ask may preempt to reach its guarantee."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from hoofprint.domain.resources import Resources, add, exceeds, tightest, total_of
+from hoofprint.domain.resources import Resources, add, exceeds, subtract, tightest
 from hoofprint.domain.settings import ROOT, lineage
 from hoofprint.projections.nodes import Node
 from hoofprint.projections.queues import Queue, Queues
@@ -15,7 +14,6 @@ from hoofprint.scheduler.preemption.victims import (
     may_be_victim,
     possible_victims,
     reluctance,
-    unmarked_usage,
 )
 
 Shield = Literal[
@@ -35,29 +33,22 @@ Shield = Literal[
 class Usage:
     """Each queue's usage in the settled view, with the changes of a plan in the making."""
 
-    def __init__(self, queues: Queues, changed: dict[str, Resources]) -> None:
-        self._queues = queues
-        self._changed = changed
-
-    @classmethod
-    def settled(cls, cluster: Cluster) -> "Usage":
-        return cls(cluster.queues, {p: settled_usage(cluster, p) for p in cluster.workload.held})
+    def __init__(self, cluster: Cluster, changed: dict[str, Resources] | None = None) -> None:
+        self._cluster = cluster
+        self._changed = changed or {}
 
     def __getitem__(self, path: str) -> Resources:
         changed = self._changed.get(path)
-        return unmarked_usage(self._queues[path]) if changed is None else changed
+        return settled_usage(self._cluster, path) if changed is None else changed
 
-    def plus(self, leaf: str, amount: Resources, times: int = 1) -> "Usage":
-        levels = {path: add(self[path], amount, times) for path in lineage(leaf)}
-        return Usage(self._queues, self._changed | levels)
+    def minus(self, leaf: str, amount: Resources) -> "Usage":
+        levels = {path: subtract(self[path], amount) for path in lineage(leaf)}
+        return Usage(self._cluster, self._changed | levels)
 
-    def plus_all(self, asks: Iterable[tuple[str, Ask]], times: int = 1) -> "Usage":
-        """Each ask comes with its leaf."""
-        usage, by_leaf = self, defaultdict(list)
-        for leaf, ask in asks:
-            by_leaf[leaf].append(ask.resources)
-        for leaf, amounts in by_leaf.items():
-            usage = usage.plus(leaf, total_of(amounts), times)
+    def without(self, gone: Iterable["Candidate"]) -> "Usage":
+        usage = self
+        for ask, donor in gone:
+            usage = usage.minus(donor.path, ask.resources)
         return usage
 
 
@@ -85,7 +76,7 @@ class Candidate(NamedTuple):
     donor: Donor
 
 
-def boundary(queues: Queues, leaf: str, amount: Resources) -> str:
+def _boundary(queues: Queues, leaf: str, amount: Resources) -> str:
     """The queue outside of which no victim is sought."""
     for path in lineage(leaf):
         queue = queues[path]
@@ -100,18 +91,33 @@ def boundary(queues: Queues, leaf: str, amount: Resources) -> str:
 class Candidates:
     """Found on demand, because most plans need those of only a few nodes."""
 
-    def __init__(self, cluster: Cluster, usage: Usage, ask: Ask, leaf: str) -> None:
-        self._cluster, self._usage, self._ask, self._leaf = cluster, usage, ask, leaf
-        self._boundary = boundary(cluster.queues, leaf, ask.resources)
+    def __init__(self, cluster: Cluster, ask: Ask) -> None:
+        self._cluster, self._ask = cluster, ask
+        self._leaf = cluster.apps[ask.app].queue
+        self.boundary = _boundary(cluster.queues, self._leaf, ask.resources)
         self._terms: dict[str, tuple[Donor, int] | Shield] = {}
 
+    @property
+    def outlook(self) -> Hashable:
+        """Asks with the same one have the same candidates."""
+        return self._leaf, self._ask.priority, tuple(self._ask.resources), self.boundary
+
     def __iter__(self) -> Iterator[Candidate]:
+        return self.under(self.boundary)
+
+    def under(self, path: str) -> Iterator[Candidate]:
         """In no particular order."""
-        for queue in _occupied(self._cluster.queues, self._boundary):
+        for queue in _occupied(self._cluster.queues, path):
             if not isinstance(self._terms_of(queue.path), str):
-                for victim in possible_victims(self._cluster, queue):
-                    if isinstance(found := self._judge(victim, queue.path), Candidate):
-                        yield found
+                yield from self.among(queue.path, possible_victims(self._cluster, queue))
+
+    def reaches(self, leaf: str, priority: int) -> bool:
+        """Whether an allocation of this leaf and priority may be one."""
+        return not isinstance(terms := self._terms_of(leaf), str) and priority <= terms[1]
+
+    def among(self, leaf: str, allocations: Iterable[Ask]) -> Iterator[Candidate]:
+        judged = (self._judge(ask, leaf) for ask in allocations)
+        return (found for found in judged if isinstance(found, Candidate))
 
     def on(self, node: Node) -> list[Candidate]:
         asks, apps = self._cluster.asks, self._cluster.apps
@@ -145,27 +151,34 @@ class Candidates:
         """What a leaf may give, and the highest priority within reach there."""
         if path not in self._terms:
             queues, donor = self._cluster.queues, self._donor_or_shield(path)
-            reach = priority_reach(queues, self._leaf, path, self._ask.priority)
+            reach = _priority_reach(queues, self._leaf, path, self._ask.priority)
             self._terms[path] = donor if isinstance(donor, str) else (donor, reach)
         return self._terms[path]
 
     def _donor_or_shield(self, path: str) -> Donor | Shield:
         queues = self._cluster.queues
-        if self._boundary not in lineage(path):
+        if self.boundary not in lineage(path):
             return "outside_boundary"
         if path == self._leaf:
             return "own_queue"
         if queues[path].settings.policy.preemption == "disabled":
             return "policy_disabled"
         donor = _donor(queues, path, self._leaf)
-        if donor.guarantees and max(donor.surplus(self._usage).values()) <= 0:
+        if donor.guarantees and max(donor.surplus(Usage(self._cluster)).values()) <= 0:
             return "within_guarantee"
         return donor
 
 
+VictimRank = tuple[tuple[bool, bool], int, str]
+
+
+def victim_rank(ask: Ask) -> VictimRank:
+    return reluctance(ask), -ask.seq, ask.key
+
+
 def in_order(candidates: Iterable[Candidate]) -> list[Candidate]:
     """As they are taken."""
-    return sorted(candidates, key=lambda candidate: (reluctance(candidate.ask), -candidate.ask.seq))
+    return sorted(candidates, key=lambda candidate: victim_rank(candidate.ask))
 
 
 def _occupied(queues: Queues, path: str) -> Iterator[Queue]:
@@ -190,7 +203,7 @@ def _donor(queues: Queues, path: str, asking: str) -> Donor:
 _NONE, _ANY = -(2**63), 2**63
 
 
-def priority_reach(queues: Queues, asking: str, giving: str, priority: int) -> int:
+def _priority_reach(queues: Queues, asking: str, giving: str, priority: int) -> int:
     """The highest priority that an allocation in `giving` may have and still be a victim."""
     for path in lineage(asking):
         if path not in lineage(giving):

@@ -1,0 +1,128 @@
+"""Answers an attempt to preempt without a look at every node, or at every allocation."""
+
+from bisect import insort
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from heapq import merge
+
+from hoofprint.domain import events as ev
+from hoofprint.domain.resources import Resources
+from hoofprint.projections.state import Cluster
+from hoofprint.scheduler.cache.attribute_index import AttributeIndex
+from hoofprint.scheduler.cache.node_ranking import NodeRanking
+from hoofprint.scheduler.cache.sorted_list import unsort
+from hoofprint.scheduler.filters import node_key
+from hoofprint.scheduler.preemption.candidates import Candidate, VictimRank, victim_rank
+from hoofprint.scheduler.preemption.guarantee import VictimSearch
+from hoofprint.scheduler.preemption.planner import Clearance, Planner
+from hoofprint.scheduler.preemption.victims import may_be_victim, settled_room
+
+_MAX_RANKINGS = 64
+
+
+class VictimIndex(VictimSearch):
+    """It starts to follow the cluster at the first attempt that gets past its budget."""
+
+    def __init__(self, attributes: AttributeIndex) -> None:
+        self._attributes = attributes
+        self._following = False
+        self._unread: set[str] = set()  # nodes
+        self._rooms: dict[str, Resources] = {}  # settled, by node
+        # The possible victims: by node, and in order by leaf and priority.
+        self._on_node: dict[str, list[tuple[tuple[str, int], VictimRank]]] = {}
+        self._ordered: dict[tuple[str, int], list[VictimRank]] = defaultdict(list)
+        # Each with its kind of ask and the nodes that have changed since its use; the latest last.
+        self._rankings: dict[NodeRanking, tuple[Hashable, set[str]]] = {}
+
+    def notice(self, cluster: Cluster, events: Iterable[ev.Event]) -> None:
+        if not self._following:
+            return
+        for event in events:
+            if node := getattr(event, "node", None):
+                self._unread.add(node)
+            for key in _keys_in(event):
+                ask = cluster.asks.get(key)
+                if node := ask and (ask.reservation.node if ask.reservation else ask.node):
+                    self._unread.add(node)
+        if len(self._unread) > 2 * len(cluster.nodes):  # most of them are gone
+            self._read(cluster)
+
+    def has_candidates(self, planner: Planner) -> bool:
+        return any(any(each) for each in self._candidates_by_leaf(planner))
+
+    def candidates_in_order(self, planner: Planner) -> Iterator[Candidate]:
+        yield from merge(*self._candidates_by_leaf(planner), key=lambda c: victim_rank(c.ask))
+
+    def cheapest_node(self, planner: Planner) -> Clearance | None:
+        ask = planner.ask
+        if (few := self._attributes.few_for(ask.constraints)) is not None:
+            return planner.cheapest_of(name for name in few if name in planner.cluster.nodes)
+        if planner.peers_matter:  # they can change while a node does not
+            return super().cheapest_node(planner)
+        self._read(planner.cluster)
+        ranking, changed = self._ranking_for(planner)
+        if ask.reservation:  # the node is closed to the others of its kind
+            changed.add(ask.reservation.node)
+        ranking.reset(planner, changed)
+        changed.clear()
+        return ranking.cheapest(planner)
+
+    def _ranking_for(self, planner: Planner) -> tuple[NodeRanking, set[str]]:
+        ask = planner.ask
+        kind = planner.candidates.outlook, node_key(ask.constraints)
+        for ranking, (its_kind, changed) in reversed(self._rankings.items()):
+            if its_kind == kind and ranking.serves(ask.resources):
+                del self._rankings[ranking]
+                if ranking.holds(planner):
+                    self._rankings[ranking] = kind, changed
+                    return ranking, changed
+                break
+        if len(self._rankings) == _MAX_RANKINGS:
+            del self._rankings[next(iter(self._rankings))]
+        ranking, changed = NodeRanking(planner, self._rooms), set()
+        self._rankings[ranking] = kind, changed
+        return ranking, changed
+
+    def _candidates_by_leaf(self, planner: Planner) -> Iterator[Iterator[Candidate]]:
+        self._read(planner.cluster)
+        asks, candidates = planner.cluster.asks, planner.candidates
+        for (leaf, priority), ranks in self._ordered.items():
+            if candidates.reaches(leaf, priority):
+                yield candidates.among(leaf, (asks[key] for *_, key in ranks))
+
+    def _read(self, cluster: Cluster) -> None:
+        if not self._following:
+            self._following, self._unread = True, set(cluster.nodes)
+        for name in self._unread:  # all first, because an ask may have moved
+            self._rooms.pop(name, None)
+            for group, rank in self._on_node.pop(name, ()):
+                unsort(self._ordered[group], rank)
+                if not self._ordered[group]:
+                    del self._ordered[group]
+        for name in self._unread:
+            if node := cluster.nodes.get(name):
+                self._rooms[name] = settled_room(cluster, node)
+                self._on_node[name] = [
+                    ((cluster.apps[ask.app].queue, ask.priority), victim_rank(ask))
+                    for key in node.asks
+                    if may_be_victim(ask := cluster.asks[key])
+                ]
+                for group, rank in self._on_node[name]:
+                    insort(self._ordered[group], rank)
+        for ranking, (_, changed) in list(self._rankings.items()) if self._unread else ():
+            changed |= self._unread
+            if len(changed) > len(self._rooms):  # a new one would cost no more
+                del self._rankings[ranking]
+        self._unread.clear()
+
+
+def _keys_in(event: ev.Event) -> Iterator[str]:
+    """Those of the asks that it may have changed."""
+    if key := getattr(event, "key", None):
+        yield key
+    if isinstance(event, ev.SwapEvent):
+        yield event.placeholder_key
+    elif isinstance(event, ev.VictimMarked) and event.preemptor:
+        yield event.preemptor.key
+    elif isinstance(event, ev.VictimSpared) and event.preemptor_key:
+        yield event.preemptor_key

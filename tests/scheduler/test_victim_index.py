@@ -1,0 +1,107 @@
+"""On a contended cluster, the index finds the plan that a look at every node finds."""
+
+import json
+from collections import Counter
+from random import Random
+
+from hoofprint.domain.commands import parse_command
+from hoofprint.domain.time import SECOND
+from hoofprint.projections.state import INITIAL
+from hoofprint.scheduler.cache.attribute_index import AttributeIndex
+from hoofprint.scheduler.cache.victim_index import VictimIndex
+from hoofprint.scheduler.preemption.guarantee import Plan, plan_preemption
+from hoofprint.scheduler.scheduler import Scheduler
+from tests.scheduler.test_naive import HISTORIES, assert_same_events
+from tests.sending import app
+
+LEAVES = "root.a", "root.b", "root.team.c", "root.team.d", "root.team.e"
+
+
+def configure(random):
+    def queue(name, guarantees, maximum=None, **more):
+        bounds = {"guaranteed": random.choice(guarantees), "max": maximum}
+        resources = {bound: {"vcore": cores} for bound, cores in bounds.items() if cores}
+        return {"name": name, "resources": resources, **more}
+
+    team = [queue("c", [0, 6]), queue("d", [0, 12]), queue("e", [0])]
+    queues = [
+        queue("a", [0, 5, 20]),
+        queue("b", [12, 60], properties={"preemption.delay": "3h"}),
+        queue("team", [18, 24, 36], random.choice([None, 36]), queues=team),
+    ]
+    root = {"name": "root", "submitacl": "*", "queues": queues}
+    return {"op": "configure", "config": json.dumps({"partitions": [{"queues": [root]}]})}
+
+
+def node(random, op="add_node"):
+    size = {"vcore": random.choice([4, 8, 8]), "memory": random.choice([12, 30])}
+    return {"op": op, "node": f"n{random.randrange(12)}", "resources": size}
+
+
+def ask(random, key, leaf, **more):
+    return {
+        "op": "ask",
+        "app": leaf,
+        "key": key,
+        "resources": {"vcore": random.choice([1, 1, 2, 3, 5]), "memory": random.randint(1, 6)},
+        "priority": random.choice([0, 0, 0, 1]),
+        "allow_preempt_self": random.random() < 0.8,
+        "originator": random.random() < 0.1,
+        **more,
+    }
+
+
+def change(random, cluster, key):
+    other = random.choice(sorted(cluster.asks.values(), key=lambda ask: ask.seq))
+    marked = min((ask.key for ask in cluster.asks.values() if ask.victim), default=other.key)
+    name = random.choice(sorted(cluster.nodes))
+    return random.choice(
+        [
+            *(ask(random, key, leaf) for leaf in (*LEAVES, "root.b", "root.b")),
+            ask(random, other.key, other.app),
+            {"op": "release", "app": other.app, "key": other.key},
+            {"op": "stopping", "key": other.key},
+            {"op": "unbind", "key": other.key},
+            {"op": "confirm", "key": marked},
+            {"op": "spare", "key": marked},
+            {"op": "update_node", "node": name, "schedulable": random.random() < 0.5},
+            {"op": "foreign", "key": f"on-{name}", "node": name, "resources": {"vcore": 1}},
+            random.choice([node(random), node(random, "update_node")]),
+            {"op": "remove_node", "node": name} if len(cluster.nodes) > 7 else {"op": "tick"},
+        ]
+    )
+
+
+def contend(seed, steps):
+    """The commands, events, cluster and time of each batch."""
+    random, scheduler, now = Random(seed), Scheduler(INITIAL), 0
+    batch = [configure(random), *(node(random) for _ in range(14))]
+    batch += [app(leaf, leaf) for leaf in LEAVES]
+    batch += [ask(random, f"k{n}", random.choice(["root.a", *LEAVES[::2]])) for n in range(36)]
+    for step in range(steps):
+        batch = [{"at": now, **command} for command in batch]
+        events = [event for fired in scheduler.advance(now * SECOND) for event in fired]
+        events += scheduler.decide(map(parse_command, batch), now * SECOND, "test")[0]
+        cluster = scheduler.state.partitions["default"]
+        yield batch, events, cluster, now * SECOND
+        now += random.choice([1] * 10 + [15] * 4 + [4000])
+        batch = [change(random, cluster, f"s{step}")]
+
+
+def test_each_waiting_ask_gets_the_same_plan():
+    outcomes = Counter()
+    for seed in range(HISTORIES // 3):
+        index = VictimIndex(AttributeIndex())
+        for _, events, cluster, now in contend(seed, steps=60):
+            index.notice(cluster, events)
+            for key, waiting in sorted(cluster.asks.items()):
+                if waiting.state == "pending" and not waiting.victims:
+                    plan = plan_preemption(cluster, waiting, now)
+                    assert plan_preemption(cluster, waiting, now, index) == plan, (seed, now, key)
+                    outcomes[len(plan.victims) if isinstance(plan, Plan) else plan] += 1
+    assert outcomes.keys() >= {1, 2, 3, "no_node", "over_guarantee"}
+
+
+def test_contention_leads_to_the_same_events():
+    for seed in range(HISTORIES // 20):
+        assert_same_events([command for batch, *_ in contend(seed, steps=40) for command in batch])
