@@ -7,7 +7,7 @@ and the configurations, so that a question about the present opens no file.
 import os
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -138,7 +138,7 @@ class Archive:
         if not self._database.read(self.exists):
             return
         totals = select(func.count(), _UPTO.scalar_subquery()).select_from(archived_commands)
-        checked = ids = 0
+        checked = confirmed = 0
         while True:  # until it has caught up with an archiver
             listed, upto = self._database.fetch(totals)[0]
             if checked >= (upto or 0):
@@ -146,23 +146,26 @@ class Archive:
             while checked < upto:
                 segment = self.segment_of(checked + 1)
                 rows = self.in_file(segment)
-                moved = {r.command_id: r.seq for r in rows if not segment.keeps(r)}
-                expected = {id_: seq for id_, seq in moved.items() if id_ is not None}
-                yield from self._segment_faults(segment, rows, expected)
-                checked, ids = segment.last, ids + len(expected)
-        if listed != ids:
-            yield "the table `archived_commands` lists ids that no archived event has"
+                yield from self._copy_faults(segment, rows)
+                uses = {
+                    (row.command_id, row.seq)
+                    for row in rows
+                    if row.command_id is not None and not segment.keeps(row)
+                }
+                ids = {id_ for id_, _ in uses}
+                found = self._database.read(partial(self.find_commands, ids=list(ids)))
+                # An id that comes twice is listed once. The audit names its second event.
+                if ids != {id_ for id_, _ in found}:
+                    yield f"the table `archived_commands` lacks ids that are in {segment.path}"
+                checked, confirmed = segment.last, confirmed + len(uses.intersection(found))
+        if listed != confirmed:
+            yield "the table `archived_commands` lists commands that are in no archived file"
 
-    def _segment_faults(
-        self, segment: Segment, rows: list[Row], ids: dict[str, int]
-    ) -> Iterator[str]:
+    def _copy_faults(self, segment: Segment, rows: list[Row]) -> Iterator[str]:
         if list(map(_SEQ, rows)) != list(range(segment.first, segment.last + 1)):
             yield f"{segment.path} does not hold just events {segment.first} to {segment.last}"
         if self.in_table(segment.low, segment.last) != list(filter(segment.keeps, rows)):
             yield f"the table's copies of events in {segment.path} differ from the file"
-        found = self._database.read(lambda connection: self.find_commands(connection, list(ids)))
-        if len(found) != len(ids) or dict(found) != ids:
-            yield f"the table `archived_commands` differs from the ids in {segment.path}"
 
 
 def find_ids(connection: Connection, table: Table, ids: Sequence[str]) -> list[tuple[str, int]]:

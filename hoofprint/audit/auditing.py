@@ -1,9 +1,8 @@
 """The audit: split the log into stretches, check each, and join what they found."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 
 import msgspec
@@ -11,22 +10,15 @@ import msgspec
 from hoofprint.audit import receipts
 from hoofprint.audit.chain import judge_chain
 from hoofprint.audit.checkpoints import AnyCheckpoint
-from hoofprint.audit.envelopes import read_envelope
 from hoofprint.audit.receipts import Receipt
-from hoofprint.audit.stretches import Outcome, Stretch, audit_stretch
+from hoofprint.audit.splitting import Stretch, merged, split, whole_log
+from hoofprint.audit.stretches import Outcome, audit_stretch
 from hoofprint.audit.verdicts import Audit, Consistent, Redecidable, Verdict
 from hoofprint.audit.workers import Workers
-from hoofprint.domain.codec import UnreadableEvent
 from hoofprint.eventstore import DamagedLog, EventStore
-from hoofprint.projections.snapshot import SNAPSHOT_VERSION
 from hoofprint.projections.state import INITIAL
-from hoofprint.proofs.notes import Note, Unproven
 from hoofprint.proofs.tree import hash_at
 from hoofprint.query.provenance import Provenance, provenance
-
-# The split depends on the log alone, so that every way of running it makes the same checks.
-_SHORTEST_STRETCH, _LONG_STRETCH = 20_000, 250_000
-_STRETCHES = 64
 
 
 def audit(
@@ -45,7 +37,7 @@ def audit(
     `progress` is told how many events are done, and `remark` what affects only the speed.
     """
     head, checkpoints = store.head(), list(checkpoints)
-    run = _Run(store, _whole_log(store, head.seq, checkpoints, redecide), workers, progress, remark)
+    run = _Run(store, whole_log(store, head.seq, checkpoints, redecide), workers, progress, remark)
     resumed = run.resumed(resume) if resume else None
     outcomes = resumed or run.from_start()
     chain = judge_chain(outcomes, checkpoints)
@@ -84,13 +76,12 @@ class _Run:
         self.storage_fault: str | None = None
 
     def from_start(self) -> list[Outcome]:
-        whole = self._whole
-        stretches = self._split(0, whole.upto, fold=True)
-        if len(stretches) == 1 and whole.upto > 2 * _SHORTEST_STRETCH and not whole.snapshots:
+        if self._whole.lacks_snapshots:
             self._remark(
                 "This log has no usable snapshots, so the audit runs on one core. "
                 "`hoofprint rebuild` makes them."
             )
+        stretches = split(self._store, self._whole)
         return self._to_the_end(self._joined(stretches, None), None) or [self._alone(0)]
 
     def resumed(self, receipt: Receipt) -> list[Outcome] | None:
@@ -101,9 +92,11 @@ class _Run:
         except receipts.Outdated as error:
             reason = str(error)
         else:
-            old = self._split(0, receipt.seq, fold=False)
-            outcomes = self._joined(old + self._split(receipt.seq, whole.upto, fold=True), receipt)
-            if len(outcomes) >= len(old) and (outcomes := self._to_the_end(outcomes, receipt)):
+            old = split(self._store, replace(whole, upto=receipt.seq, fold=False))
+            new = split(self._store, replace(whole, after=receipt.seq))
+            outcomes = self._joined(old + new, receipt)
+            old_part_holds = outcomes and outcomes[-1].stretch.upto >= receipt.seq
+            if old_part_holds and (outcomes := self._to_the_end(outcomes, receipt)):
                 self._remark(
                     f"Events up to {receipt.seq} were not replayed: the receipt vouches for them."
                 )
@@ -121,10 +114,15 @@ class _Run:
             if workers and workers.are_worth_starting(stretches):
                 results = stack.enter_context(workers.auditing(stretches))
             else:
-                workers = None
+                workers, stretches = None, list(merged(stretches, self._whole))
                 results = (audit_stretch(self._store, one, self._progress) for one in stretches)
             self.storage_fault = self._store.storage_fault()  # while the workers run
             for outcome in results:
+                if outcome.stretch.from_snapshot and outcome.stretch.fold and not outcome.start:
+                    self._remark(
+                        f"The snapshot at event {outcome.stretch.after} is damaged, so the audit "
+                        "goes on from there on one core. `hoofprint rebuild` remakes it."
+                    )
                 if not _follows(outcome, joined, receipt):
                     break
                 if not workers and outcome.stretch is stretches[-1]:
@@ -151,40 +149,6 @@ class _Run:
     def _alone(self, after: int) -> Outcome:
         return audit_stretch(self._store, replace(self._whole, after=after), self._progress)
 
-    def _split(self, after: int, upto: int, *, fold: bool) -> list[Stretch]:
-        whole, cuts = self._whole, [after]
-        length = max(_SHORTEST_STRETCH, min(_LONG_STRETCH, upto // _STRETCHES))
-        for seq in sorted(whole.snapshots):
-            if cuts[-1] + length <= seq < upto and _ends_batch(self._store, seq):
-                cuts.append(seq)
-        return [
-            replace(
-                whole,
-                after=start,
-                upto=end,
-                fold=fold,
-                marks=frozenset(seq for seq in whole.marks if start < seq <= end),
-                snapshots=frozenset(seq for seq in whole.snapshots if start < seq <= end),
-            )
-            for start, end in pairwise([*cuts, upto])
-        ]
-
-
-def _whole_log(
-    store: EventStore, upto: int, checkpoints: Sequence[AnyCheckpoint], redecide: bool
-) -> Stretch:
-    repeat = None
-    with suppress(DamagedLog):  # reading the rows will say so
-        repeat = store.first_repeated_command()
-    marks = frozenset(
-        one.size if isinstance(one, Note) else one.seq
-        for one in checkpoints
-        if not isinstance(one, Unproven)
-    )
-    with_tree = any(isinstance(one, Note) for one in checkpoints)
-    snapshots = frozenset(store.snapshot_seqs(SNAPSHOT_VERSION))
-    return Stretch(0, upto, True, redecide, with_tree, marks, snapshots, repeat)
-
 
 def _follows(outcome: Outcome, before: list[Outcome], receipt: Receipt | None) -> bool:
     if not before or not outcome.start:
@@ -195,12 +159,6 @@ def _follows(outcome: Outcome, before: list[Outcome], receipt: Receipt | None) -
             return False
         due = replace(due, state=receipt.state)
     return outcome.start == due
-
-
-def _ends_batch(store: EventStore, seq: int) -> bool:
-    with suppress(DamagedLog, UnreadableEvent):
-        return (row := store.row(seq)) is not None and read_envelope(row.payload).last
-    return False
 
 
 def _provenance(store: EventStore, trusted: int) -> Provenance | None:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from hoofprint.audit.checkpoints import AnyCheckpoint, Checkpoint
+from hoofprint.audit.checkpoints import AnyCheckpoint, Checkpoint, promised_seq
 from hoofprint.audit.stretches import Outcome
 from hoofprint.audit.verdicts import HOLDS, Intact, Verdict
 from hoofprint.eventstore import GENESIS
@@ -18,7 +18,7 @@ def judge_chain(outcomes: list[Outcome], checkpoints: Iterable[AnyCheckpoint]) -
         if isinstance(one, Unproven):
             refused = Verdict(None, str(one))
         else:
-            promises[one.size if isinstance(one, Note) else one.seq].append(one)
+            promises[promised_seq(one)].append(one)
     matched: list[int] = []
     signed: list[int] = []
     first, verdict = 1, _first_fault(outcomes, max(promises, default=0))

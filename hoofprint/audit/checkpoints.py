@@ -35,6 +35,10 @@ class TakenCheckpoint(Answer, frozen=True):
     hash: str
 
 
+def promised_seq(checkpoint: Checkpoint | Note) -> int:
+    return checkpoint.size if isinstance(checkpoint, Note) else checkpoint.seq
+
+
 def take_checkpoint(store: EventStore) -> TakenCheckpoint:
     seq, at, digest = store.head()
     if seq < 0 or len(digest) != len(GENESIS) or not 0 <= at < LATEST_INSTANT:

@@ -1,8 +1,14 @@
 """Consistent: every event is legal, totals match a recount, and snapshots equal the replay."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Iterable
 
-from hoofprint.audit.snapshots import data_digest, differing_projections, is_same_state, snapshot_at
+from hoofprint.audit.snapshots import (
+    StoredSnapshots,
+    data_digest,
+    differing_projections,
+    is_same_state,
+)
+from hoofprint.audit.splitting import Stretch
 from hoofprint.audit.verdicts import HOLDS, Verdict
 from hoofprint.domain.events import Event
 from hoofprint.engine.replay import replay, size_of
@@ -16,12 +22,11 @@ _PROBES = 8  # recounts in each round of the search for the first bad event
 
 
 class Consistency:
-    def __init__(
-        self, store: EventStore, start: State, snapshot_seqs: Container[int], repeat: int | None
-    ) -> None:
+    def __init__(self, store: EventStore, start: State, stretch: Stretch) -> None:
         self.verdict = HOLDS
         self.snapshots: dict[int, str] = {}  # the digest of each that equals the replay
-        self._store, self._snapshot_seqs, self._repeat = store, snapshot_seqs, repeat
+        self._store, self._stretch = store, stretch
+        self._stored = StoredSnapshots(store, stretch.upto)
         self._inspector = Inspector(start)
         self._counted = start  # at the last recount
         self._next_recount = _recount_after(start)
@@ -35,25 +40,27 @@ class Consistency:
     def is_settled(self) -> bool:
         return self._legal is self._settled
 
-    def take(self, event: Event) -> None:
-        if self.verdict is not HOLDS:
-            return
-        try:
-            problem = self._inspector.inspect(event)
-        except Exception as error:  # a forger may write what no check foresees
-            problem = f"it cannot be replayed ({error!r:.80})"
-        if event.seq == self._repeat:
-            problem = problem or "an earlier command has the same id"
-        if problem:
-            self.fail(Verdict(event.seq, f"{event.type}: {problem}"))
-            return
-        self._legal = state = self._inspector.state
-        if event.last:
-            self._settled = state
-            if event.seq >= self._next_recount:
-                self._recount()
-        if event.seq in self._snapshot_seqs:
-            self._compare_snapshot(state)
+    def take(self, events: Iterable[Event]) -> None:
+        inspector, stretch = self._inspector, self._stretch
+        for event in events:
+            if self.verdict is not HOLDS:
+                return
+            try:
+                problem = inspector.inspect(event)
+            except Exception as error:  # a forger may write what no check foresees
+                problem = f"it cannot be replayed ({error!r:.80})"
+            if (seq := event.seq) == stretch.repeat:
+                problem = problem or "an earlier command has the same id"
+            if problem:
+                self.fail(Verdict(seq, f"{event.type}: {problem}"))
+                return
+            self._legal = state = inspector.state
+            if event.last:
+                self._settled = state
+                if seq >= self._next_recount or seq in stretch.cuts:
+                    self._recount()
+            if seq in stretch.snapshots:
+                self._compare_snapshot(state)
 
     def fail(self, verdict: Verdict) -> None:
         """An earlier event may have made a total wrong since the last recount."""
@@ -89,7 +96,7 @@ class Consistency:
         return Verdict(bad.seq, "after it, " + "; ".join(check(bad)[:3]))
 
     def _compare_snapshot(self, state: State) -> None:
-        if (found := snapshot_at(self._store, state.seq)) is None:
+        if (found := self._stored.at(state.seq)) is None:
             return
         stored, data = found
         if is_same_state(stored, state):

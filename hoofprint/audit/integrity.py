@@ -1,11 +1,13 @@
 """Intact: the stored rows are an unbroken chain, and each one's columns repeat its payload."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from hoofprint.audit.envelopes import read_envelope
 from hoofprint.audit.verdicts import HOLDS, Verdict
 from hoofprint.domain.codec import UnreadableEvent
+from hoofprint.domain.events import Event
 from hoofprint.eventstore import Row, chain_hash
 from hoofprint.proofs.merkle import CompactRange, leaf_hash
 
@@ -25,37 +27,39 @@ class Integrity:
         self.leaves = CompactRange(seq)
         self._hash, self._wanted, self._with_tree = digest, wanted, with_tree
 
-    def take(self, row: Row) -> None:
-        """The row that has the next number."""
-        self.seq = row.seq
-        if self.verdict is not HOLDS:
-            return
-        if problem := self._fault_in(row):
-            self.verdict = Verdict(row.seq, problem)
-            return
-        self._hash = row.hash
-        if self._with_tree:
-            self.leaves.append(1, leaf_hash(row.payload))
-        if row.seq in self._wanted:
-            self.marks[row.seq] = Mark(row.hash, self.leaves.subtrees.copy())
+    def take(self, rows: Sequence[Row], events: Iterable[Event] = ()) -> None:
+        """The rows that have the next numbers. Exact `events` of the first spare reading those."""
+        self.seq = rows[-1].seq
+        if self.verdict is HOLDS:
+            self.verdict = self._first_fault(rows, events)
 
     def fail(self, verdict: Verdict) -> None:
         if self.verdict is HOLDS:
             self.verdict = verdict
 
-    def _fault_in(self, row: Row) -> str | None:
-        if row.hash != chain_hash(self._hash, row.payload):
-            return "it does not match its hash: it was changed or moved"
-        try:
-            said = read_envelope(row.payload)
-        except UnreadableEvent as error:
-            return str(error)
+    def _first_fault(self, rows: Sequence[Row], events: Iterable[Event]) -> Verdict:
+        for (seq, at, kind, command_id, payload, digest), event in zip_longest(rows, events):
+            if digest != chain_hash(self._hash, payload):
+                return Verdict(seq, "it does not match its hash: it was changed or moved")
+            try:
+                said = read_envelope(payload) if event is None else event
+            except UnreadableEvent as error:
+                return Verdict(seq, str(error))
+            due = said.seq, said.at, said.type, getattr(said, "id", None)
+            if (columns := (seq, at, kind, command_id)) != due:
+                return Verdict(seq, _difference(columns, due))
+            self._hash = digest
+            if self._with_tree:
+                self.leaves.append(1, leaf_hash(payload))
+            if seq in self._wanted:
+                self.marks[seq] = Mark(digest, self.leaves.subtrees.copy())
         self.ends_batch = said.last
-        columns = said.seq, said.at, said.type, said.id
-        if columns == row[:4]:
-            return None
-        return next(
-            f"its column {name} holds {stored!r:.60}, but its payload says {due!r:.60}"
-            for name, stored, due in zip(Row._fields, row, columns, strict=False)
-            if stored != due
-        )
+        return HOLDS
+
+
+def _difference(columns: Sequence[object], said: Sequence[object]) -> str:
+    return next(
+        f"its column {name} holds {stored!r:.60}, but its payload says {due!r:.60}"
+        for name, stored, due in zip(Row._fields, columns, said, strict=False)
+        if stored != due
+    )

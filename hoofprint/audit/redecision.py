@@ -1,5 +1,6 @@
 """Re-decidable: the recorded inputs produce exactly the recorded decisions."""
 
+from collections.abc import Iterable
 from itertools import zip_longest
 
 from hoofprint.audit.verdicts import HOLDS, Verdict
@@ -24,8 +25,10 @@ class Redecision:
     def state(self) -> State:
         return self._scheduler.state
 
-    def take(self, event: Event) -> None:
-        if self.verdict is HOLDS:
+    def take(self, events: Iterable[Event]) -> None:
+        for event in events:
+            if self.verdict is not HOLDS:
+                return
             self._batch.append(event)
             if event.last or event.at != self._batch[0].at:
                 self._close_batch()

@@ -1,6 +1,7 @@
 """A stored snapshot against the replay."""
 
 from hashlib import sha256
+from itertools import takewhile
 
 import msgspec
 
@@ -17,12 +18,26 @@ PROJECTIONS = {
 }
 """The field of `Cluster` behind each name that users know."""
 
+_EVENTS_AHEAD = 250_000  # snapshots are spaced by their size, so this bounds the bytes
 
-def snapshot_at(store: EventStore, seq: int) -> tuple[State, bytes] | None:
-    """None also for one that readers would skip as damaged, which misleads nobody."""
-    snapshot = next(store.snapshots(SNAPSHOT_VERSION, seq), None)
-    state = load_state(snapshot.data) if snapshot and snapshot.seq == seq else None
-    return (state, snapshot.data) if snapshot and state and state.seq == seq else None
+
+class StoredSnapshots:
+    """Asked in the order of the log. It reads ahead, since each search lists every snapshot."""
+
+    def __init__(self, store: EventStore, upto: int) -> None:
+        self._store, self._upto = store, upto
+        self._read_upto = 0
+        self._data: dict[int, bytes] = {}
+
+    def at(self, seq: int) -> tuple[State, bytes] | None:
+        """None also for one that readers would skip as damaged, which misleads nobody."""
+        if seq > self._read_upto:
+            self._read_upto = min(self._upto, seq + _EVENTS_AHEAD)
+            newest_first = self._store.snapshots(SNAPSHOT_VERSION, self._read_upto)
+            self._data = dict(takewhile(lambda one: one[0] >= seq, newest_first))
+        data = self._data.pop(seq, None)
+        state = load_state(data) if data else None
+        return (state, data) if data and state and state.seq == seq else None
 
 
 def data_digest(data: bytes) -> str:

@@ -7,37 +7,18 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-import msgspec
-
 from hoofprint.audit.consistency import Consistency
-from hoofprint.audit.envelopes import read_envelope
+from hoofprint.audit.decoding import decode_rows
 from hoofprint.audit.integrity import Integrity, Mark
-from hoofprint.audit.redecision import Redecision
 from hoofprint.audit.snapshots import is_same_state, state_digest
+from hoofprint.audit.splitting import Stretch
 from hoofprint.audit.verdicts import HOLDS, Verdict
-from hoofprint.domain.codec import UnreadableEvent, decode
-from hoofprint.domain.events import Event
+from hoofprint.domain.codec import UnreadableEvent
 from hoofprint.engine.replay import nearest_snapshot, state_at
 from hoofprint.eventstore import GENESIS, DamagedLog, EventStore, Row
 from hoofprint.projections.state import INITIAL, State
 
-_EVENTS_PER_REPORT = 1000
-
-_to_json = msgspec.json.Encoder().encode
-
-
-@dataclass(frozen=True)
-class Stretch:
-    """The events with `after < seq <= upto`, and what to check of them."""
-
-    after: int
-    upto: int
-    fold: bool  # if not, only the chain and the columns are checked
-    redecide: bool
-    with_tree: bool
-    marks: frozenset[int]  # the events that checkpoints name
-    snapshots: frozenset[int]
-    repeat: int | None  # the first command whose id an earlier one has
+_ROWS_PER_PAGE = 500
 
 
 @dataclass(frozen=True)
@@ -80,26 +61,24 @@ def audit_stretch(
     except Exception:  # whatever was forged there, an earlier stretch finds it
         return Outcome(stretch)
     integrity = Integrity(stretch.after, start.hash, stretch.marks, with_tree=stretch.with_tree)
-    consistency = Consistency(store, state, stretch.snapshots, stretch.repeat)
-    redecision = Redecision(state, start.rules)
-    replays: list[Consistency | Redecision] = [consistency] if stretch.fold else []
+    consistency = Consistency(store, state, stretch)
+    redecision = None
     if stretch.fold and stretch.redecide:
-        replays.append(redecision)
+        from hoofprint.audit.redecision import Redecision  # which imports the scheduler
+
+        redecision = Redecision(state, start.rules)
+    replays = [claim for claim in (consistency, redecision) if claim and stretch.fold]
     row = None
     try:
-        for row in _numbered_rows(store, stretch, integrity):
-            integrity.take(row)
-            if replays:
-                try:
-                    event = _decode(row)
-                except UnreadableEvent as error:
-                    for claim in replays:
-                        claim.fail(Verdict(row.seq, f"it cannot be read: {error}"))
-                else:
-                    for claim in replays:
-                        claim.take(event)
-            if not row.seq % _EVENTS_PER_REPORT:
-                progress(row.seq)
+        for rows in _numbered_pages(store, stretch, integrity):
+            events, exact, readable = decode_rows(rows if replays else ())
+            integrity.take(rows, events if exact else ())
+            for claim in replays:
+                claim.take(events)
+                if not readable.holds:
+                    claim.fail(readable)
+            row = rows[-1]
+            progress(row.seq)
     except _Gap as gap:
         integrity.fail(gap.verdict)
         for claim in replays:
@@ -112,7 +91,7 @@ def audit_stretch(
             end = _boundary(row, None) if row and integrity.verdict.holds else None
     elif consistency.is_settled and all(claim.verdict.holds for claim in replays):
         state = consistency.state
-        if not stretch.redecide or is_same_state(redecision.state, state):
+        if not redecision or is_same_state(redecision.state, state):
             end = _boundary(row, state) if row else start
     return Outcome(
         stretch,
@@ -120,13 +99,13 @@ def audit_stretch(
         end,
         integrity.verdict,
         consistency.verdict,
-        redecision.verdict,
+        redecision.verdict if redecision else HOLDS,
         integrity.seq,
         integrity.ends_batch,
         integrity.marks,
         integrity.leaves.subtrees,
         consistency.snapshots,
-        redecision.batches,
+        redecision.batches if redecision else 0,
     )
 
 
@@ -137,63 +116,57 @@ def _start_of(store: EventStore, stretch: Stretch) -> tuple[Boundary, State]:
         raise DamagedLog(f"event {seq} is missing")
     if not stretch.fold:
         return _boundary(row, None), INITIAL
-    state = state_at(store, seq, nearest_snapshot(store, seq))
+    state = nearest_snapshot(store, seq)
+    if stretch.from_snapshot and state.seq != seq:  # or each worker might replay from event 1
+        raise DamagedLog(f"the snapshot at event {seq} is damaged")
+    state = state_at(store, seq, state)
     return _boundary(row, state), state
 
 
 def _boundary(row: Row, state: State | None) -> Boundary:
-    return Boundary(row.hash, _decode(row).rules, state_digest(state) if state else None)
+    events, _, readable = decode_rows([row])
+    if not events:
+        raise UnreadableEvent(readable.problem)
+    return Boundary(row.hash, events[0].rules, state_digest(state) if state else None)
 
 
-def _numbered_rows(store: EventStore, stretch: Stretch, integrity: Integrity) -> Iterator[Row]:
+def _numbered_pages(
+    store: EventStore, stretch: Stretch, integrity: Integrity
+) -> Iterator[list[Row]]:
     """One row of each number, in order."""
-    seq = stretch.after
+    due = stretch.after + 1
     try:
-        for row in _readable_rows(store, stretch):
-            if row.seq == seq + 1:
-                seq += 1
-                yield row
-            elif row.seq <= seq:
-                integrity.fail(Verdict(row.seq, "a row of this number does not belong in the log"))
-            else:
-                break
+        for page in _readable_pages(store, stretch):
+            in_order = [row.seq for row in page] == list(range(due, due + len(page)))
+            for rows in [page] if in_order else ([row] for row in page):
+                if (seq := rows[0].seq) > due:
+                    raise _Gap(due, "it is missing")
+                if seq < due:
+                    integrity.fail(Verdict(seq, "a row of this number does not belong in the log"))
+                else:
+                    due += len(rows)
+                    yield rows
     except DamagedLog as error:
-        raise _Gap(seq + 1, f"the log cannot be read from here on: {error.reason}") from None
-    if seq < stretch.upto:
-        raise _Gap(seq + 1, "it is missing")
+        raise _Gap(due, f"the log cannot be read from here on: {error.reason}") from None
+    if due <= stretch.upto:
+        raise _Gap(due, "it is missing")
 
 
-def _readable_rows(store: EventStore, stretch: Stretch) -> Iterator[Row]:
-    """Rows come by the thousand, so after a failure they are read singly, to find the first."""
-    seq = stretch.after
+def _readable_pages(store: EventStore, stretch: Stretch) -> Iterator[list[Row]]:
+    """After a failure the rows are read singly, to find the first that cannot be read."""
+    seq, page = stretch.after, []
     try:
         for row in store.rows(seq, stretch.upto):
-            yield row
-            seq = row.seq
+            page.append(row)
+            if len(page) == _ROWS_PER_PAGE:
+                yield page
+                seq, page = row.seq, []
     except DamagedLog:
+        if page:
+            yield page
+            seq = page[-1].seq
         while seq < stretch.upto and (single := store.row(seq := seq + 1)):
-            yield single
-
-
-def _decode(row: Row) -> Event:
-    """The payload counts, whatever the columns say."""
-    try:
-        event = decode(row.type, row.payload)
-    except UnreadableEvent:
-        event = decode(read_envelope(row.payload).type, row.payload)
-    if event.seq != row.seq:
-        raise UnreadableEvent(f"it holds the payload of event {event.seq}")
-    # An older event lacks the fields that were added since, so its own bytes are the measure.
-    if _to_json(event) != row.payload and _respelled(row.payload) != row.payload:
-        raise UnreadableEvent(
-            "it is not spelled as hoofprint writes JSON, so a search could miss it: "
-            "it has a needless escape or space, or gives a field twice"
-        )
-    return event
-
-
-def _respelled(payload: bytes) -> bytes | None:
-    try:
-        return msgspec.json.encode(msgspec.json.decode(payload))
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        return None
+            yield [single]
+    else:
+        if page:
+            yield page

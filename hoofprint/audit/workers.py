@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from hoofprint.audit.stretches import Outcome, Stretch, audit_stretch
+from hoofprint.audit.splitting import Stretch
+from hoofprint.audit.stretches import Outcome, audit_stretch
 from hoofprint.domain.errors import HoofprintError
 from hoofprint.eventstore import open_store
 from hoofprint.eventstore.location import parse_location

@@ -1,6 +1,9 @@
 """Follows a log, and checks all that can be checked for the cost of what each event changes."""
 
 from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 from hoofprint.domain import events as ev
 from hoofprint.domain.settings import lineage
@@ -10,7 +13,37 @@ from hoofprint.projections.invariants.settled import unsettled
 from hoofprint.projections.queues import Queues
 from hoofprint.projections.state import INITIAL, State, evolve
 
-_ABOUT_APP = ev.AppEvent, ev.AppSubmitted, ev.AppRejected
+
+@dataclass(frozen=True, slots=True)
+class _Traits:
+    """What follows from an event's class, so that it is worked out only once."""
+
+    is_command: bool
+    outcomes: tuple[type[ev.Event], ...]
+    is_called_for: Callable[[Any, ev.Event | None], bool] | None
+    names_partition: bool
+    names_queue: bool
+    names_app: bool
+    names_node: bool
+    names_ask: bool
+
+
+class _TraitsByKind(dict[type[ev.Event], _Traits]):
+    def __missing__(self, kind: type[ev.Event]) -> _Traits:
+        self[kind] = traits = _Traits(
+            is_command=issubclass(kind, ev.CommandRecord),
+            outcomes=OUTCOMES.get(kind, ()),
+            is_called_for=CAUSES.get(kind),
+            names_partition=issubclass(kind, ev.PartitionEvent),
+            names_queue="queue" in kind.__struct_fields__,
+            names_app=issubclass(kind, ev.AppEvent | ev.AppSubmitted | ev.AppRejected),
+            names_node="node" in kind.__struct_fields__,
+            names_ask=issubclass(kind, ev.AskEvent),
+        )
+        return traits
+
+
+_TRAITS = _TraitsByKind()
 
 
 class _Touched:
@@ -39,10 +72,14 @@ class Inspector:
 
     def inspect(self, event: ev.Event) -> str | None:
         """Fold the event into `state`, or say why it is illegal or leaves its batch unsettled."""
-        if problem := check_event(self.state, event) or self._out_of_place(event):
+        before, traits = self.state, _TRAITS[type(event)]
+        if problem := check_event(before, event) or self._out_of_place(event, traits):
             return problem
-        before, self.state = self.state, evolve(self.state, event)
-        self._note(before, event)
+        self.state = evolve(before, event)
+        if traits.names_partition:
+            self._note(before, event, traits)
+        elif type(event) is ev.Configured:
+            self._note_configuration(event)
         if not event.last:
             self._previous = event
             return None
@@ -51,18 +88,18 @@ class Inspector:
         self._touched.clear()
         return problem and f"at the end of its batch, {problem}"
 
-    def _out_of_place(self, event: ev.Event) -> str | None:
-        kind, previous = type(event), self._previous
-        if previous is not None and (event.at != previous.at or event.rules != previous.rules):
+    def _out_of_place(self, event: ev.Event, traits: _Traits) -> str | None:
+        previous, state = self._previous, self.state
+        if previous is not None and (event.at != state.at or event.rules != state.rules):
             return "its time or rules version is not that of its batch"
-        if isinstance(event, ev.CommandRecord):
+        if traits.is_command:
             if self._awaited:
                 return self._unanswered()
-            self._command, self._awaited = event, OUTCOMES.get(kind, ())
+            self._command, self._awaited = event, traits.outcomes
             return None
-        if (calls_for := CAUSES.get(kind)) and not calls_for(event, self._command):
+        if traits.is_called_for and not traits.is_called_for(event, self._command):
             return "no command calls for it"
-        if kind in self._awaited:
+        if type(event) in self._awaited:
             self._awaited = ()
         elif type(event) is ev.PlaceholderTimerFired:
             self._command = event
@@ -88,23 +125,23 @@ class Inspector:
                 return f"its figures for queue {queue.path} are not those of the queue"
         return None
 
-    def _note(self, before: State, event: ev.Event) -> None:
-        if not isinstance(event, ev.PartitionEvent):
-            if type(event) is ev.Configured:
-                self._partitions = set(event.partitions)
-                for name, cluster in self.state.partitions.items():
-                    self._touched[name].queues.update(cluster.queues)
-            return
-        touched = self._touched[event.partition]
-        if queue := getattr(event, "queue", None):
+    def _note_configuration(self, event: ev.Configured) -> None:
+        self._partitions = set(event.partitions)
+        for name, cluster in self.state.partitions.items():
+            self._touched[name].queues.update(cluster.queues)
+
+    def _note(self, before: State, event: Any, traits: _Traits) -> None:
+        partition = event.partition
+        touched = self._touched[partition]
+        if traits.names_queue and (queue := event.queue) and queue not in touched.queues:
             touched.queues.update(lineage(queue))
-        if isinstance(event, _ABOUT_APP):
+        if traits.names_app:
             touched.apps.add(event.app)
-        if node := getattr(event, "node", None):
+        if traits.names_node and (node := event.node):
             touched.nodes.add(node)
-        if isinstance(event, ev.AskEvent):
-            touched.asks.add(event.key)
-            if ask := before.partitions[event.partition].workload.asks.get(event.key):
+        if traits.names_ask:
+            touched.asks.add(key := event.key)
+            if ask := before.partitions[partition].workload.asks.get(key):
                 if ask.partner is not None:
                     touched.asks.add(ask.partner)
                 if ask.reservation:

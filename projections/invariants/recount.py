@@ -124,7 +124,10 @@ def _queues(cluster: Cluster) -> Iterator[str]:
             victims[apps[ask.app].queue].append(ask.resources)
     for path in {ROOT, *held, *children}.difference(queues):
         yield f"queue {path} is in use, but does not exist"
+    in_use = {ROOT, *held, *children, *victims}
     for path, queue in queues.items():
+        if path not in in_use and _is_idle(queue):
+            continue
         below = [queues[child] for child in children[path]]
         members: list[App | Queue] = [*held[path], *below]
         yield from _compare(
@@ -138,6 +141,12 @@ def _queues(cluster: Cluster) -> Iterator[str]:
             slots=sum(queue.apps.values()) + sum(child.slots for child in below),
             max=_capacity(cluster) if path == ROOT else queue.settings.max,
         )
+
+
+def _is_idle(queue: Queue) -> bool:
+    """What a recount gives for a queue that has no application, child or victim."""
+    totals = queue.allocated or queue.pending or queue.preempting or queue.slots
+    return not (totals or queue.apps or queue.children) and queue.max == queue.settings.max
 
 
 def _capacity(cluster: Cluster) -> Resources:

@@ -13,7 +13,7 @@ from hoofprint.projections import state
 from hoofprint.projections.invariants import inspector
 from hoofprint.projections.snapshot import SNAPSHOT_VERSION, dump_state
 from tests import scenarios
-from tests.audit.splitting import short_stretches, verdict_of
+from tests.audit.splitting import audit_in_stretches, verdict_of
 
 
 def logged(commands):
@@ -35,12 +35,12 @@ def test_the_log_of_every_scenario_passes(path):
 @pytest.mark.parametrize("path", scenarios.FILES[::8], ids=scenarios.name_of)
 def test_each_stretch_of_a_true_log_arrives_at_the_next(path, monkeypatch):
     monkeypatch.setattr(auditing._Run, "_alone", None)  # where a misfit would be made good
-    with logged(scenarios.load(path)[0]) as store, short_stretches():
+    with logged(scenarios.load(path)[0]) as store:
         whole = audit(store, redecide=True)
         ends = [after for event, after in replay(store.events()) if event.last]
         for end in ends[:: max(1, len(ends) // 4)]:
             store.save_snapshot(head_of(store.row(end.seq)), SNAPSHOT_VERSION, dump_state(end))
-        split = audit(store, redecide=True)
+        split = audit_in_stretches(store, redecide=True)
     assert split.consistent.snapshots and verdict_of(split) == whole
 
 

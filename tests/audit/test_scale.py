@@ -7,15 +7,17 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from unittest.mock import Mock
 
+import msgspec
 import pytest
 from msgspec.structs import replace
 
-from hoofprint.audit import auditing, consistency
+from hoofprint.audit import auditing, consistency, receipts
+from hoofprint.audit.verdicts import Audit
 from hoofprint.audit.workers import Unfinished, Workers
 from hoofprint.eventstore import open_store
 from tests import observed
 from tests.audit.forging import changing, forge, job, save_snapshot, unguard, write_log
-from tests.audit.splitting import BOUNDARIES, Inline, short_stretches
+from tests.audit.splitting import BOUNDARIES, Inline, audit_in_stretches, short_stretches
 from tests.eventstore.logs import sql
 from tests.running import apply, output, run
 
@@ -120,15 +122,32 @@ def test_without_snapshots_it_says_that_rebuild_would_help(db):
     assert "hoofprint rebuild" in audited(db)[1]
 
 
+def test_after_a_damaged_snapshot_it_goes_on_alone_and_says_that_rebuild_would_help(db):
+    sql(db, "UPDATE snapshots SET data = x'00' WHERE seq >= 9")
+    remarks = []
+    with open_store(db) as store:
+        found = audit_in_stretches(store, remark=remarks.append)
+    [remark] = remarks
+    assert found.passed and "event 9 is damaged" in remark and "hoofprint rebuild" in remark
+
+
+def test_workers_resume_from_a_receipt(db, receipt):
+    remarks = []
+    with open_store(db) as store:
+        found = audit_in_stretches(store, resume=receipts.read(receipt), remark=remarks.append)
+        assert found == auditing.audit(store) and found.passed
+    assert remarks == ["Events up to 25 were not replayed: the receipt vouches for them."]
+
+
 @pytest.mark.parametrize("snapshots", ["kept", "deleted"])
 def test_resuming_folds_only_what_is_new(db, receipt, monkeypatch, snapshots):
     if snapshots == "deleted":
         sql(db, "DELETE FROM snapshots")
     expected, folded, take = audited(db)[0], [], consistency.Consistency.take
 
-    def taking(self, event):
-        folded.append(event.seq)
-        take(self, event)
+    def taking(self, events):
+        folded.extend(event.seq for event in events)
+        take(self, events)
 
     monkeypatch.setattr(consistency.Consistency, "take", taking)
     for _ in range(2):  # the second time, nothing is new
@@ -155,6 +174,9 @@ def test_resuming_finds_what_a_full_audit_finds(db, receipt, damage):
     before, found = receipt.read_bytes(), audited(db, "--resume", receipt, "--save", receipt)[0]
     assert not found["passed"] and found == audited(db)[0]
     assert receipt.read_bytes() == before
+    with open_store(db) as store:
+        split = audit_in_stretches(store, redecide=True, resume=receipts.read(receipt))
+    assert split == msgspec.convert(found, Audit)
 
 
 @pytest.mark.parametrize(

@@ -4,17 +4,19 @@ import io
 import json
 import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import msgspec
 import pytest
 from msgspec.structs import replace
 
+from hoofprint.audit.auditing import audit
 from hoofprint.audit.checkpoints import gather_checkpoints
 from hoofprint.audit.render import audit_lines
 from hoofprint.audit.verdicts import Audit
 from hoofprint.eventstore import open_store
 from tests.audit.forging import COMMANDS, EVENTS, changing, forge, save_snapshot, unguard, write_log
-from tests.audit.splitting import split_audits, verdict_of
+from tests.audit.splitting import archived_copy, split_audits, verdict_of
 from tests.eventstore.logs import is_postgres, sql, tamper
 from tests.running import apply, documents, output, run
 
@@ -45,7 +47,8 @@ def kept(original, tmp_path):
     return path
 
 
-def audited(db, *options):
+def audited(db, *options, archivable=True):
+    """The same verdict must come of stretches, and of archived files with the same damage."""
     result = run("audit", "--db", db, "--redecide", "--json", *options)
     found = json.loads(result.stdout)
     assert result.exit_code == (0 if found["passed"] else 1)
@@ -54,6 +57,9 @@ def audited(db, *options):
     checkpoints = gather_checkpoints([io.BytesIO(path.read_bytes()) for path in options[1::2]], [])
     for split in split_audits(db, redecide=True, checkpoints=checkpoints):
         assert verdict_of(split) == verdict_of(whole)
+    if archivable and not is_postgres(db):
+        with TemporaryDirectory() as folder, open_store(archived_copy(db, Path(folder))) as store:
+            assert audit(store, redecide=True, checkpoints=checkpoints) == whole
     return found
 
 
@@ -121,7 +127,7 @@ def test_damaged_pages_are_a_finding(db):
     page = data.index(b'{"seq":2200,') // 16384 * 16384
     data[page : page + 16384] = bytes(16384)
     Path(db).write_bytes(data)
-    assert "cannot be read from here on" in audited(db)["intact"]["problem"]
+    assert "cannot be read from here on" in audited(db, archivable=False)["intact"]["problem"]
 
 
 def test_only_a_checkpoint_shows_a_cut_at_the_end_of_a_batch(db, kept):

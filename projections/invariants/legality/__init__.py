@@ -12,12 +12,13 @@ RULES = applications.rules | asks.rules | cluster.rules
 
 def check_event(state: State, event: Event) -> str | None:
     """Why `event` cannot follow `state`, in words. None if it can."""
-    if event.seq != state.seq + 1:
-        return f"it is numbered {event.seq}, but follows event {state.seq}"
+    seq, cause = event.seq, event.cause
+    if seq != state.seq + 1:
+        return f"it is numbered {seq}, but follows event {state.seq}"
     if not state.at <= event.at < LATEST_INSTANT:
         return "its time is earlier than that of the event before it, or is no date"
-    if event.cause is not None and not 0 < event.cause < event.seq:
-        return f"its cause, event {event.cause}, does not precede it"
+    if cause is not None and not 0 < cause < seq:
+        return f"its cause, event {cause}, does not precede it"
     if event.rules < 1:
         return f"there is no version {event.rules} of the rules"
     if (rule := RULES.get(type(event))) is None:
@@ -25,10 +26,10 @@ def check_event(state: State, event: Event) -> str | None:
     if state.origin.mode != "decide" and (problem := check_mode(state, event)):
         return problem
     name: str = event.partition  # type: ignore[attr-defined]
-    if name not in state.partitions:
+    if (partition := state.partitions.get(name)) is None:
         return f"there is no partition {name}"
     try:
-        rule(state.partitions[name], event)
+        rule(partition, event)
     except Illegal as illegal:
         return str(illegal)
     return None
