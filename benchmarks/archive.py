@@ -1,12 +1,14 @@
 """The archive's size and speed, `usage` of one day in a long log, and kills of `archive`.
 
-    python -m benchmarks.archive LOG [--kills 100] [--events 1000000]
+    python -m benchmarks.archive LOG [--kills 100] [--events 1000000] [--keep FOLDER]
 
 LOG is a SQLite log, and is only read. The two logs for `usage` have `--events` and ten times as
 many: the same day of jobs, with ticks before and after it, and a snapshot every 10,000 events.
+`--keep` saves them for the next run. The exit code is 1 if a target is missed.
 """
 
 import argparse
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -14,9 +16,10 @@ from pathlib import Path
 from benchmarks.measuring import measure, write_commands
 from hoofprint.domain.events import Ticked
 from hoofprint.domain.time import DAY, SECOND, to_datetime
-from hoofprint.engine.replay import replay, state_at
+from hoofprint.engine.replay import state_at
 from hoofprint.eventstore import open_store
 from hoofprint.projections.snapshot import SNAPSHOT_VERSION, dump_state
+from hoofprint.projections.state import fold
 from tests.audit.forging import COMMANDS, job
 from tests.faults.archive_kills import kill_archive
 
@@ -60,13 +63,14 @@ def add_ticks(db, count, at):
                 Ticked(seq=seq, at=at, rules=rules, actor="clock", last=seq == end)
                 for seq in range(head.seq + 1, end + 1)
             ]
-            for _, later in replay(batch, state):
-                state = later
-            head = store.append(batch, head)
+            head, state = store.append(batch, head), fold(batch, state)
             store.save_snapshot(head, SNAPSHOT_VERSION, dump_state(state))
 
 
-def log_around_one_day(db, events):
+def log_around_one_day(work, keep, events):
+    if (kept := keep / f"one-day-in-{events}.db").exists():
+        return kept
+    db = work / f"{events}.db"
     day, commands = DAY // SECOND, []
     for n in range(1000):
         at = 10 * day + 80 * n
@@ -76,12 +80,13 @@ def log_around_one_day(db, events):
     add_ticks(db, events // 2, DAY)
     measure("apply", write_commands(db.with_suffix(".2"), commands), "--db", db)
     add_ticks(db, events // 2, 20 * DAY)
-    return db
+    keep.mkdir(parents=True, exist_ok=True)
+    return shutil.move(db, kept)
 
 
-def usage_of_a_day(work, events):
+def usage_of_a_day(work, keep, events):
     usage = "usage", "--from", "1970-01-11T00:00:00Z", "--to", "1970-01-12T00:00:00Z", "--db"
-    short, long = (log_around_one_day(work / f"{n}.db", n) for n in (events, 10 * events))
+    short, long = (log_around_one_day(work, keep, n) for n in (events, 10 * events))
     return compared(f"usage at {events:,} and 10x", (*usage, short), (*usage, long), 1.5)
 
 
@@ -102,12 +107,13 @@ def main():
     parser.add_argument("log", type=Path)
     parser.add_argument("--kills", type=int, default=100)
     parser.add_argument("--events", type=int, default=1_000_000, help="0 leaves `usage` out")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         met = size_and_speed(options.log, work)
         if options.events:
-            met &= usage_of_a_day(work, options.events)
+            met &= usage_of_a_day(work, options.keep or work, options.events)
         if options.kills:
             kills(options.log, work, options.kills)
     sys.exit(not met)

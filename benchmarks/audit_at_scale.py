@@ -3,14 +3,15 @@
     python -m benchmarks.audit_at_scale LOG [--no-redecide] [--no-dask]
 
 LOG is a SQLite log with snapshots, and its size sets the benchmark's. It is only read. For the
-receipt, a copy is cut 1% short and audited: that run is also the one on two processes, and its
-time is scaled to the whole log.
+receipt, a copy is cut 1% short and audited. The times are those of the clock, so it needs two idle
+cores. The exit code is 1 if a target is missed.
 """
 
 import argparse
 import sqlite3
+import sys
 import tempfile
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
 
 from benchmarks.measuring import measure
@@ -18,7 +19,6 @@ from hoofprint.eventstore import open_store
 
 
 def cut_short(log, copy):
-    """Returns the share of the events that the copy has."""
     with open_store(log) as store:
         total = store.head().seq
         end = next(e.seq for e in store.events(upto=int(total / 1.01), reverse=True) if e.last)
@@ -28,7 +28,6 @@ def cut_short(log, copy):
             f"DROP TRIGGER events_no_delete; DELETE FROM events WHERE seq > {end};"
             f"DELETE FROM snapshots WHERE seq > {end}"
         )
-    return end / total
 
 
 def seconds(log, *options):
@@ -37,33 +36,45 @@ def seconds(log, *options):
     return taken
 
 
+def at_least(name, ratio, target):
+    print(f"{name}: {ratio:.2f}x as fast (at least {target}x)", flush=True)
+    return ratio >= target
+
+
+def resumed(log):
+    with tempfile.TemporaryDirectory() as folder:
+        short, receipt = Path(folder, "short.db"), Path(folder, "receipt.json")
+        cut_short(log, short)
+        measure("audit", "--db", short, "--save", receipt)
+        short.unlink()
+        return seconds(log, "--jobs", 1, "--resume", receipt)
+
+
+def on_dask(log, flags):
+    from distributed import LocalCluster
+
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster:
+        return seconds(log, *flags, "--dask", cluster.scheduler_address)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("log", type=Path)
     parser.add_argument("--no-redecide", action="store_true")
     parser.add_argument("--no-dask", action="store_true")
     options = parser.parse_args()
-    log = options.log
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        share, receipt = cut_short(log, folder / "short.db"), folder / "receipt.json"
-        one = {(): seconds(log, "--jobs", 1)}
-        two = {(): seconds(folder / "short.db", "--jobs", 2, "--save", receipt) / share}
-        resumed = seconds(log, "--jobs", 1, "--resume", receipt)
-        print(f"--resume takes {resumed / one[()]:.2f} of a full audit, both on one core")
-        if not options.no_redecide:
-            one["--redecide",] = seconds(log, "--redecide", "--jobs", 1)
-            two["--redecide",] = seconds(log, "--redecide", "--jobs", 2)
-        for flags in one:
-            print("audit", *flags, f"on 2 processes: {one[flags] / two[flags]:.2f}x the speed of 1")
+    log, met = options.log, True
+    for flags in [[]] if options.no_redecide else [[], ["--redecide"]]:
+        name = " ".join(["audit", *flags])
+        one, two = (seconds(log, *flags, "--jobs", jobs) for jobs in (1, 2))
+        met &= at_least(f"{name}, 2 processes against 1", one / two, 1.7)
         if not options.no_dask:
-            from distributed import LocalCluster
-
-            local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-            cluster = stack.enter_context(LocalCluster(n_workers=2, threads_per_worker=1, **local))
-            for flags in one:
-                ratio = two[flags] / seconds(log, *flags, "--dask", cluster.scheduler_address)
-                print("audit", *flags, f"on 2 Dask workers: {ratio:.2f}x the speed of 2 processes")
+            ratio = two / on_dask(log, flags)
+            met &= at_least(f"{name}, 2 Dask workers against 2 processes", ratio, 0.8)
+        if not flags:
+            met &= at_least("audit --resume against a full one, on one core", one / resumed(log), 3)
+    sys.exit(not met)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """Checkpoints: an event's number and hash, to be kept where the log's owner cannot reach."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,10 +12,14 @@ from hoofprint.domain.time import LATEST_INSTANT, to_datetime
 from hoofprint.eventstore import GENESIS, DamagedLog, EventStore
 from hoofprint.output.answers import Answer
 from hoofprint.proofs.keys import VerifierKey, parse_verifier_key
-from hoofprint.proofs.notes import MAX_FILE_BYTES as MAX_FILE_BYTES
-from hoofprint.proofs.notes import Note, Unproven, check_signature, parse_notes, read_text
-
-_NEXT = re.compile(r"[^\s\ufeff]")  # joining files leaves a BOM before each
+from hoofprint.proofs.notes import (
+    NEXT_TEXT,
+    Note,
+    Unproven,
+    check_signature,
+    parse_notes,
+    read_text,
+)
 
 
 @dataclass(frozen=True)
@@ -75,12 +78,8 @@ def _signed(name: str, text: str, verifiers: list[VerifierKey]) -> list[AnyCheck
     return [*notes]
 
 
-def read_checkpoints(file: BinaryIO) -> list[Checkpoint]:
-    """One or more unsigned ones, one after another, however they are indented."""
-    return _unsigned(*read_text(file, "a file of checkpoints"))
-
-
 def _unsigned(name: str, text: str) -> list[Checkpoint]:
+    """One or more, one after another, however they are indented."""
     found = list(_parse(name, text.rstrip()))
     if not found:
         raise InputError(f"{name}: it holds no checkpoint; `hoofprint checkpoint > FILE` fills it")
@@ -89,7 +88,7 @@ def _unsigned(name: str, text: str) -> list[Checkpoint]:
 
 def _parse(name: str, text: str) -> Iterator[Checkpoint]:
     decoder, end = json.JSONDecoder(), 0
-    while start := _NEXT.search(text, end):
+    while start := NEXT_TEXT.search(text, end):
         try:
             document, end = decoder.raw_decode(text, start.start())
             yield from map(_checkpoint, document if isinstance(document, list) else [document])

@@ -48,12 +48,9 @@ class Workers:
         db = str(place.absolute()) if isinstance(place, Path) else self.db
         try:
             with self.executor(len(stretches)) as executor:
-                futures = [executor.submit(_open_and_audit, db, one) for one in stretches]
-                try:
-                    yield (future.result() for future in futures)
-                finally:
-                    for future in futures:
-                        future.cancel()
+                with _interrupts_deferred():
+                    futures = [executor.submit(_open_and_audit, db, one) for one in stretches]
+                yield (future.result() for future in futures)
         except (BrokenExecutor, CancelledError):
             raise Unfinished("a worker was lost") from None
 
@@ -70,12 +67,28 @@ def dask_workers(db: str, address: str) -> Workers:
     return Workers(db, lambda _: _dask(address), fewest_stretches=1)
 
 
-def _processes(jobs: int, stretches: int) -> Executor:
+@contextmanager
+def _processes(jobs: int, stretches: int) -> Iterator[Executor]:
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
     # A fork would inherit the open connections to the log.
-    return ProcessPoolExecutor(min(jobs, stretches), get_context("spawn"), _end_with_parent)
+    pool = ProcessPoolExecutor(min(jobs, stretches), get_context("spawn"), _end_with_parent)
+    try:
+        yield pool
+    finally:
+        # A pool that breaks prints a traceback for a future that it did not cancel itself.
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _interrupts_deferred() -> Iterator[None]:
+    """A new process inherits this, so that Ctrl-C does not land in the middle of its imports."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _end_with_parent() -> None:
@@ -87,6 +100,7 @@ def _end_with_parent() -> None:
             os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it without a traceback
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     threading.Thread(target=wait, daemon=True).start()
 
 
@@ -100,13 +114,15 @@ def _dask(address: str) -> Iterator[Executor]:
         client = Client(address, timeout=_DASK_PATIENCE_S, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise Unfinished(f"cannot reach Dask at {address}: {error}") from None
+    # A pure call could be answered with what an earlier audit left.
+    executor = client.get_executor(pure=False)  # type: ignore[no-untyped-call]
     try:
         client.wait_for_workers(1, timeout=_DASK_PATIENCE_S)
-        # A pure call could be answered with what an earlier audit left.
-        yield client.get_executor(pure=False)  # type: ignore[no-untyped-call]
+        yield executor
     except (KilledWorker, TimeoutError, ImportError) as error:
         raise Unfinished(f"Dask: {error}") from None
     finally:
+        executor.shutdown(wait=False)  # which cancels
         client.close()  # type: ignore[no-untyped-call]
 
 

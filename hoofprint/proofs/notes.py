@@ -12,6 +12,7 @@ from hoofprint.proofs.keys import SigningKey, VerifierKey
 HASH = r"[A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]="
 NUMBER = r"0|[1-9][0-9]{0,18}"
 MAX_FILE_BYTES = 16 * 2**20
+NEXT_TEXT = re.compile(r"[^\s\ufeff]")  # joining files leaves a BOM before each
 
 _LINE = r"[^\x00-\x1f]+\n"
 _BASE64 = r"(?:[A-Za-z0-9+/]{4})++(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?"
@@ -19,7 +20,6 @@ _NOTE = re.compile(
     rf"(?P<body>(?P<origin>{_LINE})(?P<size>{NUMBER})\n(?P<root>{HASH})\n(?:{_LINE})*+)\n"
     rf"(?P<signatures>(?:— [^\s+\x00-\x1f]+ {_BASE64}\n){{1,100}})"
 )
-_NEXT = re.compile(r"[^\s\ufeff]")  # joining files leaves a BOM before each
 
 
 class Unproven(InputError):
@@ -75,7 +75,7 @@ def read_text(file: BinaryIO, what: str, limit: int = MAX_FILE_BYTES) -> tuple[s
 def parse_notes(name: str, text: str, end: int = 0) -> list[Note]:
     """One or more, one after another, from the offset `end` on."""
     notes: list[Note] = []
-    while (start := _NEXT.search(text, end)) or not notes:
+    while (start := NEXT_TEXT.search(text, end)) or not notes:
         offset = start.start() if start else end
         if not (found := _NOTE.match(text, offset)):
             line = text.count("\n", 0, offset) + 1

@@ -3,8 +3,9 @@ import json
 
 import pytest
 
-from hoofprint.audit.checkpoints import MAX_FILE_BYTES, Checkpoint, read_checkpoints
+from hoofprint.audit.checkpoints import Checkpoint, gather_checkpoints
 from hoofprint.domain.errors import InputError
+from hoofprint.proofs.notes import MAX_FILE_BYTES
 
 DOCUMENTS = [{"seq": 3, "at": "x", "hash": "ab" * 32}, {"seq": 9, "hash": "CD" * 32}]
 ONE, TWO = map(json.dumps, DOCUMENTS)
@@ -22,7 +23,7 @@ ONE, TWO = map(json.dumps, DOCUMENTS)
 )
 def test_checkpoints_however_they_were_saved(data):
     expected = [Checkpoint(3, b"\xab" * 32), Checkpoint(9, b"\xcd" * 32)]
-    assert read_checkpoints(io.BytesIO(data)) == expected
+    assert gather_checkpoints([io.BytesIO(data)], []) == expected
 
 
 @pytest.mark.parametrize(
@@ -41,4 +42,4 @@ def test_checkpoints_however_they_were_saved(data):
 )
 def test_a_file_that_proves_nothing_is_refused(text, message):
     with pytest.raises(InputError, match=message):
-        read_checkpoints(io.BytesIO(text.encode()))
+        gather_checkpoints([io.BytesIO(text.encode())], [])

@@ -1,13 +1,18 @@
 """Audits on several workers, and audits that resume."""
 
 import json
+import os
 import shutil
 import signal
+import sys
+import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from subprocess import PIPE
 from unittest.mock import Mock
 
 import msgspec
+import psutil
 import pytest
 from msgspec.structs import replace
 
@@ -76,7 +81,6 @@ def test_a_small_log_starts_no_process(original, monkeypatch):
     assert audited(original)[0]["passed"] and audited(original, "--jobs", 8)[0]["passed"]
 
 
-@pytest.mark.slow
 def test_dask_gives_the_same_verdict(db, monkeypatch):
     from distributed import LocalCluster
 
@@ -107,6 +111,29 @@ def test_ctrl_c_gives_no_verdict_and_keeps_the_receipt(db, receipt, monkeypatch)
     monkeypatch.setattr(auditing, "_follows", Mock(side_effect=KeyboardInterrupt))
     result = run("audit", "--db", db, "--save", receipt)
     assert (result.exit_code, result.stdout, receipt.read_bytes()) == (130, "", before)
+
+
+SLOW_AUDIT = """
+import signal, time
+from hoofprint import cli
+from hoofprint.audit import auditing, splitting
+signal.signal(signal.SIGINT, signal.default_int_handler)
+splitting._SHORTEST_STRETCH = 1
+auditing._follows = lambda *_: time.sleep(60)
+cli.main()
+"""
+
+
+def test_ctrl_c_while_the_workers_start_gives_no_verdict_and_no_traceback(db):
+    command = [sys.executable, "-c", SLOW_AUDIT, "audit", "--db", db, "--jobs", "2"]
+    with psutil.Popen(command, stdout=PIPE, stderr=PIPE, text=True, process_group=0) as process:
+        while sum("spawn_main" in str(child.cmdline()) for child in process.children()) < 2:
+            assert process.poll() is None
+            time.sleep(0.01)
+        time.sleep(0.1)  # into their imports
+        os.killpg(process.pid, signal.SIGINT)
+        printed, said = process.communicate()
+    assert (process.returncode, printed, said.strip()) == (130, "", "Interrupted.")
 
 
 def test_workers_that_open_another_log_vouch_for_nothing(db, original):

@@ -1,7 +1,6 @@
 """Forgeries that change no event, but what a query finds: the audit fails, or the answers hold."""
 
 import json
-import shutil
 
 import pytest
 from msgspec.structs import replace
@@ -11,20 +10,10 @@ from hoofprint.engine.replay import state_at
 from hoofprint.eventstore import open_store
 from hoofprint.eventstore.chain import head_of
 from hoofprint.projections.snapshot import SNAPSHOT_VERSION, dump_state
-from tests.audit.forging import EVENTS, forge, unguard, write_log
+from tests.audit.forging import EVENTS, forge, unguard
 from tests.audit.splitting import split_audits, verdict_of
 from tests.eventstore.logs import sql
 from tests.running import apply
-
-
-@pytest.fixture(scope="module")
-def original(tmp_path_factory):
-    return write_log(tmp_path_factory.mktemp("original") / "log.db")
-
-
-@pytest.fixture
-def db(original, tmp_path):
-    return shutil.copy(original, tmp_path / "log.db")
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import io
 import json
-import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -21,16 +20,6 @@ from tests.eventstore.logs import is_postgres, sql, tamper
 from tests.running import apply, documents, output, run
 
 CLAIMS = ("intact", "consistent", "redecidable")
-
-
-@pytest.fixture(scope="module")
-def original(tmp_path_factory):
-    return write_log(tmp_path_factory.mktemp("original") / "log.db")
-
-
-@pytest.fixture
-def db(original, tmp_path):
-    return shutil.copy(original, tmp_path / "log.db")
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

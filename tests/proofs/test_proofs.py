@@ -124,6 +124,22 @@ def test_a_log_must_extend_the_signed_tree_whatever_the_cache_holds(key, damage,
     assert run("prove", 16, "--checkpoint", "note").exit_code == (2 if seq else 0)
 
 
+def test_the_audit_names_the_same_event_whatever_is_in_the_cache(key, cache_home):
+    def first_bad():
+        result = run("audit", "--checkpoint", "note", "--key", key, "--json")
+        return json.loads(result.stdout)["intact"]["seq"]
+
+    [file] = cache_home.glob("hoofprint/*")
+    honest = file.read_bytes()
+    file.write_bytes(honest[::-1])
+    assert first_bad() is None
+    # Under an edit that leaves the hashes alone, the cache still holds the signed tree.
+    unguard("hoofprint.db", "UPDATE events SET payload = replace(payload, 'bo', 'cy') WHERE seq=14")
+    for data in (honest, honest[::-1], b""):
+        file.write_bytes(data)
+        assert first_bad() == 14
+
+
 def test_the_cache_changes_no_answer(key, cache_home):
     expected = Path("note").read_text(), proof_of(7)
     [file] = cache_home.glob("hoofprint/*")
