@@ -1,11 +1,16 @@
 """One queue fills the cluster, and another takes its guaranteed half back, one core at a time.
 
 python -m benchmarks.preemption
+
+The times are CPU seconds of a whole `hoofprint apply`. The exit code is 1 if ten times the nodes
+and preemptions take more than 8 times as long.
 """
 
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.against_release import cost
 from benchmarks.measuring import measure, write_commands
 from benchmarks.workloads import app, ask, cluster
 
@@ -23,11 +28,17 @@ def takeover(nodes):
         yield {"at": at, "op": "confirm"}
 
 
+def cpu_seconds(nodes):
+    with TemporaryDirectory() as folder:
+        commands = write_commands(Path(folder, "commands.jsonl"), takeover(nodes))
+        log = Path(folder, "log.db")
+        seconds = cost(Path(__file__).parents[1], "apply", commands, "--db", log)[0]
+        victims = measure("log", "--type", "victim_marked", "--json", "--db", log).output
+    print(f"{nodes:,} nodes: {len(victims.splitlines()):,} preemptions in {seconds:.2f} s")
+    return seconds
+
+
 if __name__ == "__main__":
-    for nodes in (100, 1000):
-        with TemporaryDirectory() as folder:
-            commands = write_commands(Path(folder, "commands.jsonl"), takeover(nodes))
-            log = Path(folder, "log.db")
-            seconds = measure("apply", commands, "--db", log).seconds
-            victims = measure("log", "--type", "victim_marked", "--json", "--db", log).output
-            print(f"{nodes:,} nodes: {len(victims.splitlines()):,} preemptions in {seconds:.1f} s")
+    small, large = cpu_seconds(100), cpu_seconds(1000)
+    print(f"{large / small:.1f}x")
+    sys.exit(large / small > 8)
