@@ -85,3 +85,20 @@ def test_a_planted_fault_is_named(state, path, value, words):
     assert check_state(state) == []
     problems = check_state(put(state, ["partitions", "default", *path.split()], value))
     assert any(words in problem for problem in problems), problems
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        *((total, WRONG) for total in ("allocated", "pending", "preempting", "max")),
+        ("slots", 1),
+        ("apps", Map({"nobody": False})),
+        ("children", NOBODY),
+    ],
+)
+def test_a_queue_without_applications_is_recounted_too(field, value):
+    idle = fold(decided(COMMANDS[0]))
+    problems = check_totals(
+        put(idle, ["partitions", "default", "queues", "root.lab", field], value)
+    )
+    assert any(f"queue root.lab: {field}" in problem for problem in problems), problems
