@@ -48,8 +48,15 @@ class Result(NamedTuple):
 class Log:
     """Made by `open_log`. Use it from one thread; other processes may share its database."""
 
-    def __init__(self, store: EventStore, writer: engine.Engine | None, now: Callable[[], int]):
-        self._store, self._writer, self._now = store, writer, now
+    def __init__(
+        self,
+        store: EventStore,
+        writer: engine.Engine | None,
+        now: Callable[[], int],
+        *,
+        in_memory: bool = False,
+    ):
+        self._store, self._writer, self._now, self._in_memory = store, writer, now, in_memory
         self._states = StateCache(store)
 
     def __enter__(self) -> Self:
@@ -74,7 +81,7 @@ class Log:
         several = [commands] if isinstance(commands, Mapping) else commands
         parsed = [_parse(number, command) for number, command in enumerate(several, 1)]
         writer = self._engine()
-        if not allow_time_jump and self._store.location != ":memory:":
+        if not (allow_time_jump or self._in_memory):
             reached = max(writer.state.at, self._now(), engine.wall_clock())
             if jump := find_time_jump((command.at for command in parsed), reached):
                 raise InputError(f"command {jump[0] + 1}: {jump[1]}; see `allow_time_jump`")
@@ -281,7 +288,7 @@ def open_log(
     except BaseException:
         store.close()
         raise
-    return Log(store, writer, now)
+    return Log(store, writer, now, in_memory=location is None)
 
 
 def fold(events: Iterable[Event], state: State = INITIAL) -> State:

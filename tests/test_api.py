@@ -216,8 +216,10 @@ def test_events_takes_times_as_well_as_numbers():
             log.events(after="Tuesday")
 
 
-def test_a_stored_log_refuses_a_mistyped_year(tmp_path):
-    with hoofprint.open_log(tmp_path / "log.db", write=True) as log:
+@pytest.mark.parametrize("file", ["log.db", ":memory:"])
+def test_a_stored_log_refuses_a_mistyped_year(file, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with hoofprint.open_log(file, write=True) as log:
         with pytest.raises(hoofprint.HoofprintError, match="command 2: 2620"):
             log.apply([{"op": "tick"}, {"op": "tick", "at": "2620-01-01"}])
         assert log.state().seq == 0

@@ -177,7 +177,7 @@ def jobs_of(events: Iterable[Any], period: Period) -> Iterator[Job]:
         elif kind is ev.NodeRemovalRequested:
             causes.latest = event
         elif kind is ev.GapReported:
-            add_gap(gaps, event)
+            add_gap(gaps, event.at, event.until)
         elif kind is ev.AppRejected:
             if event.at >= period.start:
                 job = _submitted(event, outcome="Rejected", ended=event.at)

@@ -9,7 +9,8 @@ from hoofprint.domain.quantities import format_amount
 from hoofprint.domain.time import to_datetime
 from hoofprint.output.events import ShownEvent, sentence
 from hoofprint.output.text import plain
-from hoofprint.output.units import clock, zone_name
+from hoofprint.output.units import clock
+from hoofprint.output.zones import zone_name
 from hoofprint.timetravel.conditions import Expression
 from hoofprint.timetravel.conditions.fields import Reading
 

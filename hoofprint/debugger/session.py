@@ -135,17 +135,12 @@ class Session:
         words, everything = _with_all(text.lower(), 1)
         if words and words[0] not in VIEWS:
             raise UnknownName("view", words[0], VIEWS)
-        store, state, partition, cluster = (
-            cursor.store,
-            cursor.state,
-            cursor.partition,
-            cursor.cluster,
-        )
-        part, now = words[0] if words else None, cursor.moment.at
+        store, state, partition = cursor.store, cursor.state, cursor.partition
+        part = words[0] if words else None
         if self.as_json:
-            print_json(describe_cluster(state, partition, cluster, part, store))
+            print_json(describe_cluster(state, partition, cursor.cluster, part, store))
         else:
-            print_state(store, state, now, partition, cluster, part, everything=everything)
+            print_state(store, state, cursor.moment.at, partition, part, everything=everything)
 
     def explain(self, text: str) -> None:
         cursor = self.cursor

@@ -8,11 +8,14 @@ from hoofprint.output.text import count, plain
 _SHOWN = 20
 
 
+def conflict_text(seq: int) -> str:
+    return f"its id belongs to another command (event {seq}), so it was not applied"
+
+
 def warn_of_conflicts(applied: Applied, file: str) -> None:
     _warn(
         [
-            f"{file}:{conflict.line}: warning: conflict: its id belongs to another command "
-            f"(event {conflict.seq}), so it was not applied"
+            f"{file}:{conflict.line}: warning: conflict: {conflict_text(conflict.seq)}"
             for conflict in applied.conflicts
         ]
     )

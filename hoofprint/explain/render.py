@@ -6,9 +6,9 @@ from hoofprint.domain.lifecycle import Mode
 from hoofprint.domain.settings import DEFAULT_PARTITION
 from hoofprint.domain.time import SECOND, from_datetime
 from hoofprint.explain.answers import About, AskEnd, Eta, Explanation, Victim, Waited, WaitingAsks
-from hoofprint.output.narration.phrases import elapsed
 from hoofprint.output.text import count, plain, some
-from hoofprint.output.units import clock, format_time, zone_name
+from hoofprint.output.units import clock, elapsed, format_time
+from hoofprint.output.zones import zone_name
 from hoofprint.query.moments import ending_sentence
 
 _SHOWN = 10

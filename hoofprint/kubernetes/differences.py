@@ -21,13 +21,14 @@ from hoofprint.projections.workload import Ask
 SOURCE = "kubernetes"
 
 Commands = Iterator[cmd.Command]
+Comparison = Callable[[State], Commands]
 
 
 class Step(NamedTuple):
     """One comparison. It needs the state after the steps before it, and the timers up to `at`."""
 
     at: int
-    compare: Callable[[State], Commands]
+    compare: Comparison
 
     def commands(self, state: State) -> list[cmd.Command]:
         dated = {"at": max(self.at, state.at)}

@@ -81,7 +81,7 @@ def dump_commands(
         *gaps.catch_up(state, inventory, start, until),
         gaps.tick(until),
     ]
-    commands = list(_rehearse(steps, state))
+    commands = list(_dry_run(steps, state))
     if until == state.at and all(command.op in ("gap", "tick") for command in commands):
         commands = []
     if commands and taken_at < state.at:
@@ -103,7 +103,7 @@ def _why_skipped(pod: mapping.MappedPod, inventory: Inventory) -> str:
     return "it ended before the log's end" if pod.result else "a scheduling gate holds it"
 
 
-def _rehearse(steps: list[Step], state: State) -> Iterator[Command]:
+def _dry_run(steps: list[Step], state: State) -> Iterator[Command]:
     """Each comparison needs the state that the earlier ones lead to."""
     scheduler = Scheduler(state)
     for step in steps:

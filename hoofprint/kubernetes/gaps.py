@@ -1,6 +1,6 @@
 """Bringing the log up to a list of the whole cluster, after a time in which nobody watched."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from enum import IntEnum
 from functools import partial
 
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from hoofprint.domain import commands as cmd
 from hoofprint.domain.time import SECOND, format_instant
 from hoofprint.kubernetes import differences
-from hoofprint.kubernetes.differences import Commands, Step, cluster_of
+from hoofprint.kubernetes.differences import Comparison, Step, cluster_of
 from hoofprint.kubernetes.inventory import Inventory
 from hoofprint.kubernetes.mapping import MappedPod
 from hoofprint.projections.state import State
@@ -26,7 +26,19 @@ class _Rank(IntEnum):
     ENDS = 5
 
 
-_Dated = tuple[int, _Rank, Callable[[State], Commands]]
+_Dated = tuple[int, _Rank, Comparison]
+
+
+def steps_across(
+    state: State, inventory: Inventory, until: int, first: Comparison, reason: str
+) -> list[Step]:
+    """For a server that is in contact again: `first`, the gap, and what has changed in it."""
+    start = gap_start(state, inventory, until)
+    steps = [Step(start, first)]
+    if start < until:
+        steps.append(report_gap(start, until, reason))
+    steps.append(Step(start, partial(differences.compare_config, inventory.config())))
+    return steps + catch_up(state, inventory, start, until)
 
 
 def gap_start(state: State, inventory: Inventory, until: int) -> int:

@@ -6,7 +6,6 @@ from functools import partial
 from hoofprint.kubernetes import differences, gaps
 from hoofprint.kubernetes import objects as k8s
 from hoofprint.kubernetes.adapter import Adapter
-from hoofprint.kubernetes.differences import Step
 from hoofprint.kubernetes.mirror import Mirror
 from hoofprint.kubernetes.watches import Source, common_sources
 from hoofprint.projections.state import State
@@ -28,12 +27,7 @@ class Recorder(Adapter):
         await mirror.list([*_EVENTS, *common_sources(self.namespace)])
         state, inventory = mirror.state, mirror.inventory
         until = max(mirror.contact, state.at)
-        start = gaps.gap_start(state, inventory, until)
-        steps = [Step(start, partial(differences.compare_origin, mirror.cluster))]
-        if start < until:
-            reason = gap_reason if state.seq else "before the recording began"
-            steps.append(gaps.report_gap(start, until, reason))
-        steps.append(Step(start, partial(differences.compare_config, inventory.config())))
-        steps += gaps.catch_up(state, inventory, start, until)
-        steps.append(gaps.tick(until))
-        await mirror.follow(steps, on_current, _GATHER_S)
+        origin = partial(differences.compare_origin, mirror.cluster)
+        reason = gap_reason if state.seq else "before the recording began"
+        steps = gaps.steps_across(state, inventory, until, origin, reason)
+        await mirror.follow([*steps, gaps.tick(until)], on_current, _GATHER_S)

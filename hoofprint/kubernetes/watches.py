@@ -55,12 +55,12 @@ class _Page(k8s.Part, frozen=True):
     items: list[msgspec.Raw] | None = None
 
 
-class _Notice(k8s.Part, frozen=True):
+class _WatchEvent(k8s.Part, frozen=True):
     type: str
     object: msgspec.Raw
 
 
-_NOTICES = msgspec.json.Decoder(_Notice)
+_WATCH_EVENTS = msgspec.json.Decoder(_WatchEvent)
 
 
 class Watch:
@@ -144,16 +144,16 @@ class Watch:
 
     def _read(self, line: bytes, deliver: Callable[[Change], object]) -> None:
         try:
-            notice = _NOTICES.decode(line)
-            if notice.type == "ERROR":
-                status = msgspec.json.decode(notice.object, type=Status)
+            event = _WATCH_EVENTS.decode(line)
+            if event.type == "ERROR":
+                status = msgspec.json.decode(event.object, type=Status)
                 problem = f"the watch of {self.source.path} got {status.code}"
                 raise ApiError(f"{problem}: {status.message:.300}", status.code)
-            if notice.type == "BOOKMARK":
-                bookmark = msgspec.json.decode(notice.object, type=_Page)
+            if event.type == "BOOKMARK":
+                bookmark = msgspec.json.decode(event.object, type=_Page)
                 self._version = bookmark.metadata.resource_version
             else:
-                self._take(notice.object, deliver, gone=notice.type == "DELETED")
+                self._take(event.object, deliver, gone=event.type == "DELETED")
         except msgspec.DecodeError as error:
             raise self._unreadable(error) from None
 

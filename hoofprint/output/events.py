@@ -17,7 +17,8 @@ from hoofprint.domain.settings import DEFAULT_PARTITION
 from hoofprint.domain.time import format_instant, from_datetime
 from hoofprint.output.narration import describe
 from hoofprint.output.text import plain
-from hoofprint.output.units import clock, zone_name
+from hoofprint.output.units import clock
+from hoofprint.output.zones import zone_name
 
 INSTANTS = ("at", "deadline", "since", "not_before", "until")
 _encode = msgspec.json.Encoder().encode

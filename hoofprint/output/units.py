@@ -6,7 +6,6 @@ from typing import NamedTuple
 from hoofprint.domain.quantities import MILLI, MULTIPLES, VCORE
 from hoofprint.domain.time import DAY, HOUR, MINUTE, SECOND, format_duration
 from hoofprint.output.zones import local
-from hoofprint.output.zones import zone_name as zone_name
 
 
 class Unit(NamedTuple):
@@ -70,8 +69,10 @@ def percent(part: float, whole: float) -> str:
     return ">99.9%" if 0.9995 * whole <= part < whole else f"{fixed(100 * part / whole, 1)}%"
 
 
-def rough_duration(duration: int) -> str:
-    """Rounded down to its two largest units: `3d4h`, `2m30s`."""
+def elapsed(duration: int) -> str:
+    """A measured time, in two digits or its two largest units: `0.27s`, `42s`, `2m30s`, `3d4h`."""
+    if duration < MINUTE:
+        duration = int(float(f"{duration:.2g}")) if duration < 10 * SECOND else round(duration, -6)
     step = HOUR if duration >= DAY else MINUTE if duration >= HOUR else 1
     return format_duration(duration - duration % step)
 

@@ -60,7 +60,7 @@ def provenance(store: EventStore, state: State, start: int, upto: int | None = N
     gaps = [gap] if (gap := state.origin.last_gap) and gap.end >= start else []
     for event in store.events(state.seq, upto or state.seq, types=["gap_reported"]):
         assert isinstance(event, GapReported)
-        add_gap(gaps, event)
+        add_gap(gaps, event.at, event.until)
     spans = gap_spans(gap for gap in gaps if gap.end >= start)
     if isinstance(first, ModeSet):
         return Provenance("observed" if first.mode == "observe" else "decided", first.source, spans)
@@ -68,8 +68,9 @@ def provenance(store: EventStore, state: State, start: int, upto: int | None = N
     return Provenance("simulated" if simulated else "decided", None, spans)
 
 
-def add_gap(gaps: list[Gap], event: GapReported) -> None:
-    latest = joined(gaps[-1] if gaps else None, Gap(event.at, event.until))
+def add_gap(gaps: list[Gap], start: int, end: int) -> None:
+    """It is joined with the last, if they overlap."""
+    latest = joined(gaps[-1] if gaps else None, Gap(start, end))
     if gaps and gaps[-1].start == latest.start:
         gaps.pop()
     gaps.append(latest)

@@ -4,11 +4,18 @@ import json
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any, Literal, Self, cast
+from typing import Literal, Self, cast
 
 from hoofprint.domain.codec import EVENT_TYPES
 from hoofprint.domain.errors import InputError
-from hoofprint.domain.events import AskAdded, CommandRejected, Configured, Event, ForeignAllocated
+from hoofprint.domain.events import (
+    AskAdded,
+    CommandRejected,
+    Configured,
+    Event,
+    ForeignAllocated,
+    VictimMarked,
+)
 from hoofprint.domain.settings import DEFAULT_PARTITION
 from hoofprint.eventstore import EventStore
 from hoofprint.query.names import UnknownName
@@ -46,9 +53,10 @@ def names_in(event: Event, kind: Kind) -> list[str]:
     if type(event) is Configured:
         partitions = event.partitions.values() if kind == "queue" else ()
         return [path for partition in partitions for path in partition.queues]
-    fields: dict[str, Any] = event.command if type(event) is CommandRejected else vars(event)
-    records = (fields, vars(fields["preemptor"])) if fields.get("preemptor") else (fields,)
-    return [name for record in records for field in _FIELDS[kind] if (name := record.get(field))]
+    if type(event) is CommandRejected:
+        return [name for field in _FIELDS[kind] if (name := event.command.get(field))]
+    records = (event, event.preemptor) if type(event) is VictimMarked else (event,)
+    return [name for it in records for field in _FIELDS[kind] if (name := getattr(it, field, None))]
 
 
 def partitions_of(event: Event) -> Collection[str]:
@@ -57,7 +65,7 @@ def partitions_of(event: Event) -> Collection[str]:
         return event.partitions
     if type(event) is CommandRejected:
         return [str(event.command.get("partition", DEFAULT_PARTITION))]
-    return [name] if (name := vars(event).get("partition")) else []
+    return [name] if (name := getattr(event, "partition", None)) else []
 
 
 def quoted(name: str) -> str:
@@ -101,7 +109,7 @@ class EventFilter:
         def passes(event: Event) -> bool:
             if partition is not None and partition not in (partitions_of(event) or [partition]):
                 return False
-            if actor is not None and vars(event).get("actor") != actor:
+            if actor is not None and getattr(event, "actor", None) != actor:
                 return False
             return all(_is_about(event, kind, name) for kind, name in names)
 
@@ -123,6 +131,13 @@ def find_events(
     last: int | None = None,
 ) -> Iterator[Event]:
     """Those with `after < seq <= upto`, oldest first; with `last`, only that many at the end."""
+    events = scan_events(store, wanted, after, upto, reverse=last is not None)
+    return events if last is None else reversed(list(islice(events, last)))
+
+
+def scan_events(
+    store: EventStore, wanted: EventFilter, after: int, upto: int | None, *, reverse: bool
+) -> Iterator[Event]:
     needles = [
         quoted(name)[:-1] if kind == "queue" else quoted(name)
         for kind, name in wanted.names().items()
@@ -130,11 +145,11 @@ def find_events(
     if wanted.actor is not None:
         needles.append(f'"actor":{quoted(wanted.actor)}')
     events = store.events(
-        after, upto, types=wanted.types or None, containing=needles[:1], reverse=last is not None
+        after, upto, types=wanted.types or None, containing=needles[:1], reverse=reverse
     )
     if needles or wanted.partition is not None:
         events = filter(wanted.test(), events)
-    return events if last is None else reversed(list(islice(events, last)))
+    return events
 
 
 def pod_keys(
@@ -170,9 +185,7 @@ def check_names(store: EventStore, wanted: EventFilter) -> None:
     """Refuse a name that the whole log never mentions, or only in another partition."""
     if wanted.actor is not None and not any(find_events(store, EventFilter(actor=wanted.actor))):
         commands = store.events(containing=['"actor":'], reverse=True)
-        recent = {
-            vars(event).get("actor", "") for event in islice(commands, _NAMES_TO_SUGGEST_FROM)
-        }
+        recent = {getattr(event, "actor", "") for event in islice(commands, _NAMES_TO_SUGGEST_FROM)}
         raise UnknownName("actor", wanted.actor, recent)
     for kind, name in wanted.names().items():
         if any(find_events(store, EventFilter.about(kind, name, wanted.partition))):

@@ -6,7 +6,9 @@ from contextlib import suppress
 
 from hoofprint.domain.errors import InputError
 from hoofprint.engine.engine import Engine
+from hoofprint.engine.replay import state_at
 from hoofprint.eventstore import StoreError, open_store
+from hoofprint.kubernetes.differences import SOURCE
 from hoofprint.kubernetes.dump import DumpCommands, dump_commands
 from hoofprint.output.options import account
 from hoofprint.projections.state import INITIAL, State
@@ -42,7 +44,7 @@ def record_dump(
 
     before = INITIAL
     with suppress(StoreError), open_store(db) as store:  # a refused dump must not create the log
-        before = Engine(store, account()).state
+        before = state_at(store, store.head().seq)
     planned = plan(before)
     if not allow_time_jump:
         log.refuse_time_jump(lambda _: [(c.at or 0, file) for c in planned.commands], db)
@@ -51,4 +53,4 @@ def record_dump(
         if engine.state.seq != before.seq:
             planned = plan(before := engine.state)
         rejected = log.write(engine, planned.commands)
-        return log.summary(engine, before, log.KUBERNETES, planned.taken, planned.skipped, rejected)
+        return log.summary(engine, before, SOURCE, planned.taken, planned.skipped, rejected)

@@ -9,20 +9,20 @@ from hoofprint.domain.time import to_datetime
 from hoofprint.engine.engine import Engine, wall_clock
 from hoofprint.engine.time_jumps import find_time_jump
 from hoofprint.eventstore import StoreError, open_store
+from hoofprint.kubernetes.differences import SOURCE as KUBERNETES
 from hoofprint.projections.state import State
 from hoofprint.recorder.answers import Recorded
 
-KUBERNETES = "kubernetes"
-
 
 def refuse_other_log(engine: Engine, source: str, clusters: set[str]) -> None:
+    """For a trace. The formats of traces may be mixed."""
     origin, location = engine.state.origin, engine.store.location
     if not engine.state.seq:
         return
     if origin.mode != "observe":
         problem = "decides for itself, and a log that decides cannot observe"
-    elif (origin.source == KUBERNETES) != (source == KUBERNETES):
-        problem = f"holds history from {origin.source or 'another source'}, not from {source}"
+    elif origin.source == KUBERNETES:
+        problem = f"holds history from {origin.source}, not from {source}"
     elif origin.cluster and (others := sorted(clusters - {origin.cluster})):
         problem = f"is the log of the cluster {origin.cluster}, and the file is about {others[0]}"
     else:

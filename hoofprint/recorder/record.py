@@ -11,11 +11,11 @@ from hoofprint.domain.time import parse_instant
 from hoofprint.engine.engine import Engine
 from hoofprint.eventstore import open_store
 from hoofprint.output.options import account
+from hoofprint.output.progress import Progress, no_progress
 from hoofprint.recorder import log
 from hoofprint.recorder.answers import Recorded
 from hoofprint.recorder.dumps import dump_text, is_dump, record_dump
 from hoofprint.recorder.traces import TraceRecorder
-from hoofprint.simulator.simulate import Progress, no_progress
 from hoofprint.traces import cells, dates, read_nodes
 from hoofprint.traces.history import read_history
 from hoofprint.traces.lines import open_lines

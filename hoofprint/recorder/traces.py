@@ -17,7 +17,7 @@ from hoofprint.recorder.job_commands import JobCommands
 from hoofprint.recorder.nodes import largest, peaks, stated_nodes
 from hoofprint.recorder.open_jobs import OpenJobs
 from hoofprint.recorder.timeline import Timeline
-from hoofprint.simulator.simulation import queue_per_user as queue_per_user
+from hoofprint.simulator.simulation import queue_per_user
 from hoofprint.traces import NodeSpec, Skip
 from hoofprint.traces.history import History
 

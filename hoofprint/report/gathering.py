@@ -1,8 +1,7 @@
 """All that a report says. Only its waits, a number for each application, grow with the log."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, cast
 
 from hoofprint.accounting.job_records import JOB_TYPES, jobs_of
@@ -16,7 +15,9 @@ from hoofprint.domain.errors import InputError
 from hoofprint.domain.events import Event, PreemptionKind, VictimMarked
 from hoofprint.eventstore import EventStore
 from hoofprint.output.answers import Answer
-from hoofprint.output.units import clock, zone_name
+from hoofprint.output.progress import Progress
+from hoofprint.output.units import clock
+from hoofprint.output.zones import zone_name
 from hoofprint.projections.state import INITIAL
 from hoofprint.query.moments import check_spelling, event_number, starts_after
 from hoofprint.query.provenance import Provenance, provenance
@@ -26,9 +27,6 @@ from hoofprint.report.waits import Waits, measure_waits
 
 _LATEST = 10
 _MARKS = ("victim_marked", "victim_spared")
-
-Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
-"""Given a task and its size, it gives a function to call with how much is done."""
 
 
 class Flow(NamedTuple):

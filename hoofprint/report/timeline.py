@@ -59,6 +59,10 @@ class Steps(NamedTuple):
         return min((instant - self.start) // self.width, self.number - 1)
 
 
+def round_steps(start: int, end: int, most: int = MOST_STEPS) -> Steps:
+    return Steps(start, end, next(w for w in ROUND_DURATIONS if w * most >= end - start))
+
+
 class Load:
     """One type in one queue. Placeholders count, as they do against its limits."""
 
@@ -125,8 +129,7 @@ class QueueFollower:
 
     def __init__(self, scope: Scope) -> None:
         period, self._partition = scope.period, scope.partition
-        width = next(w for w in ROUND_DURATIONS if w * MOST_STEPS >= period.end - period.start)
-        self._steps = Steps(period.start, period.end, width)
+        self._steps = round_steps(period.start, period.end)
         self._histories: defaultdict[str, QueueHistory] = defaultdict(QueueHistory)
         self._queues = scope.cluster.queues  # only their bounds are kept up to date
         self._now, self._changed = period.start, set(self._queues)

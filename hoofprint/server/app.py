@@ -24,14 +24,14 @@ from hoofprint.server import (
 from hoofprint.server import writes as commands
 from hoofprint.server.capacity import Capacity
 from hoofprint.server.connections import connection_limit
-from hoofprint.server.dashboard_history import DashboardHistoryCache
+from hoofprint.server.dashboard_cache import DashboardHistoryCache
 from hoofprint.server.explorer import routes as explorer
 from hoofprint.server.explorer.reading import Reader
 from hoofprint.server.guard import Guard
 from hoofprint.server.problems import YUNIKORN_PATHS, Refusal, handle_problems
 from hoofprint.server.readers import LONG_READS, Readers
 from hoofprint.server.tokens import Tokens
-from hoofprint.server.viewpoint import Memory
+from hoofprint.server.viewpoint import StateCaches
 
 _READS = ("/v1/state", "/v1/explain/", "/v1/events", "/v1/log", *LONG_READS, *YUNIKORN_PATHS)
 _ONLY_THE_CLUSTER = "this server takes no commands: its log holds only what Kubernetes reports"
@@ -85,7 +85,7 @@ def make_app(
 def reading_app(store: EventStore) -> FastAPI:
     """The application of a reading process, which follows the log by itself."""
     app = FastAPI(openapi_url=None)
-    app.state.memory = Memory(store)
+    app.state.caches = StateCaches(store)
     app.state.histories = DashboardHistoryCache(store)
     app.state.explorer = Reader(store)
     app.add_middleware(GZipMiddleware, minimum_size=1400, compresslevel=1)  # as YuniKorn does

@@ -3,7 +3,6 @@
 import re
 from collections import deque
 from collections.abc import Container, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from immutables import Map
@@ -16,15 +15,10 @@ from hoofprint.domain.resources import Resources, add
 from hoofprint.domain.settings import DEFAULT_PARTITION, lineage
 from hoofprint.domain.time import DAY, MINUTE
 from hoofprint.eventstore import EventStore
-from hoofprint.eventstore.chain import Row
 from hoofprint.projections.reducer import EMPTY, Names, Record, Reducer
 
 FINAL_STATES = ("Completed", "Failed")
 
-_FIRST_SPACING = 5000  # events between checkpoints
-_MOST_CHECKPOINTS = 64
-_RECENT = 8
-_MOST_FOR_FIRST_SCRAPE = 20_000  # events
 # YuniKorn counts these rejections of an ask as scheduling errors too.
 _SCHEDULING_ERROR = re.compile(
     r"there is no (application|node) |application .* has ended: |it asks for nothing|the amount of",
@@ -90,62 +84,7 @@ def _next_minute(instant: int) -> int:
     return instant + -instant % MINUTE
 
 
-class DashboardHistoryCache:
-    """Reads the log once, then only what is new. Use it from one thread at a time."""
-
-    def __init__(self, store: EventStore) -> None:
-        self._store = store
-        self._background: Future[DashboardHistory] | None = None
-        self._clear()
-
-    def at(self, seq: int) -> DashboardHistory:
-        if background := self._background:
-            self._background = None
-            background.result()
-        self._clear_if_rewound()
-        return self._read_to(seq)
-
-    def if_ready(self, seq: int) -> DashboardHistory | None:
-        """None while a long log is read for the first time, which happens in the background."""
-        if not self._background:
-            self._clear_if_rewound()
-            if not self._furthest and seq > _MOST_FOR_FIRST_SCRAPE:
-                thread = ThreadPoolExecutor(1)
-                self._background = thread.submit(self._read_to, seq)
-                thread.shutdown(wait=False)
-        return None if self._background and not self._background.done() else self.at(seq)
-
-    def _clear(self) -> None:
-        self._spacing = _FIRST_SPACING
-        self._checkpoints = [DashboardHistory(0, {}, {}, ())]
-        self._recent: deque[DashboardHistory] = deque(maxlen=_RECENT)
-        self._furthest: Row | None = None
-
-    def _clear_if_rewound(self) -> None:
-        """After a failover, the log may have other events under the same numbers."""
-        if self._furthest and self._store.row(self._furthest.seq) != self._furthest:
-            self._clear()
-
-    def _read_to(self, seq: int) -> DashboardHistory:
-        if not self._furthest or seq > self._furthest.seq:
-            self._furthest = self._store.row(seq)
-        while (due := self._checkpoints[-1].seq + self._spacing) <= seq:
-            self._checkpoints.append(_read_on(self._store, self._nearest(due), due))
-            if len(self._checkpoints) > _MOST_CHECKPOINTS:
-                del self._checkpoints[1::2]
-                self._spacing *= 2
-        history = self._nearest(seq)
-        if history.seq < seq:
-            history = _read_on(self._store, history, seq)
-            self._recent.append(history)
-        return history
-
-    def _nearest(self, seq: int) -> DashboardHistory:
-        earlier = (known for known in (*self._checkpoints, *self._recent) if known.seq <= seq)
-        return max(earlier, key=lambda known: known.seq)
-
-
-def _read_on(store: EventStore, known: DashboardHistory, upto: int) -> DashboardHistory:
+def read_on(store: EventStore, known: DashboardHistory, upto: int) -> DashboardHistory:
     partitions, totals, samples = dict(known.partitions), dict(known.totals), deque(known.samples)
     event: Any
     for event in store.events(known.seq, upto, types=_TYPES):

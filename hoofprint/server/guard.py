@@ -5,7 +5,7 @@ import re
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from hoofprint.eventstore.location import is_loopback as is_loopback
+from hoofprint.eventstore.location import is_loopback
 from hoofprint.files.command_file import MAX_LINE_BYTES
 from hoofprint.server.explorer import FILES_PATH, PAGE_PATH
 from hoofprint.server.problems import Refusal

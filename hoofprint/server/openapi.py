@@ -9,7 +9,7 @@ from fastapi.responses import HTMLResponse
 from pydantic import TypeAdapter
 
 from hoofprint.domain.commands import Command
-from hoofprint.server import routing, schemas, writes
+from hoofprint.server import schemas, writes
 from hoofprint.server.guard import is_open
 from hoofprint.server.tokens import Tokens
 
@@ -67,7 +67,7 @@ def describe(generate: Callable[[], dict[str, Any]], tokens: Tokens | None) -> d
     for schema in commands.values():
         if "op" in schema["properties"]:
             _as_sent(schema)
-    for more in (commands, routing.SCHEMAS, schemas.components()):
+    for more in (commands, schemas.SCHEMAS, schemas.components()):
         for name, schema in more.items():
             assert spec["components"]["schemas"].setdefault(name, schema) == schema, name
     content = {"schema": body | {"maxItems": writes.MAX_COMMANDS}, "example": _EXAMPLE}

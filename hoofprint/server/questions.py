@@ -24,16 +24,8 @@ from hoofprint.explain.explanation import explain_eta, explain_whole_wait
 from hoofprint.query.scope import find_scope
 from hoofprint.query.search import NOUNS
 from hoofprint.server.problems import PROBLEMS, Refusal
-from hoofprint.server.reads import Partition
-from hoofprint.server.routing import (
-    MAX_ANSWER_BYTES,
-    QUERY_RULES,
-    Store,
-    answer,
-    encode,
-    returns,
-)
-from hoofprint.server.schemas import responds_with
+from hoofprint.server.routing import MAX_ANSWER_BYTES, QUERY_RULES, Partition, Store, answer, encode
+from hoofprint.server.schemas import responds_with, returns
 from hoofprint.server.viewpoint import MOMENT, View, with_zone
 from hoofprint.timetravel.answers import Diff, Story, When
 from hoofprint.timetravel.diff import find_diff

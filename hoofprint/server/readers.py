@@ -27,8 +27,8 @@ from hoofprint.eventstore.protocol import LOG_PATH
 from hoofprint.server.explorer import PARTS_PATH
 from hoofprint.server.problems import Refusal, as_refusal
 
-PROCESSES_PER_LANE = 2
-MAX_OPEN_READS = 64  # in each lane
+PROCESSES_PER_POOL = 2
+MAX_OPEN_READS = 64  # in each pool
 LONG_READS = (
     *("/v1/usage", "/v1/jobs", "/v1/bill", "/v1/story/", "/v1/diff", "/v1/when", "/v1/whatif"),
     *("/v1/wait/", "/v1/eta/", "/v1/config", f"{LOG_PATH}/checks/", PARTS_PATH),
@@ -45,32 +45,32 @@ def is_scrape(request: Request) -> bool:
 
 
 @dataclass
-class _Lane:
-    turns: anyio.Semaphore = field(default_factory=lambda: anyio.Semaphore(PROCESSES_PER_LANE))
+class _Pool:
+    slots: anyio.Semaphore = field(default_factory=lambda: anyio.Semaphore(PROCESSES_PER_POOL))
     reads: set[anyio.CancelScope] = field(default_factory=set)
 
 
 class Readers:
-    """An ASGI application. The present, the past, pages of the log and scrapes each have a lane,
+    """An ASGI application. The present, the past, pages of the log and scrapes each have a pool,
     so that a replay delays no dashboard and no `--server`, and none of them a scrape.
     """
 
     def __init__(self, make_app: _MakeApp, db: str, portal: BlockingPortal) -> None:
         """A process starts when it is first needed, and opens the log for itself.
 
-        anyio keeps one pool of processes for each event loop. Scrapes run on `portal`'s loop, so
+        anyio shares its processes within an event loop. Scrapes run on `portal`'s loop, so
         they always meet the one process that has their counters.
         """
         self._portal = portal
-        self._scrapes = _Lane(anyio.Semaphore(1))
+        self._scrapes = _Pool(anyio.Semaphore(1))
         self._open_app = partial(_prepare, make_app, db, gc.get_threshold())
-        self._present, self._past, self._pages = _Lane(), _Lane(), _Lane()
-        self._processes = anyio.CapacityLimiter(3 * PROCESSES_PER_LANE)
+        self._present, self._past, self._pages = _Pool(), _Pool(), _Pool()
+        self._processes = anyio.CapacityLimiter(3 * PROCESSES_PER_POOL)
         os.environ["PYTHONSAFEPATH"] = "1"  # or they would import from the current folder
 
     def close(self) -> None:
-        for lane in (self._present, self._past, self._pages, self._scrapes):
-            for read in lane.reads:
+        for pool in (self._present, self._past, self._pages, self._scrapes):
+            for read in pool.reads:
                 read.cancel()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -82,7 +82,7 @@ class Readers:
             for message in messages:
                 await send(message)
 
-    def _lane_of(self, request: Request) -> _Lane:
+    def _pool_of(self, request: Request) -> _Pool:
         if is_scrape(request):
             return self._scrapes
         if request.query_params.get("at") or request["path"].startswith(LONG_READS):
@@ -90,28 +90,28 @@ class Readers:
         return self._pages if request["path"].startswith(LOG_PATH) else self._present
 
     async def _ask(self, request: Request) -> list[Message]:
-        lane = self._lane_of(request)
-        if len(lane.reads) >= MAX_OPEN_READS:
+        pool = self._pool_of(request)
+        if len(pool.reads) >= MAX_OPEN_READS:
             raise Refusal("busy", f"{MAX_OPEN_READS} reads like this one are open already")
         with anyio.CancelScope() as read:
-            lane.reads.add(read)
+            pool.reads.add(read)
             try:
-                return await self._in_turn(lane, request)
+                return await self._run(pool, request)
             except (anyio.BrokenWorkerProcess, OSError):
                 raise Refusal("unavailable", "a reading process died, or cannot start") from None
             finally:
-                lane.reads.remove(read)
+                pool.reads.remove(read)
         raise Refusal("unavailable", "this server is stopping")
 
-    async def _in_turn(self, lane: _Lane, request: Request) -> list[Message]:
+    async def _run(self, pool: _Pool, request: Request) -> list[Message]:
         scope, body = {key: request.get(key) for key in _PORTABLE}, await request.body()
-        async with lane.turns:
+        async with pool.slots:
             if await request.is_disconnected():
                 raise ClientDisconnect
             read = partial(
                 anyio.to_process.run_sync, _answer, self._open_app, scope, body, cancellable=True
             )
-            if lane is self._scrapes:
+            if pool is self._scrapes:
                 return await asyncio.wrap_future(self._portal.start_task_soon(read))
             if request["path"].startswith(LONG_READS):
                 return await _while_connected(request, partial(read, limiter=self._processes))
@@ -121,7 +121,7 @@ class Readers:
 async def _while_connected(
     request: Request, read: Callable[[], Awaitable[list[Message]]]
 ) -> list[Message]:
-    """A replay that nobody waits for any more must not hold its lane for minutes."""
+    """A replay that nobody waits for any more must not hold its pool for minutes."""
 
     async def watch() -> None:
         while (await request.receive())["type"] != "http.disconnect":

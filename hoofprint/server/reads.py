@@ -12,8 +12,7 @@ from hoofprint.output.events import event_json
 from hoofprint.query.moments import find_period
 from hoofprint.query.search import EventFilter
 from hoofprint.server.problems import PROBLEMS
-from hoofprint.server.routing import MAX_ANSWER_BYTES, QUERY_RULES, answer
-from hoofprint.server.routing import refuse_unknown_parameters as refuse_unknown_parameters
+from hoofprint.server.routing import MAX_ANSWER_BYTES, QUERY_RULES, Partition, answer
 from hoofprint.server.schemas import responds_with
 from hoofprint.server.viewpoint import MOMENT, View, with_zone
 from hoofprint.timetravel.log import list_events
@@ -21,8 +20,6 @@ from hoofprint.timetravel.state import describe_state
 
 MAX_EVENTS_PER_PAGE = 1000
 MAX_PAGE_BYTES = MAX_ANSWER_BYTES
-
-Partition = Annotated[str | None, Query(description="Which one, where the log has several.")]
 
 
 def _filter(about: str) -> Any:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import AsyncIterator
-from typing import Annotated, Any, get_origin
+from typing import Annotated, get_origin
 
 import msgspec
 from fastapi import Depends, Query, Request, Response, params
@@ -13,7 +13,6 @@ from hoofprint.domain.errors import InputError
 from hoofprint.eventstore import EventStore
 from hoofprint.output.events import ShownEvent
 from hoofprint.output.zones import in_zone
-from hoofprint.server.schemas import with_numbers
 
 MAX_ANSWER_BYTES = 8 * 2**20  # of a listing
 
@@ -25,28 +24,8 @@ class _AnyName(PathConvertor):
 register_url_convertor("any_name", _AnyName())
 
 
-_REFERENCE = "#/components/schemas/{name}"
-_EVENT: dict[type, dict[str, Any]] = {
-    ShownEvent: {"$ref": _REFERENCE.format(name="EventPage/properties/events/items")}
-}
 _ZONE = "The zone of times that name none, such as Europe/Berlin. JSON stays in UTC."
 _OFFSET_WITHOUT_PLUS = re.compile(r" (?=\d)")  # in a query, `+` is a space
-SCHEMAS: dict[str, Any] = {}
-"""What the schemas that `returns` has given refer to, by name."""
-
-
-def returns(kind: object, prefix: str = "") -> dict[int | str, dict[str, Any]]:
-    """A route's `responses`, from a msgspec type, which FastAPI cannot read.
-
-    `prefix` sets the names of its parts apart from those of other routes.
-    """
-    [schema], parts = msgspec.json.schema_components(
-        [kind],
-        ref_template=_REFERENCE.format(name=prefix + "{name}"),
-        schema_hook=_EVENT.__getitem__,
-    )
-    SCHEMAS.update({prefix + name: with_numbers(part) for name, part in parts.items()})
-    return {200: {"content": {"application/json": {"schema": schema}}}}
 
 
 async def refuse_unknown_parameters(request: Request) -> None:
@@ -78,11 +57,12 @@ QUERY_RULES = [Depends(refuse_unknown_parameters), Depends(_in_asked_zone)]
 
 
 async def _store(request: Request) -> EventStore:
-    store: EventStore = request.app.state.memory.store
+    store: EventStore = request.app.state.caches.store
     return store
 
 
 Store = Annotated[EventStore, Depends(_store)]
+Partition = Annotated[str | None, Query(description="Which one, where the log has several.")]
 
 encode = msgspec.json.Encoder(decimal_format="number", enc_hook=ShownEvent.to_builtins).encode
 

@@ -16,12 +16,12 @@ from starlette.types import ASGIApp
 from hoofprint.domain.errors import InputError
 from hoofprint.engine.writer import Writer
 from hoofprint.eventstore import open_store
+from hoofprint.eventstore.location import is_loopback
 from hoofprint.proofs.keys import SigningKey
 from hoofprint.server.app import make_app, reading_app
 from hoofprint.server.checkpoints import SigningApp
 from hoofprint.server.connections import ACCEPTS_AT_ONCE, IDLE_CONNECTION_S, Connection
 from hoofprint.server.effects import Feed
-from hoofprint.server.guard import is_loopback
 from hoofprint.server.readers import Readers
 from hoofprint.server.tokens import Tokens
 
@@ -55,7 +55,7 @@ def serve(
 
         def started() -> None:
             writer.on_progress = partial(asyncio.get_running_loop().call_soon_threadsafe, feed.wake)
-            on_ready(_url_of(listener, "https" if tls else "http"))
+            on_ready(url_of(listener, "https" if tls else "http"))
 
         def stopping() -> None:
             writer.on_progress = lambda: None
@@ -67,7 +67,7 @@ def serve(
         app = make_app(
             writer, feed, readers, tokens, signers=signers, takes_commands=adapter is None
         )
-        server = _Server(app, started, stopping, tls)
+        server = HttpServer(app, started, stopping, tls)
         with adapter.running(writer, server.stop) if adapter else nullcontext():
             server.run([listener])
 
@@ -87,12 +87,12 @@ def listen(host: str, port: int, *, guarded: bool) -> socket.socket:
     return listener
 
 
-def _url_of(listener: socket.socket, scheme: str) -> str:
+def url_of(listener: socket.socket, scheme: str) -> str:
     host, port = listener.getsockname()[:2]
     return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
 
 
-class _Server(uvicorn.Server):
+class HttpServer(uvicorn.Server):
     def __init__(
         self,
         app: ASGIApp,

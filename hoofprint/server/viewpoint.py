@@ -18,7 +18,7 @@ MOMENT = "An event's number, an ISO time, or a span before the last event such a
 _ZONE_WITHOUT_PLUS = re.compile(r"(:[\d.]+) (\d\d(?::?\d\d)?)$")  # in a query, `+` is a space
 
 
-class Memory:
+class StateCaches:
     """What a reading process keeps between requests. It answers one at a time."""
 
     def __init__(self, store: EventStore) -> None:
@@ -33,11 +33,11 @@ class Viewpoint:
 
     moment: Moment
     named: str | None  # as the request spelled it
-    _memory: Memory
+    _caches: StateCaches
 
     @property
     def store(self) -> EventStore:
-        return self._memory.store
+        return self._caches.store
 
     @property
     def is_past(self) -> bool:
@@ -56,7 +56,7 @@ class Viewpoint:
     @cached_property
     def state(self) -> State:
         earlier = self.is_past and self.seq < self.store.head().seq
-        return (self._memory.past if earlier else self._memory.present).at(self.seq)
+        return (self._caches.past if earlier else self._caches.present).at(self.seq)
 
 
 def with_zone(moment: str) -> str | None:
@@ -67,9 +67,9 @@ def with_zone(moment: str) -> str | None:
 def find_viewpoint(
     request: Request, at: Annotated[str, Query(description=MOMENT)] = ""
 ) -> Viewpoint:
-    memory: Memory = request.app.state.memory
+    caches: StateCaches = request.app.state.caches
     named = with_zone(at)
-    return Viewpoint(find_moment(memory.store, named), named, memory)
+    return Viewpoint(find_moment(caches.store, named), named, caches)
 
 
 View = Annotated[Viewpoint, Depends(find_viewpoint)]

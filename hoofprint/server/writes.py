@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from hoofprint.domain.commands import Command, parse_command
 from hoofprint.domain.errors import InputError
 from hoofprint.domain.json_size import has_more_items
+from hoofprint.engine.render import conflict_text
 from hoofprint.engine.writer import Writer
 from hoofprint.server.capacity import SMALL_BODY_BYTES
 from hoofprint.server.problems import PROBLEMS, Refusal
@@ -18,8 +19,6 @@ from hoofprint.server.tokens import Holder
 
 MAX_COMMANDS = 50_000
 COMMANDS_PATH = "/v1/commands"
-
-_CONFLICT = "its id belongs to another command (event {}), so it was not applied"
 
 
 class Outcome(BaseModel):
@@ -70,7 +69,7 @@ def router(writer: Writer) -> APIRouter:
                 reason=outcome.rejection,
                 repeated=outcome.repeated,
                 conflict=outcome.conflict,
-                warning=_CONFLICT.format(outcome.seq) if outcome.conflict else None,
+                warning=conflict_text(outcome.seq) if outcome.conflict else None,
             )
             for command, outcome in zip(commands, committed.outcomes, strict=True)
         ]

@@ -45,7 +45,7 @@ def state(
     from hoofprint.eventstore import open_store
     from hoofprint.projections.state import INITIAL
     from hoofprint.query.moments import find_moment, time_of
-    from hoofprint.query.names import find_partition
+    from hoofprint.query.names import choose_partition
     from hoofprint.timetravel.state import describe_state
 
     with open_store(db) as store:
@@ -60,8 +60,8 @@ def state(
                 if number:
                     click.echo()
                 now = time_of(store, moment, past)
-                name, cluster = find_partition(past, partition)
-                print_state(store, past, now, name, cluster, view, everything=everything)
+                name = choose_partition(past.partitions, partition)
+                print_state(store, past, now, name, view, everything=everything)
                 if moment.ending == "now":
                     click.echo(f"\n{moment.sentence}")
 

@@ -7,9 +7,9 @@ from itertools import islice
 from hoofprint.domain.events import Event, SlotTaken
 from hoofprint.eventstore import EventStore
 from hoofprint.output.answers import Answer
-from hoofprint.query.search import EventFilter, quoted
+from hoofprint.query.search import EventFilter, scan_events
 from hoofprint.timetravel.answers import StoryEntry, Subject
-from hoofprint.timetravel.story import _TYPES, StoryReader, _is_milestone
+from hoofprint.timetravel.story import MILESTONE_TYPES, StoryReader, is_milestone
 
 Ranges = Sequence[tuple[int, int]]
 """Pairs of `after` and `upto`, in order, between which all of a subject's events lie."""
@@ -31,15 +31,11 @@ def events_about(
     types: Collection[str] = (),
     reverse: bool = False,
 ) -> Iterator[Event]:
-    passes = EventFilter.about(subject.kind, subject.name, subject.partition).test()
-    needle = quoted(subject.name)[: -1 if subject.kind == "queue" else None]
+    wanted = EventFilter.about(subject.kind, subject.name, subject.partition, types)
     for low, high in reversed(ranges) if reverse else ranges:
         low, high = max(low, after), high if upto is None else min(high, upto)
         if low < high:
-            found = store.events(
-                low, high, types=types or None, containing=[needle], reverse=reverse
-            )
-            yield from filter(passes, found)
+            yield from scan_events(store, wanted, low, high, reverse=reverse)
 
 
 def find_excerpt(
@@ -51,10 +47,10 @@ def find_excerpt(
     each_way: int,
 ) -> Excerpt:
     """Up to `each_way` events on each side of event `seq`, and the configurations among them."""
-    types = _TYPES.get(subject.kind, ())
+    types = MILESTONE_TYPES.get(subject.kind, ())
 
     def told(events: Iterator[Event]) -> list[Event]:
-        wanted = (e for e in events if type(e) is not SlotTaken and (not types or _is_milestone(e)))
+        wanted = (e for e in events if type(e) is not SlotTaken and (not types or is_milestone(e)))
         return list(islice(wanted, each_way + 1))
 
     earlier = told(events_about(store, subject, ranges, upto=seq, types=types, reverse=True))

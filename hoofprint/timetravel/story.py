@@ -13,7 +13,7 @@ from hoofprint.configuration.revisions import limit_fields, queue_fields
 from hoofprint.domain import events as ev
 from hoofprint.domain.codec import EVENT_TYPES
 from hoofprint.domain.lifecycle import ENDED
-from hoofprint.domain.settings import DEFAULT_PARTITION, WILDCARD
+from hoofprint.domain.settings import DEFAULT_PARTITION
 from hoofprint.eventstore import EventStore
 from hoofprint.output.diff.records import Change, Fields, compare
 from hoofprint.output.events import ShownEvent
@@ -31,6 +31,7 @@ from hoofprint.query.search import (
     quoted,
     recent_names,
 )
+from hoofprint.scheduler.limits import user_limit
 from hoofprint.timetravel.answers import Story, StoryEntry, Subject
 from hoofprint.timetravel.provenance import provenance_between
 
@@ -40,7 +41,7 @@ _MILESTONES = (
     *("command_rejected", "app_placed", "app_rejected", "app_state_changed", "app_removed"),
     *("app_regrouped", "victim_marked", "placeholder_timer_fired"),
 )
-_TYPES: dict[Kind, tuple[str, ...]] = {
+MILESTONE_TYPES: dict[Kind, tuple[str, ...]] = {
     "user": _MILESTONES,
     "queue": (
         *_MILESTONES,
@@ -184,7 +185,7 @@ class StoryReader:
     def _needs_cause(self, event: ev.Event) -> bool:
         if isinstance(event, ev.ReservationEnded):
             return event.why not in ("allocated", "swapped")
-        if isinstance(event, ev.AppStateChanged) and self.subject.kind in _TYPES:
+        if isinstance(event, ev.AppStateChanged) and self.subject.kind in MILESTONE_TYPES:
             return event.state not in ("Running", "Completed")
         return event.type not in _SELF_EXPLAINING
 
@@ -213,12 +214,12 @@ class StoryReader:
 
     def _events(self) -> Iterator[ev.Event]:
         kind, name, partition = self.subject.kind, self.subject.name, self.subject.partition
-        wanted = EventFilter.about(kind, name, partition, _TYPES.get(kind, ()))
+        wanted = EventFilter.about(kind, name, partition, MILESTONE_TYPES.get(kind, ()))
         events = find_events(self._store, wanted, 0, self.upto)
-        if kind not in _TYPES:
+        if kind not in MILESTONE_TYPES:
             return events
         configurations = self._store.events(0, self.upto, types=["configured"])
-        return merge(filter(_is_milestone, events), configurations, key=lambda event: event.seq)
+        return merge(filter(is_milestone, events), configurations, key=lambda event: event.seq)
 
     def _begins_life(self, event: ev.Event) -> bool:
         kind, name = self.subject.kind, self.subject.name
@@ -235,12 +236,12 @@ class StoryReader:
         return {
             field: value
             for path, queue in queues.items()
-            if (limit := queue.user_limits.get(name) or queue.user_limits.get(WILDCARD))
+            if (limit := user_limit(queue, name))
             for field, value in limit_fields(limit, f"in {path}").items()
         }
 
 
-def _is_milestone(event: ev.Event) -> bool:
+def is_milestone(event: ev.Event) -> bool:
     if not isinstance(event, ev.AppStateChanged):
         return True
     return event.state == "Running" or (event.state in ENDED and event.previous not in ENDED)

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import Literal
 
 from hoofprint.domain.resources import Resources
-from hoofprint.domain.settings import ROOT, WILDCARD
+from hoofprint.domain.settings import ROOT, Limit
 from hoofprint.output.answers import Answer
 from hoofprint.projections.state import Cluster
+from hoofprint.scheduler.limits import user_limit
 
 
 class LimitUse(Answer, frozen=True):
@@ -19,24 +20,23 @@ class LimitUse(Answer, frozen=True):
     max_applications: int | None
 
 
+def limit_on(cluster: Cluster, path: str, owner: str, name: str) -> Limit | None:
+    if (queue := cluster.queues.get(path)) is None:
+        return None
+    settings = queue.settings
+    return settings.group_limits.get(name) if owner == "group" else user_limit(settings, name)
+
+
 def limit_uses(cluster: Cluster) -> Iterator[LimitUse]:
     """One for each queue that limits a user or group that is active in it, or else for the root."""
-    trackers = cluster.trackers
+    users, groups = cluster.trackers.users, cluster.trackers.groups
     owner: Literal["user", "group"]
     for owner in ("user", "group"):
-        for name, tracker in sorted(
-            (trackers.users if owner == "user" else trackers.groups).items()
-        ):
+        for name, tracker in sorted((users if owner == "user" else groups).items()):
             uses = []
             for path, level in sorted(tracker.items()):
-                if not (level.usage or level.applications) or path not in cluster.queues:
-                    continue
-                settings = cluster.queues[path].settings
-                if owner == "group":
-                    limit = settings.group_limits.get(name)
-                else:
-                    limit = settings.user_limits.get(name) or settings.user_limits.get(WILDCARD)
-                if limit or path == ROOT:
+                limit = limit_on(cluster, path, owner, name)
+                if (level.usage or level.applications) and (limit or path == ROOT):
                     most = (limit.resources, limit.applications or None) if limit else ({}, None)
                     uses.append(
                         LimitUse(owner, name, path, level.usage, len(level.applications), *most)

@@ -1,4 +1,4 @@
-"""sacct quotes nothing, so a cell may hold the delimiter or a line break. This mends such rows."""
+"""sacct quotes nothing, so a cell may hold the delimiter or a line break. This repairs its row."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -36,7 +36,7 @@ _SHAPES = {
 } | {"": re.compile("")}
 
 
-class Mender:
+class RowRepair:
     def __init__(self, header: Header) -> None:
         self._separator, self._keys = header.separator, list(map(key, header.titles))
         wide = _TEXT | _LISTS if header.separator == "," else _TEXT

@@ -82,7 +82,7 @@ class HistorySheet(Sheet):
             suspended=suspended * started if span is None else max(span - run_time, 0),
             account=self._account.optional(row, cells.name),
             cluster=self._cluster.optional(row, cells.name),
-            node_list=self._aside(self._node_list, row, _node_list) if started else None,
+            node_list=self._lenient(self._node_list, row, _node_list) if started else None,
             nodes_wanted=1 if started or not self._node_list else self._nodes_wanted(row),
         )
 

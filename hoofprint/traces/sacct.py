@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from hoofprint.traces import slurm
-from hoofprint.traces.free_text import Mender
+from hoofprint.traces.free_text import RowRepair
 from hoofprint.traces.lines import Line, LineError
 from hoofprint.traces.table import SEPARATORS, Header, Table
 
@@ -73,5 +73,5 @@ def table_of(header: Header, lines: Iterator[Line], head: list[Line]) -> Table:
     # sacct never quotes; a spreadsheet that saved its output again does.
     starts_quoted = any(text.startswith('"') for n, text in head if 0 <= n - header.line <= 1)
     quoted = header.separator in ("\t", ";", ",") or (header.separator == "|" and starts_quoted)
-    mend = iter if header.spans else Mender(header)
-    return Table(header, lines, quoted, mend)
+    repair = iter if header.spans else RowRepair(header)
+    return Table(header, lines, quoted, repair)

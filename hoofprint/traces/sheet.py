@@ -27,7 +27,7 @@ _NEEDS = (
 )
 _SACCT_CPUS = ("ncpus", "alloccpus", "reqcpus")
 _SACCT_NO_AMOUNTS = {"reqmem", "totalcpu", *_SACCT_CPUS}
-_SACCT_CURE = "; export with sacct --parsable2 --format=JobID,User,Submit,Start,Elapsed,AllocTRES"
+_SACCT_HINT = "; export with sacct --parsable2 --format=JobID,User,Submit,Start,Elapsed,AllocTRES"
 _PART_OF_A_JOB = re.compile(r"task|array|index|instance|worker|rank")
 _ROWS_SEARCHED_FOR_STEPS = 1000
 # A spreadsheet's count of days for the years 1982 to 2064, or a date such as 20260301.
@@ -75,19 +75,19 @@ class Sheet:
         self._walltime_is_run_time = columns.run_time == found.walltime != ABSENT
         self._cpus = table.column(*_SACCT_CPUS) if is_sacct else ABSENT
         amounts = self._find_amounts()
-        cure = _SACCT_CURE if is_sacct else ""
-        table.require(f"the submit time, such as submit{cure}", columns.submit)
+        hint = _SACCT_HINT if is_sacct else ""
+        table.require(f"the submit time, such as submit{hint}", columns.submit)
         table.require(
-            f"the run time, such as {'Elapsed' if is_sacct else 'runtime'}, or start and end{cure}",
+            f"the run time, such as {'Elapsed' if is_sacct else 'runtime'}, or start and end{hint}",
             columns.run_time,
             has_span,
         )
         lists = [getattr(columns, fact) for fact in RESOURCE_LISTS]
-        table.require(f"a resource, such as cpus or memory{cure}", self._cpus, *amounts, *lists)
+        table.require(f"a resource, such as cpus or memory{hint}", self._cpus, *amounts, *lists)
         if is_sacct:
             cores = [amount for amount in amounts if amount.kind == VCORE]
             tres = columns.tres or columns.requested_tres
-            table.require(f"NCPUS, AllocCPUS or AllocTRES{cure}", self._cpus, tres, *cores)
+            table.require(f"NCPUS, AllocCPUS or AllocTRES{hint}", self._cpus, tres, *cores)
         self._amounts = Amounts(table, amounts) if amounts else None
 
         self._has_sacct_titles = is_sacct and columns.name.title.isalpha()
@@ -212,10 +212,10 @@ class Sheet:
             priority=columns.priority.optional(row, _priority) or 0,
             node_selector=columns.selector.optional(row, _selector) or None,
             may_span_nodes=columns.may_span_nodes.optional(row, _yes_or_no) is not False,
-            time_limit=self._aside(columns.time_limit, row, self._time_limit),
+            time_limit=self._lenient(columns.time_limit, row, self._time_limit),
         )
 
-    def _aside(self, column: Column, row: Row, parse: Callable[[str], _Value]) -> _Value | None:
+    def _lenient(self, column: Column, row: Row, parse: Callable[[str], _Value]) -> _Value | None:
         """A fact that changes no job's times or size is not worth refusing the file for."""
         try:
             return column.optional(row, parse)

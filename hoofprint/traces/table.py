@@ -128,9 +128,9 @@ class Table:
         header: Header,
         lines: Iterator[Line],
         quoted: bool = True,
-        mend: Callable[[_Records], _Records] = iter,
+        repair: Callable[[_Records], _Records] = iter,
     ) -> None:
-        """`mend` may put right the rows that have too many cells or too few."""
+        """`repair` may put right the rows that have too many cells or too few."""
         titles = header.titles.copy()
         while not titles[-1]:
             titles.pop()
@@ -149,7 +149,7 @@ class Table:
             if header.spans
             else _records(below, header.separator, quoted)
         )
-        self.rows = self._fitted(mend(records), titles)
+        self.rows = self._fitted(repair(records), titles)
 
     def column(self, *keys: str) -> Column:
         """The column with the first of these keys that the header has."""

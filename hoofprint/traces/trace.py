@@ -31,14 +31,14 @@ def open_trace(path: str | Path) -> Trace:
     """Reads the whole file, so every error in it is raised here and none by `Trace.jobs`."""
     with spool_errors(), open_lines(path) as lines:
         reading = recognise(lines, ReadOptions())
-        intake = _Intake(reading)
+        loader = _Loader(reading)
         for line, row in reading.rows:
-            intake.add(line, row)
-        intake.join_partial_runs()
-        skipped = +intake.skipped
-        if not intake.runnable and set(skipped) <= {Skip.STEP}:
+            loader.add(line, row)
+        loader.join_partial_runs()
+        skipped = +loader.skipped
+        if not loader.runnable and set(skipped) <= {Skip.STEP}:
             raise InputError("the trace has only job steps" if skipped else "the trace has no rows")
-        machine = canonical(reading.stated_machine or intake.spool.peak())
+        machine = canonical(reading.stated_machine or loader.spool.peak())
         try:
             check_amounts(machine)
         except InputError as error:
@@ -46,15 +46,15 @@ def open_trace(path: str | Path) -> Trace:
     return Trace(
         reading.format,
         machine,
-        intake.runnable,
+        loader.runnable,
         {reason: skipped[reason] for reason in Skip if reason in skipped},
         reading.ignored_columns,
-        intake.spool.in_arrival_order,
-        (*reading.warnings, *intake.warnings()),
+        loader.spool.in_arrival_order,
+        (*reading.warnings, *loader.warnings()),
     )
 
 
-class _Intake:
+class _Loader:
     """Checks, counts and spools what a reader gives."""
 
     def __init__(self, reading: Reading) -> None:

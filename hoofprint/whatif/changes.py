@@ -1,6 +1,7 @@
 """What is different in the replay: its configurations and its nodes."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from itertools import count, islice
 from typing import cast
@@ -21,6 +22,8 @@ from hoofprint.whatif.controllers import resend
 from hoofprint.whatif.recording import Recording
 from hoofprint.whatif.settings import parse_setting, with_settings
 
+_COPIES = re.compile(r"([1-9][0-9]{0,8})(?::(.+))?")
+
 
 class Copies(Struct, frozen=True):
     """More nodes like a recorded one. It need not be named if all have the same size."""
@@ -37,6 +40,24 @@ class Changes(Struct, frozen=True, omit_defaults=True):
     add_nodes: tuple[NodeSpec, ...] = ()
     copy_nodes: tuple[Copies, ...] = ()
     remove_nodes: tuple[str, ...] = ()  # names, or patterns such as gpu-*
+
+
+def read_changes(
+    config: str | None,
+    settings: Sequence[str],
+    add_nodes: Sequence[str],
+    remove_nodes: Sequence[str],
+    read_file: Callable[[str], Iterable[NodeSpec]],
+) -> Changes:
+    """Each of `add_nodes` is N, N:NODE, or else a file."""
+    counted = [(text, _COPIES.fullmatch(text)) for text in add_nodes]
+    return Changes(
+        config=config,
+        settings=tuple(settings),
+        add_nodes=tuple(node for path, match in counted if not match for node in read_file(path)),
+        copy_nodes=tuple(Copies(int(match[1]), match[2]) for _, match in counted if match),
+        remove_nodes=tuple(name.strip() for names in remove_nodes for name in names.split(",")),
+    )
 
 
 class Edits:

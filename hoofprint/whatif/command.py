@@ -1,7 +1,6 @@
 """`hoofprint whatif`."""
 
-import re
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
 import click
 
@@ -14,11 +13,6 @@ from hoofprint.output.options import (
     print_json,
     to_option,
 )
-
-if TYPE_CHECKING:
-    from hoofprint.whatif.changes import Changes
-
-COPIES = re.compile(r"([1-9][0-9]{0,8})(?::(.+))?")
 
 
 @click.command()
@@ -73,10 +67,13 @@ def whatif(
     from hoofprint.output.progress import progress
     from hoofprint.query.render import warn_of_other_partitions
     from hoofprint.query.scope import find_scope
+    from hoofprint.traces import read_nodes
+    from hoofprint.whatif.changes import read_changes
     from hoofprint.whatif.comparison import what_if
     from hoofprint.whatif.render import print_whatif
 
-    changes = _changes(config, settings, add_nodes, remove_nodes)
+    text = valid_config(config).text if config else None
+    changes = read_changes(text, settings, add_nodes, remove_nodes, read_nodes)
     with open_store(db) as store:
         scope = find_scope(store, start, end, partition)
         comparison = what_if(scope, changes, app=app, save=save, progress=progress)
@@ -85,22 +82,6 @@ def whatif(
         print_json(comparison)
     else:
         print_whatif(comparison, everything=everything)
-
-
-def _changes(
-    config: TextIO | None, settings: tuple[str, ...], add: tuple[str, ...], remove: tuple[str, ...]
-) -> "Changes":
-    from hoofprint.traces import read_nodes
-    from hoofprint.whatif.changes import Changes, Copies
-
-    counted = [(text, COPIES.fullmatch(text)) for text in add]
-    return Changes(
-        config=valid_config(config).text if config else None,
-        settings=settings,
-        add_nodes=tuple(node for path, match in counted if not match for node in read_nodes(path)),
-        copy_nodes=tuple(Copies(int(match[1]), match[2]) for _, match in counted if match),
-        remove_nodes=tuple(name.strip() for names in remove for name in names.split(",")),
-    )
 
 
 COMMANDS = [whatif]

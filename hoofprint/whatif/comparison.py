@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from hoofprint.domain.time import format_duration, to_datetime
 from hoofprint.output.documents import in_seconds, unit_seconds
+from hoofprint.output.progress import Progress, no_progress
 from hoofprint.output.text import count, some
 from hoofprint.query.names import UnknownName
 from hoofprint.query.scope import Scope
 from hoofprint.simulator.manager import DEFAULT_GRACE
 from hoofprint.simulator.outcomes import NO_FIGURES, Figures, JobOutcome, Outcomes
-from hoofprint.simulator.simulate import Progress, no_progress
 from hoofprint.whatif.answers import AppComparison, AppOutcome, Comparison, Outcome, Sides
 from hoofprint.whatif.changes import Changes
 from hoofprint.whatif.recording import Recording

@@ -10,7 +10,9 @@ from msgspec.structs import astuple
 from hoofprint.domain.time import HOUR, MINUTE, SECOND, format_duration, from_datetime
 from hoofprint.output.tables import print_table
 from hoofprint.output.text import count, plain
-from hoofprint.output.units import clock, in_type_order, percent, zone_name
+from hoofprint.output.units import clock, in_type_order, percent
+from hoofprint.output.zones import zone_name
+from hoofprint.query.render import note_provenance
 from hoofprint.whatif.answers import AppComparison, AppOutcome, Comparison, Outcome, Sides
 
 _ROWS_SHOWN = 15
@@ -27,8 +29,7 @@ def print_whatif(comparison: Comparison, *, everything: bool) -> None:
     start = clock(from_datetime(comparison.start))
     end = cell(comparison.end, lambda side: clock(from_datetime(side)))
     click.echo(f"From {start} to {end} {zone_name()}: {_verdict(comparison)}.")
-    for caveat in comparison.provenance.caveats():
-        click.echo(plain(caveat))
+    note_provenance(comparison.provenance)
     if comparison.app and comparison.paid_by is not UNSET:
         _print_apps(comparison.app, comparison.paid_by, cell, everything=everything)
     columns = _columns(comparison, cell)

@@ -31,7 +31,7 @@ class Replayed(NamedTuple):
 def replay(recording: Recording, changes: Changes, keep: Keep | None = None) -> Replayed:
     scope, period = recording.scope, recording.scope.period
     edits, outcomes = Edits(changes, recording), recording.new_outcomes()
-    state = _lead_in(recording, keep) if keep else recording.state
+    state = _save_prefix(recording, keep) if keep else recording.state
     # Paused until the period starts, or a timer would let waiting asks start before it.
     is_paused = recording.observed and period.after > 0
     if recording.observed:
@@ -60,7 +60,7 @@ def replay(recording: Recording, changes: Changes, keep: Keep | None = None) -> 
     return Replayed(outcomes, unschedulable)
 
 
-def _lead_in(recording: Recording, keep: Keep) -> State:
+def _save_prefix(recording: Recording, keep: Keep) -> State:
     """A saved replay starts with the simulator's tick, which marks it as a simulation.
 
     What came before the period follows, decided again since every `seq` has moved.

@@ -10,6 +10,7 @@ import pytest
 
 from hoofprint.debugger import breakpoints
 from hoofprint.debugger.verbs import COMMANDS
+from tests.accounting.accounted import TWO_PARTITIONS
 from tests.running import apply, documents, output, run
 from tests.sending import app, ask, at, configure, node, release
 
@@ -197,3 +198,15 @@ def test_in_a_terminal(db):
             process.kill()
             os.close(ours)
             os.close(theirs)
+
+
+def test_the_state_of_a_partition_before_it_is_added_and_after_it_is_removed(tmp_path):
+    db = tmp_path / "log.db"
+    apply(
+        db,
+        *at(0, configure()),
+        {"at": 10, "op": "configure", "config": TWO_PARTITIONS},
+        *at(20, configure()),
+    )
+    shown = output("debug", "--db", db, "--partition", "east", input="state\ngoto 1\nstate\n")
+    assert shown.count("there is no partition east.") == 2

@@ -15,12 +15,12 @@ from starlette.requests import ClientDisconnect
 
 import hoofprint
 from hoofprint.output.documents import to_json
-from hoofprint.server import questions, readers, routing, schemas
+from hoofprint.server import questions, readers, schemas
 from tests.running import documents
 
 RATES = {"currency": "EUR", "rates": {"vcore": Decimal("36.5")}}
 RATES_TEXT = "{currency: EUR, rates: {vcore: 36.5}}"
-SCHEMAS = routing.SCHEMAS | schemas.components()
+SCHEMAS = schemas.SCHEMAS | schemas.components()
 
 QUESTIONS = [
     (

@@ -6,7 +6,7 @@ import jsonschema_rs
 import pytest
 
 from hoofprint.domain import commands
-from hoofprint.server import routing
+from hoofprint.server import schemas
 from tests.checkout import ROOT
 from tests.server.servers import Server
 from tests.server.yunikorn.history import COMMANDS, Site
@@ -46,7 +46,7 @@ def test_each_of_yunikorns_answers_fits_its_schema():
             assert "#/components/schemas/" in str(content["schema"]), path
             json = {"Accept": "application/json"}
             answer = site.request(path.format(**NAMES), method, headers=json).json()
-            schema = content["schema"] | {"components": {"schemas": routing.SCHEMAS}}
+            schema = content["schema"] | {"components": {"schemas": schemas.SCHEMAS}}
             jsonschema_rs.validate(schema, answer)
             checked += 1
     assert checked == 23

@@ -40,7 +40,7 @@ def serving(db):
     ):
         feed, reads = Feed(store, writer), readers.Readers(reading_app, db, portal)
         started = threading.Event()
-        server = running._Server(make_app(writer, feed, reads, None), started.set, feed.close)
+        server = running.HttpServer(make_app(writer, feed, reads, None), started.set, feed.close)
         thread = threading.Thread(target=server.run, args=[[listener]])
         address = listener.getsockname()
 

@@ -6,7 +6,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from hoofprint.domain.time import SECOND
 from hoofprint.engine.replay import state_at
 from hoofprint.engine.writer import CommitTimes
-from hoofprint.server import dashboard_history
+from hoofprint.server import dashboard_cache
 from hoofprint.server.metrics import exposition, tenth
 from tests import sending
 from tests.explain.explaining import leaf, log_of, queues
@@ -126,10 +126,10 @@ def test_the_first_scrape_of_a_long_log_leaves_out_what_it_cannot_know_yet(monke
         gate.wait(PATIENCE_S)
         return read_on(*arguments)
 
-    site, gate, read_on = Site(COMMANDS), threading.Event(), dashboard_history._read_on
+    site, gate, read_on = Site(COMMANDS), threading.Event(), dashboard_cache.read_on
     whole = lines(Site(store=site.store))
-    monkeypatch.setattr(dashboard_history, "_MOST_FOR_FIRST_SCRAPE", 10)
-    monkeypatch.setattr(dashboard_history, "_read_on", held)
+    monkeypatch.setattr(dashboard_cache, "_MOST_FOR_FIRST_SCRAPE", 10)
+    monkeypatch.setattr(dashboard_cache, "read_on", held)
     first = lines(site)
     gate.set()
     assert first - whole == {"hoofprint_metrics_complete 0.0"}  # so no value is wrong

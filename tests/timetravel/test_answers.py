@@ -6,7 +6,7 @@ from hoofprint.domain.time import HOUR, SECOND
 from hoofprint.output.diff.records import Change
 from hoofprint.output.diff.render import change_lines
 from hoofprint.output.documents import from_json, to_json
-from hoofprint.output.narration.phrases import elapsed
+from hoofprint.output.units import elapsed
 from hoofprint.timetravel.answers import Diff, State, Story, When
 from hoofprint.timetravel.render.diff import print_diff
 from hoofprint.timetravel.render.when import print_when

@@ -176,3 +176,9 @@ def test_postgresql_reads_the_same(db, postgres_url):
         ("config", "history"),
     ):
         assert output(*command, "--db", postgres_url) == output(*command, "--db", db)
+
+
+def test_a_rejected_stop_that_names_a_preemptor_is_found_by_its_key(tmp_path):
+    stop = {"at": 1, "op": "stopping", "key": "ghost", "cause": "preempted", "preemptor": "other"}
+    apply(db := tmp_path / "log.db", eventful.COMMANDS[0], stop | {"partition": "nowhere"})
+    assert types(log(db, "--ask", "ghost")) == ["command_rejected"]

@@ -10,7 +10,7 @@ from hoofprint.domain.errors import HoofprintError
 from hoofprint.eventstore import open_store
 from hoofprint.query.moments import find_moment, find_period
 from hoofprint.query.search import EventFilter
-from hoofprint.server.viewpoint import Memory, Viewpoint
+from hoofprint.server.viewpoint import StateCaches, Viewpoint
 from hoofprint.timetravel.log import follow_events
 from tests.running import apply
 from tests.sending import at, configure, node
@@ -37,11 +37,11 @@ def log(tmp_path):
 @pytest.mark.parametrize("named", [None, "2"])
 def test_the_server_answers_from_the_log_as_it_is_now(log, named):
     store, rewind = log
-    memory = Memory(store)
+    caches = StateCaches(store)
     apply(store.location, *at(1))
 
     def nodes():
-        view = Viewpoint(find_moment(store, named), named, memory)
+        view = Viewpoint(find_moment(store, named), named, caches)
         return set(view.state.partitions["default"].nodes)
 
     assert nodes() == {"lost"}

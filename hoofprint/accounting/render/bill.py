@@ -11,7 +11,8 @@ from hoofprint.domain.time import from_datetime
 from hoofprint.output.answers import Exact
 from hoofprint.output.tables import print_csv, print_table
 from hoofprint.output.text import plain, some
-from hoofprint.output.units import amount_unit, clock, fixed, zone_name
+from hoofprint.output.units import amount_unit, clock, fixed
+from hoofprint.output.zones import zone_name
 from hoofprint.query.render import NO_TIME, note_ending, note_provenance
 
 

@@ -13,7 +13,8 @@ from hoofprint.domain.quantities import format_resources
 from hoofprint.domain.time import format_duration, format_instant, from_datetime
 from hoofprint.output.tables import print_csv, print_table
 from hoofprint.output.text import count
-from hoofprint.output.units import clock, in_type_order, zone_name
+from hoofprint.output.units import clock, in_type_order
+from hoofprint.output.zones import zone_name
 from hoofprint.query.provenance import Provenance
 from hoofprint.query.render import note_ending, note_provenance
 

@@ -7,8 +7,8 @@ from hoofprint.domain.time import to_datetime
 from hoofprint.explain.answers import Span, Split
 from hoofprint.explain.spans import Stretch, WholeWait
 from hoofprint.output.documents import in_seconds
-from hoofprint.output.narration.phrases import elapsed
 from hoofprint.output.text import listed, some
+from hoofprint.output.units import elapsed
 
 _REASONS_IN_A_LINE = 4
 

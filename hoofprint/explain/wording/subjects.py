@@ -28,9 +28,9 @@ from hoofprint.explain.wording.preemption import describe_check, describe_victim
 from hoofprint.explain.wording.reasons import describe_reason
 from hoofprint.output.documents import datetime_or_none, in_seconds
 from hoofprint.output.narration import describe
-from hoofprint.output.narration.phrases import elapsed, one_line
+from hoofprint.output.narration.phrases import one_line
 from hoofprint.output.text import count
-from hoofprint.output.units import coming, format_time
+from hoofprint.output.units import coming, elapsed, format_time
 from hoofprint.query.moments import Ending
 from hoofprint.query.provenance import Provenance
 

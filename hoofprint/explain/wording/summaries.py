@@ -3,8 +3,9 @@
 from hoofprint.domain.lifecycle import Mode
 from hoofprint.domain.time import from_datetime
 from hoofprint.explain.answers import AskEnd, Explanation, Finding, Split, Victim, WaitEnd
-from hoofprint.output.narration.phrases import elapsed, one_line
+from hoofprint.output.narration.phrases import one_line
 from hoofprint.output.text import count
+from hoofprint.output.units import elapsed
 
 
 def wait_summary(name: str, outcome: WaitEnd, split: Split, mode: Mode) -> str:

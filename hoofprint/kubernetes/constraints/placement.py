@@ -13,7 +13,7 @@ from hoofprint.kubernetes.constraints.selectors import (
     equal_to,
 )
 
-_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 _Policy = Literal["Honor", "Ignore"]
 
@@ -33,7 +33,7 @@ class PodToleration(Rule, frozen=True):
 
 
 class NodeAffinity(Rule, frozen=True):
-    required: NodeSelector | None = field(default=None, name=_REQUIRED)
+    required: NodeSelector | None = field(default=None, name=REQUIRED)
     preferred: tuple[Raw, ...] = field(default=(), name=_PREFERRED)
 
     def terms(self) -> tuple[NodeTerm, ...] | None:
@@ -56,7 +56,7 @@ class _PodTerm(Rule, frozen=True):
 
 
 class PodAffinity(Rule, frozen=True):
-    required: tuple[_PodTerm, ...] = field(default=(), name=_REQUIRED)
+    required: tuple[_PodTerm, ...] = field(default=(), name=REQUIRED)
     preferred: tuple[Raw, ...] = field(default=(), name=_PREFERRED)
 
     def terms(self) -> tuple[AffinityTerm, ...]:

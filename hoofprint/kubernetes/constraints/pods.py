@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from hoofprint.domain.commands import MAX_FACTS_BYTES
 from hoofprint.domain.facts import AffinityTerm, AskFacts, Port, Toleration, Volume
 from hoofprint.kubernetes.constraints.placement import (
+    REQUIRED,
     NodeAffinity,
     PodAffinity,
     PodToleration,
@@ -28,7 +29,6 @@ T = TypeVar("T")
 
 _CORDON_TAINT = "node.kubernetes.io/unschedulable"
 _HOSTNAME = "kubernetes.io/hostname"
-_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _SPEC_FIELDS = frozenset(
     """activeDeadlineSeconds affinity automountServiceAccountToken containers dnsConfig dnsPolicy
     enableServiceLinks ephemeralContainers hostAliases hostIPC hostNetwork hostPID hostUsers
@@ -72,7 +72,7 @@ class _Topology(Part, frozen=True):
     topology_key: str = _HOSTNAME
 
 
-class _Topologies(Part, frozen=True, rename={"required": _REQUIRED}):
+class _Topologies(Part, frozen=True, rename={"required": REQUIRED}):
     required: tuple[_Topology, ...] = ()
 
 

@@ -1,6 +1,6 @@
 """Label selectors and node selectors, as Kubernetes spells them."""
 
-from msgspec import Raw, Struct, json
+from msgspec import Raw, Struct
 
 from hoofprint.domain.facts import NodeTerm, Operator, Requirement, Selector
 
@@ -28,15 +28,6 @@ class Metadata(Part, frozen=True):
     labels: dict[str, str] = {}
     owner_references: tuple[Owner, ...] = ()
     deletion_timestamp: str | None = None
-
-
-class _Labelled(Part, frozen=True):
-    metadata: Metadata
-
-
-def labels_of(source: Json) -> dict[str, str]:
-    """A node's `attributes`, or the `labels` of the command `namespace`."""
-    return json.decode(source, type=_Labelled).metadata.labels
 
 
 class Expression(Rule, frozen=True):

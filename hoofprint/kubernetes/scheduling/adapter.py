@@ -52,13 +52,9 @@ class PodScheduler(Adapter):
         if state.configuration is None:
             _require_valid_config(inventory)
         until = max(mirror.contact, state.at)
-        start = gaps.gap_start(state, inventory, until)
-        steps = [Step(start, partial(_set_mode, "pause", mirror.cluster))]
-        if start < until:
-            reason = gap_reason if state.seq else "before the scheduling began"
-            steps.append(gaps.report_gap(start, until, reason))
-        steps.append(Step(start, partial(differences.compare_config, inventory.config())))
-        steps += gaps.catch_up(state, inventory, start, until)
+        pause = partial(_set_mode, "pause", mirror.cluster)
+        reason = gap_reason if state.seq else "before the scheduling began"
+        steps = gaps.steps_across(state, inventory, until, pause, reason)
         dispatcher = Dispatcher(mirror, self._settings)
 
         def start_acting(_changes: list[Change], _events: list[Event]) -> None:

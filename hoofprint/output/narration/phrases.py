@@ -6,8 +6,6 @@ from typing import Any, TypeVar
 from hoofprint.domain import events as ev
 from hoofprint.domain.quantities import format_resources
 from hoofprint.domain.resources import Resources
-from hoofprint.domain.time import MINUTE, SECOND
-from hoofprint.output.units import rough_duration
 
 E = TypeVar("E", bound=ev.Event)
 SENTENCES: dict[type[ev.Event], Callable[[Any], str]] = {}
@@ -19,13 +17,6 @@ def tells(kind: type[E]) -> Callable[[Callable[[E], str]], Callable[[E], str]]:
 
 def the_ask(event: ev.AskEvent) -> str:
     return f"{'placeholder' if event.placeholder else 'ask'} {event.key} of {event.app}"
-
-
-def elapsed(duration: int) -> str:
-    """A measured time, rounded for people: `0.27s`, `42s`, `2m30s`, `3d4h`."""
-    if duration < MINUTE:
-        duration = int(float(f"{duration:.2g}")) if duration < 10 * SECOND else round(duration, -6)
-    return rough_duration(duration)
 
 
 def amount_change(before: Resources, after: Resources) -> tuple[str, str]:

@@ -11,6 +11,7 @@ from hoofprint.eventstore import GENESIS, EventStore
 from hoofprint.output.answers import Answer
 from hoofprint.projections.queues import Queue, reducer
 from hoofprint.projections.state import State
+from hoofprint.proofs.tree import hash_at
 from hoofprint.query.search import NOUNS, names_in, partitions_of
 from hoofprint.report.overview.cache import TABLES, open_cache
 from hoofprint.report.timeline import TIMELINE_TYPES
@@ -48,11 +49,11 @@ class Overview:
                 for table in TABLES:
                     self.cache.execute(f"DELETE FROM {table}")
             summary, self._summary = self._summary, None  # so that a failure leaves none
-            if summary is None or self._summary_hash != self._hash_at(seq):
+            if summary is None or self._summary_hash != hash_at(self.store, seq):
                 summary = _Summary(self, state_at(self.store, seq))
             while seq < events:
                 after, seq = seq, min(seq + _BLOCK, events)
-                digest = self._hash_at(seq)  # read first, so that a rewind meanwhile is seen
+                digest = hash_at(self.store, seq)  # read first, so that a rewind meanwhile is seen
                 summary.add(self.store.events(after, seq))
                 self.cache.execute(
                     "REPLACE INTO head (rowid, seq, hash) VALUES (1, ?, ?)", (seq, digest)
@@ -65,11 +66,7 @@ class Overview:
 
     def _valid_seq(self) -> int:
         seq, digest = self.cache.execute("SELECT seq, hash FROM head").fetchone() or (0, GENESIS)
-        return int(seq) if self._hash_at(seq) == digest else 0
-
-    def _hash_at(self, seq: int) -> bytes:
-        row = self.store.row(seq) if seq else None
-        return row.hash if row else GENESIS
+        return int(seq) if hash_at(self.store, seq) == digest else 0
 
 
 class _Summary:

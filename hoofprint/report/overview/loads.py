@@ -4,7 +4,8 @@ from typing import Literal
 
 from hoofprint.output.answers import Answer
 from hoofprint.output.units import by_importance
-from hoofprint.projections.state import Gap, joined
+from hoofprint.projections.state import Gap
+from hoofprint.query.provenance import add_gap
 from hoofprint.report.overview.building import Overview
 from hoofprint.report.timeline import Steps
 
@@ -81,10 +82,7 @@ def find_gaps(overview: Overview, start: int, end: int) -> list[Gap]:
     """Those that overlap are joined."""
     gaps: list[Gap] = []
     for row in overview.cache.execute("SELECT at, until FROM marks WHERE kind = 'gap' ORDER BY at"):
-        gap = joined(gaps[-1] if gaps else None, Gap(*row))
-        if gaps and gaps[-1].start == gap.start:
-            gaps.pop()
-        gaps.append(gap)
+        add_gap(gaps, *row)
     return [gap for gap in gaps if gap.start <= end and gap.end >= start]
 
 

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from hoofprint.domain.settings import ROOT
 from hoofprint.output.text import shortened
-from hoofprint.output.units import Unit, brief, by_importance, fitting_unit, percent, rough_duration
+from hoofprint.output.units import Unit, brief, by_importance, elapsed, fitting_unit, percent
 from hoofprint.report.render.axes import Tick, amount_axis
 from hoofprint.report.timeline import QueueHistory, Steps, Timeline
 
@@ -105,7 +105,7 @@ def _chart(path: str, history: QueueHistory, kind: str, steps: Steps) -> Chart:
     if load.waited:
         figures["asks waited"] = f"{percent(load.waited, span)} of the time"
     if load.starved:
-        figures["waited below the guarantee"] = rough_duration(load.starved)
+        figures["waited below the guarantee"] = elapsed(load.starved)
     label = f"memory ({unit.name})" if kind == "memory" else shortened(unit.name, LONGEST_NAME)
     return Chart(kind, label, axis.ticks, paths, _strip(load.waiting, steps), figures)
 

@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 from hoofprint.audit.render import claims
-from hoofprint.output.units import zone_name
+from hoofprint.output.zones import zone_name
 from hoofprint.report.gathering import NoFigures, Report, last_trusted
 from hoofprint.report.render import summary, tables
 from hoofprint.report.render.axes import TimeAxis, time_axis
 from hoofprint.report.render.charts import HEIGHT, QueueCharts, draw_queues, positions
-from hoofprint.report.render.templates import make_environment
+from hoofprint.report.render.templates import log_name, make_environment
 
 
 class Page(NamedTuple):
@@ -27,7 +27,7 @@ def render_report(report: Report | NoFigures) -> str:
     environment.globals |= {
         "report": report,
         "zone": zone_name(),
-        "log": location.partition("?")[0].rpartition("/")[2],
+        "log": log_name(location),
         "is_remote": location.startswith(("http://", "https://")),
         "claims": list(claims(report.audit)),
         "trusted": last_trusted(report.audit),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hoofprint.accounting.percentiles import percentile
 from hoofprint.domain.quantities import VCORE, format_resources
 from hoofprint.output.text import count, shortened
-from hoofprint.output.units import brief, by_importance, consumption_unit, percent, rough_duration
+from hoofprint.output.units import brief, by_importance, consumption_unit, elapsed, percent
 from hoofprint.report.gathering import Report
 from hoofprint.report.render.charts import LONGEST_NAME
 
@@ -22,7 +22,7 @@ class Tile(NamedTuple):
 def tiles(report: Report) -> list[Tile]:
     outcomes, waits, changes = report.waits.outcomes, report.waits.overall, report.changes
     flows = report.preemptions.flows
-    median, slow = (rough_duration(percentile(waits, p)) if waits else "-" for p in (50, 95))
+    median, slow = (elapsed(percentile(waits, p)) if waits else "-" for p in (50, 95))
     return [
         *_use(report),
         Tile("Applications", f"{outcomes.total():,}", f"{outcomes['Completed']:,} completed"),
@@ -60,7 +60,7 @@ def notes(report: Report) -> Iterator[str]:
         if (longest := max((load.starved for load in history.loads.values()), default=0))
     ]
     for time, path in sorted(starved, reverse=True)[:_MOST_QUEUES]:
-        yield f"Asks in {path} waited for {rough_duration(time)} while it was below its guarantee."
+        yield f"Asks in {path} waited for {elapsed(time)} while it was below its guarantee."
     if starved[_MOST_QUEUES:]:
         yield f"So did those in {count(len(starved) - _MOST_QUEUES, 'more queue')}."
     if pending := report.timeline.pending:

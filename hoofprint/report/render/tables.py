@@ -18,9 +18,9 @@ from hoofprint.output.units import (
     by_importance,
     clock,
     consumption_unit,
+    elapsed,
     fixed,
     percent,
-    rough_duration,
 )
 from hoofprint.output.zones import zone_name
 from hoofprint.report.gathering import Report
@@ -50,7 +50,7 @@ class Table(NamedTuple):
 def wait_spread(report: Report) -> Table:
     waits = report.waits.overall
     edges = [0, *(bisect_left(waits, band) for band in _WAIT_BANDS), len(waits)]
-    limits = [rough_duration(band) for band in _WAIT_BANDS[1:]]
+    limits = [elapsed(band) for band in _WAIT_BANDS[1:]]
     names = [
         *("none", f"under {limits[0]}"),
         *(f"{low} to {high}" for low, high in pairwise(limits)),
@@ -81,7 +81,7 @@ def waits_by_queue(report: Report) -> Table:
             [
                 queue,
                 f"{len(waits):,}",
-                *(rough_duration(percentile(waits, p)) for p in (50, 95, 100)),
+                *(elapsed(percentile(waits, p)) for p in (50, 95, 100)),
             ]
             for *_, queue, waits in ranked[:_MOST_ROWS]
         ],
@@ -98,7 +98,7 @@ def longest_waits(report: Report) -> Table:
         ],
         [
             [
-                *(job.app, rough_duration(job.wait), job.user, job.queue, clock(job.submitted)),
+                *(job.app, elapsed(job.wait), job.user, job.queue, clock(job.submitted)),
                 "still waiting" if job.started is None else shown_outcome(job),
             ]
             for job in report.waits.longest

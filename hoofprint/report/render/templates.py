@@ -4,7 +4,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from hoofprint.output.text import count, plain
-from hoofprint.output.units import clock, rough_duration
+from hoofprint.output.units import clock, elapsed
 
 _LONGEST_TEXT = 600
 
@@ -17,8 +17,13 @@ def make_environment(package: str, folder: str = "") -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
     )
-    environment.filters |= {"clock": clock, "count": count, "duration": rough_duration}
+    environment.filters |= {"clock": clock, "count": count, "elapsed": elapsed}
     return environment
+
+
+def log_name(location: str) -> str:
+    """Without its folder or server, since a page may be passed on."""
+    return location.partition("?")[0].rpartition("/")[2]
 
 
 def legible(value: object) -> object:

@@ -35,6 +35,3 @@ def view(port: int, no_browser: bool, db: str, as_json: bool) -> None:
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
     serve_explorer(db, port, announce)
-
-
-COMMANDS = [view]

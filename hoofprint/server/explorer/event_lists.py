@@ -47,7 +47,7 @@ class EventPage(NamedTuple):
 
 
 def event_line(address: Address, event: Event) -> Line:
-    if (partition := vars(event).get("partition")) and (
+    if (partition := getattr(event, "partition", None)) and (
         address.partition or partition != DEFAULT_PARTITION
     ):
         address = replace(address, partition=partition)

@@ -55,17 +55,17 @@ class Totals(NamedTuple):
 
 def totals(scene: Scene) -> Totals:
     cluster, kind = scene.cluster, scene.resource
-    book, root = cluster.partition, cluster.queues.get(ROOT)
+    partition, root = cluster.partition, cluster.queues.get(ROOT)
     return Totals(
-        book.allocated.get(kind, 0),
-        book.capacity.get(kind, 0),
+        partition.allocated.get(kind, 0),
+        partition.capacity.get(kind, 0),
         root.pending.get(kind, 0) if root else 0,
         sum(ask.state == "pending" for ask in cluster.asks.values()),
         sum(app.state == "Running" for app in cluster.apps.values()),
-        book.allocations,
+        partition.allocations,
         len(cluster.nodes),
         sum(not node.schedulable for node in cluster.nodes.values()),
-        book.preemptions,
+        partition.preemptions,
     )
 
 

@@ -86,8 +86,8 @@ class Scene:
     @cached_property
     def unit(self) -> Unit:
         """Of every figure in the panels. It suits an average node."""
-        book, kind = self.cluster.partition, self.resource
-        total = book.capacity.get(kind) or book.allocated.get(kind, 0)
+        partition, kind = self.cluster.partition, self.resource
+        total = partition.capacity.get(kind) or partition.allocated.get(kind, 0)
         return fitting_unit(kind, total // max(len(self.cluster.nodes), 1) or 2**30)
 
     def amount(self, base_units: float) -> str:

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from hoofprint.domain.quantities import format_resources
 from hoofprint.domain.time import from_datetime
-from hoofprint.output.narration.phrases import elapsed
 from hoofprint.output.text import plain, shortened
 from hoofprint.output.units import percent
 from hoofprint.output.zones import zone_name
@@ -16,7 +15,7 @@ from hoofprint.query.provenance import gap_spans, provenance
 from hoofprint.query.search import NOUNS
 from hoofprint.report.overview.loads import find_gaps
 from hoofprint.report.overview.names import search_names
-from hoofprint.report.render.templates import make_environment
+from hoofprint.report.render.templates import log_name, make_environment
 from hoofprint.server.explorer import panels
 from hoofprint.server.explorer.address import Address
 from hoofprint.server.explorer.changes import describe_changes
@@ -32,7 +31,6 @@ MOST_MATCHES = 50
 def _environment() -> Environment:
     environment = make_environment("hoofprint.server.explorer", "templates")
     environment.filters |= {
-        "elapsed": elapsed,
         "instant": from_datetime,
         "number": "{:,}".format,
         "percent": percent,
@@ -50,7 +48,7 @@ def render(template: str, **values: object) -> str:
 
 def render_screen(reader: Reader, address: Address) -> str:
     store = reader.store
-    log = store.location.partition("?")[0].rpartition("/")[2]
+    log = log_name(store.location)
     if not store.head().seq:
         return render("empty", log=log)
     scene = find_scene(reader, address)

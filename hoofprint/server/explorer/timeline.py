@@ -13,7 +13,7 @@ from hoofprint.query.moments import find_moment
 from hoofprint.report.overview.loads import Mark, StepLoad, find_gaps, find_loads, find_marks
 from hoofprint.report.render.axes import AmountAxis, TimeAxis, amount_axis, time_axis
 from hoofprint.report.render.charts import area_path, line_path
-from hoofprint.report.timeline import MOST_STEPS, ROUND_DURATIONS, Steps
+from hoofprint.report.timeline import Steps, round_steps
 from hoofprint.server.explorer.reading import Scene
 
 _STRIDES = 60  # presses of an arrow key that cross the chart, at most
@@ -51,7 +51,7 @@ def draw_timeline(scene: Scene) -> Chart:
     if end - start < _SHORTEST:
         start = max(end - SECOND, 0)
         end = start + SECOND
-    steps = Steps(start, end, _round_part(end - start, MOST_STEPS))
+    steps = round_steps(start, end)
     loads = find_loads(scene.overview, scene.partition, scene.resource, steps)
     if not scene.coverage.is_complete:  # the last totals that are known would be drawn to the end
         known = next(store.events(scene.coverage.seq - 1, scene.coverage.seq)).at
@@ -97,14 +97,10 @@ def draw_timeline(scene: Scene) -> Chart:
     return chart._replace(gaps=[(left, round(right - left, 2)) for left, right in edges.items()])
 
 
-def _round_part(span: int, most: int) -> int:
-    return next(width for width in ROUND_DURATIONS if width * most >= span)
-
-
 def _moves(scene: Scene, first: int, steps: Steps, marks: list[Mark]) -> dict[str, Markup | None]:
     address, moment, present = scene.address, scene.moment, scene.present
     span, at = steps.end - steps.start, max(moment.at, first)
-    stride = _round_part(span, _STRIDES)
+    stride = round_steps(steps.start, steps.end, _STRIDES).width
 
     def period(middle: int, length: int) -> dict[str, str | None]:
         start = max(first, min(middle - length // 2, present.at - length))

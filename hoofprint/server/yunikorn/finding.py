@@ -10,7 +10,8 @@ from hoofprint.domain.lifecycle import APP_TRANSITIONS, ENDED
 from hoofprint.domain.names import is_queue_name
 from hoofprint.projections.queues import Queue
 from hoofprint.projections.workload import App
-from hoofprint.server.dashboard_history import DashboardHistoryCache, PartitionHistory
+from hoofprint.server.dashboard_cache import DashboardHistoryCache
+from hoofprint.server.dashboard_history import PartitionHistory
 from hoofprint.server.problems import Refusal
 from hoofprint.server.viewpoint import View
 from hoofprint.server.yunikorn import documents as doc

@@ -6,7 +6,8 @@ from fastapi import APIRouter, Query, Response
 
 from hoofprint.domain.names import is_group_name, is_user_name
 from hoofprint.domain.settings import ROOT
-from hoofprint.server.routing import answer, returns
+from hoofprint.server.routing import answer
+from hoofprint.server.schemas import returns
 from hoofprint.server.yunikorn import documents as doc
 from hoofprint.server.yunikorn import nodes, partitions, queues
 from hoofprint.server.yunikorn.finding import Partition, find, select, unescaped

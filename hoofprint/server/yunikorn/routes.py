@@ -9,7 +9,8 @@ from hoofprint.domain.commands import MAX_CONFIG_LENGTH
 from hoofprint.engine.engine import wall_clock
 from hoofprint.server import metrics
 from hoofprint.server.problems import YUNIKORN_ERRORS, Refusal
-from hoofprint.server.routing import answer, returns
+from hoofprint.server.routing import answer
+from hoofprint.server.schemas import returns
 from hoofprint.server.viewpoint import View, find_viewpoint
 from hoofprint.server.yunikorn import configuration, events, nodes, partition_routes, partitions
 from hoofprint.server.yunikorn import documents as doc

@@ -6,15 +6,8 @@ from msgspec.structs import astuple
 from hoofprint.domain.quantities import format_resources
 from hoofprint.domain.time import SECOND, format_duration, from_datetime
 from hoofprint.output.text import count, plain
-from hoofprint.output.units import (
-    brief,
-    clock,
-    consumption_unit,
-    fixed,
-    in_type_order,
-    percent,
-    zone_name,
-)
+from hoofprint.output.units import brief, clock, consumption_unit, fixed, in_type_order, percent
+from hoofprint.output.zones import zone_name
 from hoofprint.simulator.answers import Simulated
 
 _RENAMED_SHOWN = 2

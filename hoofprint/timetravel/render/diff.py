@@ -5,9 +5,8 @@ import click
 from hoofprint.domain.time import from_datetime
 from hoofprint.output.diff.records import Change
 from hoofprint.output.diff.render import DIFF_LINES, change_lines, print_changes, print_text_diff
-from hoofprint.output.narration.phrases import elapsed
 from hoofprint.output.text import count, plain
-from hoofprint.output.units import format_time
+from hoofprint.output.units import elapsed, format_time
 from hoofprint.query.render import note_provenance
 from hoofprint.timetravel.answers import Diff
 

@@ -8,12 +8,13 @@ from msgspec.structs import replace
 
 from hoofprint.domain.quantities import format_amount, format_resources
 from hoofprint.domain.resources import Resources
-from hoofprint.domain.settings import ROOT, WILDCARD, Limit, lineage
+from hoofprint.domain.settings import ROOT, lineage
 from hoofprint.domain.time import format_duration
 from hoofprint.eventstore import EventStore
 from hoofprint.output.tables import print_rest, print_table
 from hoofprint.output.text import count, listed, plain
-from hoofprint.output.units import clock, format_time, in_type_order, percent, zone_name
+from hoofprint.output.units import clock, format_time, in_type_order, percent
+from hoofprint.output.zones import zone_name
 from hoofprint.projections.nodes import Node
 from hoofprint.projections.queues import Queue
 from hoofprint.projections.state import Cluster, State
@@ -21,6 +22,7 @@ from hoofprint.projections.trackers import Tracker
 from hoofprint.projections.workload import Ask
 from hoofprint.query.provenance import provenance
 from hoofprint.query.render import note_provenance
+from hoofprint.timetravel.user_limits import limit_on
 
 _ROWS_IN_OVERVIEW, _ROWS_ALONE = 10, 50
 _RELEASES = {
@@ -35,7 +37,6 @@ def print_state(
     state: State,
     now: int,
     partition: str,
-    cluster: Cluster,
     view: str | None = None,
     *,
     everything: bool = False,
@@ -43,6 +44,9 @@ def print_state(
     """One of `VIEWS`, or an overview of them all. `now` may be later than the last event."""
     if state.configuration is None:
         click.echo(f"After event {state.seq} there is no configuration yet, and so nothing else.")
+        return
+    if partition not in state.partitions:
+        click.echo(plain(f"After event {state.seq} there is no partition {partition}."))
         return
     others = ", ".join(sorted(state.partitions.keys() - {partition}))
     heading = f"Partition {partition} after event {state.seq}, at {format_time(now)}"
@@ -53,7 +57,7 @@ def print_state(
     limit = None if everything else _ROWS_ALONE if view else _ROWS_IN_OVERVIEW
     for show in [VIEWS[view]] if view else VIEWS.values():
         click.echo()
-        show(replace(state, at=now), cluster, limit)
+        show(replace(state, at=now), state.partitions[partition], limit)
 
 
 def _amount(resources: Resources | None) -> str | None:
@@ -76,23 +80,24 @@ def _table(
 
 
 def _partition(state: State, cluster: Cluster, _: int | None) -> None:
-    book, root = cluster.partition, cluster.queues[ROOT]
+    totals, root = cluster.partition, cluster.queues[ROOT]
     rows = [
         [
             kind,
-            *(format_amount(kind, r.get(kind, 0)) for r in (book.capacity, book.allocated)),
-            percent(book.allocated.get(kind, 0), book.capacity.get(kind, 0)),
+            *(format_amount(kind, r.get(kind, 0)) for r in (totals.capacity, totals.allocated)),
+            percent(totals.allocated.get(kind, 0), totals.capacity.get(kind, 0)),
             format_amount(kind, root.pending.get(kind, 0)),
         ]
-        for kind in in_type_order({*book.capacity, *book.allocated, *root.pending})
+        for kind in in_type_order({*totals.capacity, *totals.allocated, *root.pending})
     ]
     if rows:
         headers = ["RESOURCE", "CAPACITY", "ALLOCATED", "SHARE", "PENDING"]
         print_table(headers, rows, right=headers[1:])
     click.echo(
-        f"Now: {count(book.allocations, 'allocation')} "
-        f"({count(book.placeholders, 'placeholder')}), {count(book.reservations, 'reservation')}. "
-        f"So far: {count(book.releases, 'release')}, {count(book.preemptions, 'preemption')}."
+        f"Now: {count(totals.allocations, 'allocation')} "
+        f"({count(totals.placeholders, 'placeholder')}), "
+        f"{count(totals.reservations, 'reservation')}. "
+        f"So far: {count(totals.releases, 'release')}, {count(totals.preemptions, 'preemption')}."
     )
     if config := state.configuration:
         when = f"{format_time(config.at)} (event {config.seq})"
@@ -206,19 +211,11 @@ def _asks(state: State, cluster: Cluster, limit: int | None) -> None:
     _table("Asks", _tally(ask.state for ask in asks), len(asks), headers, rows)
 
 
-def _limit_on(queue: Queue | None, owner: str, name: str) -> Limit | None:
-    if queue is None:
-        return None
-    if owner == "group":
-        return queue.settings.group_limits.get(name)
-    return queue.settings.user_limits.get(name) or queue.settings.user_limits.get(WILDCARD)
-
-
 def _levels(cluster: Cluster, owner: str, name: str, tracker: Tracker) -> Iterator[list[object]]:
     """A level that only repeats its one child is left out, unless it has a limit."""
     children = Counter(lineage(path)[1] for path in tracker if path != ROOT)
     for path, level in sorted(tracker.items(), key=lambda item: item[0].split(".")):
-        limit = _limit_on(cluster.queues.get(path), owner, name)
+        limit = limit_on(cluster, path, owner, name)
         if limit or children[path] != 1:
             apps, most = len(level.applications), limit and limit.applications
             yield [

@@ -8,10 +8,10 @@ import click
 from hoofprint.domain.time import from_datetime
 from hoofprint.output.documents import in_seconds, stream_json
 from hoofprint.output.events import ShownEvent, sentence
-from hoofprint.output.narration.phrases import elapsed
 from hoofprint.output.progress import progress
 from hoofprint.output.text import count, plain
-from hoofprint.output.units import clock, percent, zone_name
+from hoofprint.output.units import clock, elapsed, percent
+from hoofprint.output.zones import zone_name
 from hoofprint.query.moments import ending_sentence
 from hoofprint.query.render import note_provenance
 from hoofprint.query.scope import Scope

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from hoofprint.domain.commands import parse_command
 from hoofprint.kubernetes.constraints.nodes import node_facts
 from hoofprint.kubernetes.constraints.pods import foreign_facts, pod_facts
-from hoofprint.kubernetes.constraints.selectors import labels_of
 from hoofprint.kubernetes.constraints.volumes import Storage
 from hoofprint.projections.invariants import Inspector, check_state
 from hoofprint.projections.invariants.legality.filters import require_peaceful, require_suitable
@@ -48,6 +47,10 @@ def request(pod):
     given = [c["resources"]["requests"] for c in pod["spec"]["containers"] if "resources" in c]
     assert len(given) <= 1
     return amounts(given[0] if given else {}) | {"pods": 1}
+
+
+def labels_of(source):
+    return json.loads(source)["metadata"].get("labels", {})
 
 
 def cluster_of(case):

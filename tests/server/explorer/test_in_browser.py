@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 
-from hoofprint.output.narration.phrases import elapsed
+from hoofprint.output.units import elapsed
 from tests.checkout import HOOFPRINT
 from tests.running import apply, documents, output
 from tests.server.servers import PATIENCE_S, Server, ask, cluster, release

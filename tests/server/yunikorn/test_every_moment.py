@@ -5,7 +5,7 @@ import pytest
 from hoofprint.engine.engine import Engine
 from hoofprint.engine.replay import replay
 from hoofprint.eventstore import memory_store
-from hoofprint.server import dashboard_history
+from hoofprint.server import dashboard_cache
 from hoofprint.server.metrics import exposition
 from hoofprint.server.yunikorn import events, nodes, partitions, queues
 from hoofprint.server.yunikorn.applications import application_document
@@ -16,7 +16,7 @@ from tests import scenarios
 def test_every_moment_can_be_shown(path):
     store = memory_store()
     Engine(store, "test").apply(scenarios.load(path)[0])
-    cache = dashboard_history.DashboardHistoryCache(store)
+    cache = dashboard_cache.DashboardHistoryCache(store)
     for event, state in replay(store.events()):
         past = cache.at(event.seq)
         assert past.partitions.keys() == state.partitions.keys()
@@ -53,10 +53,10 @@ def check_partition(name, cluster, history, now):
 
 
 def test_checkpoints_change_only_how_much_is_read(site, monkeypatch):
-    expected = [dashboard_history.DashboardHistoryCache(site.store).at(seq) for seq in range(44)]
-    monkeypatch.setattr(dashboard_history, "_FIRST_SPACING", 2)
-    monkeypatch.setattr(dashboard_history, "_MOST_CHECKPOINTS", 8)
-    cache, spans, read = dashboard_history.DashboardHistoryCache(site.store), [], site.store.events
+    expected = [dashboard_cache.DashboardHistoryCache(site.store).at(seq) for seq in range(44)]
+    monkeypatch.setattr(dashboard_cache, "_FIRST_SPACING", 2)
+    monkeypatch.setattr(dashboard_cache, "_MOST_CHECKPOINTS", 8)
+    cache, spans, read = dashboard_cache.DashboardHistoryCache(site.store), [], site.store.events
 
     def counting(after, upto, **filters):
         spans.append(upto - after)

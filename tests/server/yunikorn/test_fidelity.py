@@ -9,7 +9,7 @@ import yaml
 from hoofprint.domain.config import load_config
 from hoofprint.domain.config.document import Section
 from hoofprint.domain.time import SECOND
-from hoofprint.server.dashboard_history import DashboardHistoryCache
+from hoofprint.server.dashboard_cache import DashboardHistoryCache
 from hoofprint.server.yunikorn import config_documents
 from tests.server.yunikorn.history import COMMANDS, PARTITION, START, Site, ask, at
 
