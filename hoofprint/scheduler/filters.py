@@ -145,7 +145,7 @@ FILTERS = (
         "volume_in_use",
         "barred by a volume in use",
         "a volume that allows one user",
-        Neighbours.exclusive_users,
+        lambda neighbours, _: neighbours.exclusive_users(),
     ),
     _peer_filter(
         "attach_limit",
@@ -158,12 +158,19 @@ FILTERS = (
     _peer_filter(
         "affinity", "away from what it must be near", "its affinity", None, Neighbours.has_affinity
     ),
-    _peer_filter("anti_affinity", "near what it avoids", "its anti-affinity", Neighbours.avoided),
+    _peer_filter(
+        "anti_affinity",
+        "near what it avoids",
+        "its anti-affinity",
+        Neighbours.avoided,
+        Neighbours.avoids_none,
+    ),
     _peer_filter(
         "others_anti_affinity",
         "near what avoids it",
         "another allocation's anti-affinity",
         Neighbours.repellers,
+        Neighbours.is_welcome,
     ),
     _peer_filter(
         "spread",

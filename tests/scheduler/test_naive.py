@@ -69,15 +69,20 @@ def test_histories_with_pauses_lead_to_the_same_legal_events():
         assert next(filter(None, map(Inspector().inspect, events)), None) is None
 
 
-@pytest.mark.parametrize("filters", [False, True])
-def test_the_short_cuts_of_a_large_cluster_lead_to_the_same_events(monkeypatch, filters):
+def take_every_short_cut(monkeypatch):
     for constant, value in [
         ("step._FAILURES_BEFORE_SUMMARY", 0),
         ("cache.node_order._SHORTEST_TO_SPLIT", 1),
         ("cache.queue_order._WALKED_PER_SORTED", 0),
-        ("cache.attribute_index._FEW", 1),
+        ("cache.attribute_index.FEW", 3),
+        ("neighbours.FEW", 1),
     ]:
         monkeypatch.setattr(f"hoofprint.scheduler.{constant}", value)
+
+
+@pytest.mark.parametrize("filters", [False, True])
+def test_the_short_cuts_of_a_large_cluster_lead_to_the_same_events(monkeypatch, filters):
+    take_every_short_cut(monkeypatch)
     for seed in range(HISTORIES // 5):
         assert_same_events(seeded_history(1000 + seed, filters=filters))
 

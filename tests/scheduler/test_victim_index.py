@@ -9,9 +9,10 @@ from hoofprint.domain.time import SECOND
 from hoofprint.projections.state import INITIAL
 from hoofprint.scheduler.cache.attribute_index import AttributeIndex
 from hoofprint.scheduler.cache.victim_index import VictimIndex
+from hoofprint.scheduler.domains import Topology
 from hoofprint.scheduler.preemption.guarantee import Plan, plan_preemption
 from hoofprint.scheduler.scheduler import Scheduler
-from tests.scheduler.test_naive import HISTORIES, assert_same_events
+from tests.scheduler.test_naive import HISTORIES, assert_same_events, take_every_short_cut
 from tests.sending import app
 
 LEAVES = "root.a", "root.b", "root.team.c", "root.team.d", "root.team.e"
@@ -34,11 +35,32 @@ def configure(random):
 
 
 def node(random, op="add_node"):
-    size = {"vcore": random.choice([4, 8, 8]), "memory": random.choice([12, 30])}
-    return {"op": op, "node": f"n{random.randrange(12)}", "resources": size}
+    name = f"n{random.randrange(12)}"
+    taints = [{"key": "team", "value": random.choice("xy")}] * (random.random() < 0.15)
+    return {
+        "op": op,
+        "node": name,
+        "resources": {"vcore": random.choice([4, 8, 8]), "memory": random.choice([12, 30])},
+        "attributes": {"host": name, "zone": random.choice("abc")},
+        "facts": {"taints": taints, "attach_limits": {"disk": 1}},
+    }
 
 
-def ask(random, key, leaf, **more):
+def facts(random):
+    selector = [{"key": "role", "values": [random.choice("pq")]}]
+    terms = [{"topology": random.choice(["host", "zone"]), "selector": selector}]
+    options = {
+        "ports": [{"port": 80}],
+        "volumes": [{"name": f"v{random.randrange(9)}", "driver": "disk"}],
+        "tolerations": [{"key": "team", "value": random.choice(["x", None])}],
+        "node_terms": [{"attributes": [{"key": "zone", "values": ["a", "b"]}]}],
+        **dict.fromkeys(["affinity", "anti_affinity", "spread"], terms),
+    }
+    chosen = {name: value for name, value in options.items() if random.random() < 0.15}
+    return {"labels": {"role": random.choice("pqr")}, **chosen}
+
+
+def ask(random, key, leaf, filters=False):
     return {
         "op": "ask",
         "app": leaf,
@@ -47,19 +69,20 @@ def ask(random, key, leaf, **more):
         "priority": random.choice([0, 0, 0, 1]),
         "allow_preempt_self": random.random() < 0.8,
         "originator": random.random() < 0.1,
-        **more,
+        "facts": facts(random) if filters else None,
     }
 
 
-def change(random, cluster, key):
+def change(random, cluster, key, filters):
     other = random.choice(sorted(cluster.asks.values(), key=lambda ask: ask.seq))
     marked = min((ask.key for ask in cluster.asks.values() if ask.victim), default=other.key)
     name = random.choice(sorted(cluster.nodes))
     return random.choice(
         [
-            *(ask(random, key, leaf) for leaf in (*LEAVES, "root.b", "root.b")),
+            *(ask(random, key, leaf, filters) for leaf in (*LEAVES, "root.b", "root.b")),
             ask(random, other.key, other.app),
             {"op": "release", "app": other.app, "key": other.key},
+            {"op": "amend", "key": other.key, "facts": facts(random)},
             {"op": "stopping", "key": other.key},
             {"op": "unbind", "key": other.key},
             {"op": "confirm", "key": marked},
@@ -72,12 +95,14 @@ def change(random, cluster, key):
     )
 
 
-def contend(seed, steps):
+def contend(seed, steps, filters):
     """The commands, events, cluster and time of each batch."""
     random, scheduler, now = Random(seed), Scheduler(INITIAL), 0
     batch = [configure(random), *(node(random) for _ in range(14))]
     batch += [app(leaf, leaf) for leaf in LEAVES]
-    batch += [ask(random, f"k{n}", random.choice(["root.a", *LEAVES[::2]])) for n in range(36)]
+    batch += [
+        ask(random, f"k{n}", random.choice(["root.a", *LEAVES[::2]]), filters) for n in range(36)
+    ]
     for step in range(steps):
         batch = [{"at": now, **command} for command in batch]
         events = [event for fired in scheduler.advance(now * SECOND) for event in fired]
@@ -85,14 +110,14 @@ def contend(seed, steps):
         cluster = scheduler.state.partitions["default"]
         yield batch, events, cluster, now * SECOND
         now += random.choice([1] * 10 + [15] * 4 + [4000])
-        batch = [change(random, cluster, f"s{step}")]
+        batch = [change(random, cluster, f"s{step}", filters)]
 
 
 def test_each_waiting_ask_gets_the_same_plan():
     outcomes = Counter()
     for seed in range(HISTORIES // 3):
-        index = VictimIndex(AttributeIndex())
-        for _, events, cluster, now in contend(seed, steps=60):
+        index = VictimIndex(AttributeIndex(), Topology())
+        for _, events, cluster, now in contend(seed, steps=60, filters=seed % 3 == 2):
             index.notice(cluster, events)
             for key, waiting in sorted(cluster.asks.items()):
                 if waiting.state == "pending" and not waiting.victims:
@@ -102,6 +127,8 @@ def test_each_waiting_ask_gets_the_same_plan():
     assert outcomes.keys() >= {1, 2, 3, "no_node", "over_guarantee"}
 
 
-def test_contention_leads_to_the_same_events():
-    for seed in range(HISTORIES // 20):
-        assert_same_events([command for batch, *_ in contend(seed, steps=40) for command in batch])
+def test_contention_leads_to_the_same_events(monkeypatch):
+    take_every_short_cut(monkeypatch)
+    for seed in range(HISTORIES // 13):
+        batches = contend(seed, steps=40, filters=seed % 3 > 0)
+        assert_same_events([command for batch, *_ in batches for command in batch])

@@ -1,7 +1,8 @@
 """The open nodes in node order, cut into blocks so that a search can skip those without room."""
 
 from bisect import bisect_right, insort
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -9,7 +10,7 @@ from hoofprint.domain.resources import Resources, fits
 from hoofprint.projections.nodes import Node
 from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.cache.sorted_list import unsort
-from hoofprint.scheduler.filters import Shape, has_room_for, shape_of
+from hoofprint.scheduler.filters import has_room_for, shape_of
 
 _SHORTEST_TO_SPLIT = 32
 _MAX_FAILURES_KEPT = 256
@@ -22,6 +23,11 @@ class NodeEntry(Struct, frozen=True, order=True, gc=False):
     node: Node
 
 
+class NodeTest(NamedTuple):
+    key: Hashable  # a node that fails one test fails all with this key
+    passes: Callable[[Node], bool]
+
+
 class _Block:
     """What a search learns of a block holds until a node joins it."""
 
@@ -30,10 +36,15 @@ class _Block:
     def __init__(self, entries: list[NodeEntry]) -> None:
         self.entries = entries
         self.most_room: Resources | None = None  # by type
-        self.failed: set[Shape] = set()
+        self.failed: set[Hashable] = set()
 
     def may_fit(self, amount: Resources) -> bool:
         return self.most_room is None or fits(amount, self.most_room)
+
+    def fail(self, key: Hashable) -> None:
+        if len(self.failed) == _MAX_FAILURES_KEPT:
+            self.failed.clear()
+        self.failed.add(key)
 
     def measure(self) -> None:
         most: Resources = {}
@@ -78,8 +89,25 @@ class NodeOrder:
                 if has_room_for(entry.node, ask):
                     return entry.node
             block.measure()
-            if block.may_fit(ask.resources) and len(block.failed) < _MAX_FAILURES_KEPT:
-                block.failed.add(shape_of(ask))
+            if block.may_fit(ask.resources):
+                block.fail(shape_of(ask))
+        return None
+
+    def first_passing(self, amount: Resources, tests: list[NodeTest]) -> NodeEntry | None:
+        """The first with room that passes them all."""
+        keys = {test.key for test in tests}
+        together = frozenset([*keys, tuple(amount.items())])
+        keys.add(together)
+        for block in self._blocks:
+            if block.may_fit(amount) and keys.isdisjoint(block.failed):
+                for entry in block.entries:
+                    node = entry.node
+                    if fits(amount, node.available) and all(t.passes(node) for t in tests):
+                        return entry
+                block.measure()
+                if block.may_fit(amount):
+                    useless = (t for t in tests if not any(t.passes(e.node) for e in block.entries))
+                    block.fail(next((test.key for test in useless), together))
         return None
 
     def has_room(self, amount: Resources) -> bool:

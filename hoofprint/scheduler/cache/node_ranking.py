@@ -5,17 +5,16 @@ that equals the bound. A bound goes back to its least value when something chang
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from heapq import heapify, heappop, heappush
 from math import inf
+from typing import NamedTuple
 
-from hoofprint.domain.resources import Resources, add, fits
+from hoofprint.domain.resources import Resources, add
 from hoofprint.domain.settings import lineage
 from hoofprint.projections.nodes import Node
 from hoofprint.projections.queues import Queue
 from hoofprint.scheduler.preemption.planner import (
-    NO_VICTIM,
-    ONE_PLAIN_VICTIM,
     Clearance,
     Cost,
     Planner,
@@ -26,9 +25,26 @@ _Seen = tuple[Queue, Resources]
 """A queue, and its settled usage."""
 
 
+class Room(NamedTuple):
+    """What a node offers to any ask."""
+
+    settled: Resources
+    largest_victim: Resources  # by type
+
+
+def largest_of(amounts: Iterable[Resources]) -> Resources:
+    """Type by type."""
+    largest: Resources = {}
+    for amount in amounts:
+        for kind, quantity in amount.items():
+            if quantity > largest.get(kind, 0):
+                largest[kind] = quantity
+    return largest
+
+
 class NodeRanking:
-    def __init__(self, planner: Planner, rooms: dict[str, Resources]) -> None:
-        """`rooms` has the settled room of each node, and the caller keeps it up to date."""
+    def __init__(self, planner: Planner, rooms: dict[str, Room]) -> None:
+        """The caller keeps `rooms` up to date."""
         self._rooms = rooms
         self._bounds: dict[str, Cost] = {}  # without the nodes that cannot be cleared
         self._heap: list[tuple[Cost, str]] = []
@@ -52,33 +68,49 @@ class NodeRanking:
         )
 
     def reset(self, planner: Planner, names: Iterable[str]) -> None:
-        size = planner.ask.resources
         for name in names:
-            if (room := self._rooms.get(name)) is None:
-                self._bounds.pop(name, None)
-            elif fits(size, room):
-                self._set(name, NO_VICTIM)
+            room = self._rooms.get(name)
+            if room and (victims := self._fewest_victims(planner.ask.resources, room)) is not None:
+                self._set(name, (False, False, False, victims))
             else:
-                self._compared(size, room)
-                self._set(name, ONE_PLAIN_VICTIM)
+                self._bounds.pop(name, None)
 
-    def cheapest(self, planner: Planner) -> Clearance | None:
+    def cheapest(self, planner: Planner, among: Callable[[Node], bool]) -> Clearance | None:
         """After a `reset` of the nodes that have changed."""
         self._follow_queues(planner)
         if len(self._heap) > 2 * len(self._rooms):  # mostly outdated entries
             self._heap = [(bound, name) for name, bound in self._bounds.items()]
             heapify(self._heap)
-        while self._heap:
+        best, left_out = None, []
+        while self._heap and not best:
             bound, name = self._heap[0]
             if self._bounds.get(name) != bound:
                 heappop(self._heap)
-            elif (found := self._clear(planner, planner.cluster.nodes[name])) is None:
+            elif not among(node := planner.cluster.nodes[name]):
+                left_out.append(heappop(self._heap))
+            elif (found := self._clear(planner, node)) is None:
                 del self._bounds[name]
             elif found.cost == bound:
-                return found
+                best = found
             else:
                 self._set(name, found.cost)
-        return None
+        for entry in left_out:
+            heappush(self._heap, entry)
+        return best
+
+    def _fewest_victims(self, size: Resources, room: Room) -> int | None:
+        """If all were as large as the largest. None if even they would not do."""
+        fewest, reason = 0, None
+        for kind, amount in size.items():
+            if (lack := amount - room.settled.get(kind, 0)) > 0:
+                if not (each := room.largest_victim.get(kind)):
+                    self._above[kind] = max(self._above[kind], amount - lack)
+                    return None
+                if (count := -(-lack // each)) > fewest:
+                    fewest, reason = count, (kind, amount - lack + (count - 1) * each)
+        if reason and reason[1] > self._above[reason[0]]:
+            self._above[reason[0]] = reason[1]
+        return fewest
 
     def _set(self, name: str, bound: Cost) -> None:
         if self._bounds.get(name) != bound:
@@ -87,7 +119,8 @@ class NodeRanking:
 
     def _clear(self, planner: Planner, node: Node) -> Clearance | None:
         """As the planner does, with a note of all that the answer rests on."""
-        cluster, size, room = planner.cluster, planner.ask.resources, self._rooms[node.name]
+        cluster, size = planner.cluster, planner.ask.resources
+        room = self._rooms[node.name].settled
         self._compared(size, node.capacity)
         for key in node.reservations:
             stale = stale_from(cluster.asks[key], planner.ask)
@@ -100,8 +133,7 @@ class NodeRanking:
         self._compared(size, room)
         for total in planner.weighed:
             self._compared(size, add(room, total))
-            for kind, amount in total.items():
-                self._most_weighed[kind] = max(amount, self._most_weighed.get(kind, 0))
+        self._most_weighed = largest_of([self._most_weighed, *planner.weighed])
         for leaf in {cluster.apps[cluster.asks[key].app].queue for key in node.asks}:
             for path in lineage(leaf):
                 if path not in self._asking:

@@ -87,7 +87,7 @@ class SchedulerCache:
                 self._notice(event, cluster)
             if cluster.peers is not self._peer_changes.peers or self._resized:
                 self._notice_peers(txn)
-            self.nodes.victims.notice(cluster, txn.unseen)
+            self.nodes.notice(cluster, txn.unseen)
             txn.unseen.clear()
         if self.mode != "decide":  # only the applications' timers matter
             for changed in (self._asks, self._nodes, self._freed, self._wake_keys):

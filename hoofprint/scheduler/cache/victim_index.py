@@ -6,28 +6,29 @@ from collections.abc import Hashable, Iterable, Iterator
 from heapq import merge
 
 from hoofprint.domain import events as ev
-from hoofprint.domain.resources import Resources
 from hoofprint.projections.state import Cluster
 from hoofprint.scheduler.cache.attribute_index import AttributeIndex
-from hoofprint.scheduler.cache.node_ranking import NodeRanking
+from hoofprint.scheduler.cache.node_ranking import NodeRanking, Room, largest_of
 from hoofprint.scheduler.cache.sorted_list import unsort
+from hoofprint.scheduler.domains import Topology
 from hoofprint.scheduler.filters import node_key
 from hoofprint.scheduler.preemption.candidates import Candidate, VictimRank, victim_rank
 from hoofprint.scheduler.preemption.guarantee import VictimSearch
 from hoofprint.scheduler.preemption.planner import Clearance, Planner
 from hoofprint.scheduler.preemption.victims import may_be_victim, settled_room
 
-_MAX_RANKINGS = 64
+_MOST_RANKED = 400_000  # nodes in all rankings together, which take 150 bytes each
 
 
 class VictimIndex(VictimSearch):
     """It starts to follow the cluster at the first attempt that gets past its budget."""
 
-    def __init__(self, attributes: AttributeIndex) -> None:
+    def __init__(self, attributes: AttributeIndex, topology: Topology) -> None:
         self._attributes = attributes
+        self._topology = topology
         self._following = False
         self._unread: set[str] = set()  # nodes
-        self._rooms: dict[str, Resources] = {}  # settled, by node
+        self._rooms: dict[str, Room] = {}
         # The possible victims: by node, and in order by leaf and priority.
         self._on_node: dict[str, list[tuple[tuple[str, int], VictimRank]]] = {}
         self._ordered: dict[tuple[str, int], list[VictimRank]] = defaultdict(list)
@@ -55,17 +56,23 @@ class VictimIndex(VictimSearch):
 
     def cheapest_node(self, planner: Planner) -> Clearance | None:
         ask = planner.ask
+        if test := planner.peer_test:
+            test.neighbours.topology = self._topology
         if (few := self._attributes.few_for(ask.constraints)) is not None:
-            return planner.cheapest_of(name for name in few if name in planner.cluster.nodes)
-        if planner.peers_matter:  # they can change while a node does not
-            return super().cheapest_node(planner)
+            return planner.cheapest_of(few)
         self._read(planner.cluster)
         ranking, changed = self._ranking_for(planner)
         if ask.reservation:  # the node is closed to the others of its kind
             changed.add(ask.reservation.node)
         ranking.reset(planner, changed)
         changed.clear()
-        return ranking.cheapest(planner)
+        if test is None:
+            return ranking.cheapest(planner, lambda _: True)
+        # The ranking knows no peers. They change the cost of their hosts, and only close others.
+        hosts = test.neighbours.hosts
+        elsewhere = ranking.cheapest(planner, lambda node: node.name not in hosts and test(node))
+        found = filter(None, (elsewhere, planner.cheapest_of(hosts)))
+        return min(found, key=lambda each: (each.cost, each.node.name), default=None)
 
     def _ranking_for(self, planner: Planner) -> tuple[NodeRanking, set[str]]:
         ask = planner.ask
@@ -77,7 +84,7 @@ class VictimIndex(VictimSearch):
                     self._rankings[ranking] = kind, changed
                     return ranking, changed
                 break
-        if len(self._rankings) == _MAX_RANKINGS:
+        if self._rankings and len(self._rankings) * max(len(self._rooms), 1000) > _MOST_RANKED:
             del self._rankings[next(iter(self._rankings))]
         ranking, changed = NodeRanking(planner, self._rooms), set()
         self._rankings[ranking] = kind, changed
@@ -101,11 +108,12 @@ class VictimIndex(VictimSearch):
                     del self._ordered[group]
         for name in self._unread:
             if node := cluster.nodes.get(name):
-                self._rooms[name] = settled_room(cluster, node)
+                victims = [ask for key in node.asks if may_be_victim(ask := cluster.asks[key])]
+                largest = largest_of(ask.resources for ask in victims)
+                self._rooms[name] = Room(settled_room(cluster, node), largest)
                 self._on_node[name] = [
                     ((cluster.apps[ask.app].queue, ask.priority), victim_rank(ask))
-                    for key in node.asks
-                    if may_be_victim(ask := cluster.asks[key])
+                    for ask in victims
                 ]
                 for group, rank in self._on_node[name]:
                     insort(self._ordered[group], rank)

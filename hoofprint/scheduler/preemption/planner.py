@@ -11,7 +11,7 @@ from hoofprint.projections.nodes import Node
 from hoofprint.projections.queues import Queue, Queues
 from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import Ask
-from hoofprint.scheduler.filters import could_hold, peer_test
+from hoofprint.scheduler.filters import PeerTest, could_hold, peer_test
 from hoofprint.scheduler.preemption.candidates import Candidate, Candidates, Usage
 from hoofprint.scheduler.preemption.victims import Conflicts, lacking, settled_room
 
@@ -64,8 +64,8 @@ class Planner:
         self.weighed: list[Resources] = []  # each total of victims that was taken or refused
 
     @cached_property
-    def peers_matter(self) -> bool:
-        return peer_test(self.cluster, self.ask) is not None
+    def peer_test(self) -> PeerTest | None:
+        return peer_test(self.cluster, self.ask)
 
     def is_within_budget(self) -> bool:
         """Whether the ask would be, with all candidates gone."""
@@ -78,14 +78,17 @@ class Planner:
         return True
 
     def cheapest_of(self, names: Iterable[str]) -> Clearance | None:
-        nodes, asks = self.cluster.nodes, self.cluster.asks
-        emptying = {asks[key].node for key in self.cluster.workload.unconfirmed}
+        nodes, leaving = self.cluster.nodes, self.cluster.workload.unconfirmed
         best = None
         for name in sorted(names):
             node = nodes[name]
             # Only a node that needs no victim can beat an earlier one that needs one plain victim.
-            beaten = best and best.cost == ONE_PLAIN_VICTIM
-            if beaten and not (name in emptying or fits(self.ask.resources, node.available)):
+            if (
+                best
+                and best.cost == ONE_PLAIN_VICTIM
+                and not fits(self.ask.resources, node.available)
+                and not any(key in leaving for key in node.asks)
+            ):
                 continue
             if (found := self.clear(node)) and (best is None or found.cost < best.cost):
                 best = found
@@ -123,7 +126,7 @@ class Planner:
         return self._scan(self.usage.without(gone), rest, lacks)
 
     def suits_peers(self, node: Node, victims: list[Candidate]) -> bool:
-        return not self.peers_matter or self._conflicts(node, victims).cleared
+        return not self.peer_test or self._conflicts(node, victims).cleared
 
     def is_eligible(self, node: Node) -> bool:
         if not (node.schedulable and could_hold(node, self.ask)):
@@ -138,7 +141,11 @@ class Planner:
     def _victims_on(self, node: Node, on_node: list[Candidate]) -> list[Candidate] | None:
         """First the peers that are in the way, and then as many others as the room needs."""
         usage, taken = self.usage, list[Candidate]()
-        if self.peers_matter:
+        test = self.peer_test
+        is_host = test and node.name in test.neighbours.hosts  # or no victim here matters to it
+        if test and not is_host and not test(node):
+            return None
+        if is_host:
             conflicts = self._conflicts(node, taken)
             for candidate in on_node if conflicts.keys else ():
                 freed = total_of(victim.ask.resources for victim in taken)
@@ -156,12 +163,14 @@ class Planner:
             lambda _, freed, __: lacking(self.ask.resources, add(room, freed)),
             taken,
         )
-        if victims and victims != taken and not self.suits_peers(node, victims):
+        if is_host and victims and victims != taken and not self.suits_peers(node, victims):
             return None  # its affinity needs one of them
         return victims
 
     def _conflicts(self, node: Node, victims: list[Candidate]) -> Conflicts:
-        return Conflicts(self.cluster, self.ask, node, (victim.ask for victim in victims))
+        assert self.peer_test
+        gone = (victim.ask for victim in victims)
+        return Conflicts(self.cluster, self.ask, node, gone, self.peer_test.neighbours.topology)
 
     def _scan(
         self,

@@ -8,6 +8,7 @@ from hoofprint.projections.nodes import Node
 from hoofprint.projections.queues import Queue
 from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import Ask
+from hoofprint.scheduler.domains import Topology
 from hoofprint.scheduler.filters import FILTERS, first_failure
 from hoofprint.scheduler.neighbours import Neighbours
 from hoofprint.scheduler.transaction import PartitionTransaction
@@ -50,12 +51,20 @@ def settled_room(cluster: Cluster, node: Node) -> Resources:
 class Conflicts:
     """The peers that keep an ask off a node, once its marked victims and `gone` have left."""
 
-    def __init__(self, cluster: Cluster, ask: Ask, node: Node, gone: Iterable[Ask] = ()) -> None:
+    def __init__(
+        self,
+        cluster: Cluster,
+        ask: Ask,
+        node: Node,
+        gone: Iterable[Ask] = (),
+        topology: Topology | None = None,
+    ) -> None:
         self.cleared = True
         self.keys: set[str] = set()  # each of these would help by leaving
         if ask.constraints.facts:
             marked = (key for key in node.asks if cluster.asks[key].victim)
             neighbours = Neighbours(cluster, ask, [*marked, *(victim.key for victim in gone)])
+            neighbours.topology = topology or neighbours.topology
             self.cleared = first_failure(node, neighbours) is None
             for each in () if self.cleared else FILTERS:
                 if each.in_the_way and not each.passes(node, neighbours):
