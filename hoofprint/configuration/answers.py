@@ -1,19 +1,10 @@
-"""What the `config` commands answer."""
+"""What a log answers about its configurations. Reading one needs no parser."""
 
 from datetime import datetime
 
-from hoofprint.domain.config import Problem
 from hoofprint.domain.settings import PartitionSettings
 from hoofprint.output.answers import Answer
 from hoofprint.output.diff.records import Change
-
-
-class ConfigCheck(Answer, frozen=True):
-    valid: bool
-    problems: tuple[Problem, ...]
-    warnings: tuple[Problem, ...]
-    queues: dict[str, list[str]]  # the paths, by partition
-    file: str
 
 
 class Configuration(Answer, frozen=True):
@@ -45,13 +36,3 @@ class ConfigRevision(Answer, frozen=True):
     first: bool  # whether none was in force
     queue_changes: dict[str, Change]
     stated_reason: str | None  # why its actor made the change
-
-
-class ConfigSet(ConfigRevision, frozen=True):
-    """With the fields of `ConfigCheck`."""
-
-    valid: bool
-    problems: tuple[Problem, ...]
-    warnings: tuple[Problem, ...]
-    queues: dict[str, list[str]]
-    file: str

@@ -2,9 +2,29 @@
 
 from msgspec.structs import asdict
 
-from hoofprint.configuration.answers import ConfigCheck, ConfigRevision, ConfigSet
+from hoofprint.configuration.answers import ConfigRevision
 from hoofprint.domain.commands import Command, dump_command, parse_command
+from hoofprint.domain.config import Problem
 from hoofprint.files.config_file import ConfigFile
+from hoofprint.output.answers import Answer
+
+
+class ConfigCheck(Answer, frozen=True):
+    valid: bool
+    problems: tuple[Problem, ...]
+    warnings: tuple[Problem, ...]
+    queues: dict[str, list[str]]  # the paths, by partition
+    file: str
+
+
+class ConfigSet(ConfigRevision, frozen=True):
+    """With the fields of `ConfigCheck`."""
+
+    valid: bool
+    problems: tuple[Problem, ...]
+    warnings: tuple[Problem, ...]
+    queues: dict[str, list[str]]
+    file: str
 
 
 def check_config(file: ConfigFile) -> ConfigCheck:

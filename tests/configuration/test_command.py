@@ -4,7 +4,8 @@ from textwrap import indent
 import msgspec
 import pytest
 
-from hoofprint.configuration.answers import ConfigCheck, ConfigRevision, ConfigSet
+from hoofprint.configuration.answers import ConfigRevision
+from hoofprint.configuration.checking import ConfigCheck, ConfigSet
 from hoofprint.configuration.render.check import print_check
 from hoofprint.configuration.render.revisions import print_history
 from hoofprint.domain.commands import MAX_CONFIG_LENGTH

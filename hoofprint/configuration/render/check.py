@@ -2,7 +2,7 @@
 
 import click
 
-from hoofprint.configuration.answers import ConfigCheck
+from hoofprint.configuration.checking import ConfigCheck
 from hoofprint.output.text import count, plain
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 import click
 
-from hoofprint.configuration.answers import ConfigRevision, ConfigSet, Configuration
+from hoofprint.configuration.answers import ConfigRevision, Configuration
+from hoofprint.configuration.checking import ConfigSet
 from hoofprint.domain.time import from_datetime
 from hoofprint.output.diff.render import DIFF_LINES, print_changes, print_text_diff
 from hoofprint.output.text import plain
