@@ -35,10 +35,11 @@ class Blocker(NamedTuple):
 def choose_group(queues: Queues, app: App) -> str | None:
     for path in lineage(app.queue):
         if limits := queues[path].settings.group_limits:
-            # The wildcard is always last in a valid file.
-            for group in limits:
-                if group == WILDCARD or group in app.groups:
-                    return group
+            listed = [group for group in app.groups if group in limits]
+            if len(listed) > 1:  # the first in the file, where a valid one has the wildcard last
+                return next(group for group in limits if group in listed)
+            if listed or WILDCARD in limits:
+                return listed[0] if listed else WILDCARD
     return None
 
 
