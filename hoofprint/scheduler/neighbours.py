@@ -42,8 +42,15 @@ class Neighbours:
     @property
     def matter(self) -> bool:
         """Whether they could rule out any node."""
-        facts = self.facts
-        own = facts.ports or facts.volumes or facts.affinity or facts.anti_affinity or facts.spread
+        return self.matter_on_node or self.matter_in_domain
+
+    @property
+    def matter_on_node(self) -> bool:
+        return bool(self.facts.ports or self.facts.volumes)
+
+    @property
+    def matter_in_domain(self) -> bool:
+        own = self.facts.affinity or self.facts.anti_affinity or self.facts.spread
         return bool(own or any(tally.repellers for tally in self._selecting))
 
     @property
@@ -72,7 +79,7 @@ class Neighbours:
     @cached_property
     def hosts(self) -> set[str]:
         """Only from these nodes can the departure of an allocation change an answer."""
-        if self.facts.ports or self.facts.volumes:
+        if self.matter_on_node:
             return set(self.peers.by_node)
         domains = *self._attracting, *self._avoided, *self._repelling
         indexes = [each.by_node for each in domains] + [skew.matches for skew in self._skews]

@@ -1,6 +1,6 @@
 """Finds the open nodes that pass an ask's filters, among as few others as it can."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from hoofprint.projections.nodes import Node
 from hoofprint.projections.workload import Ask
@@ -52,23 +52,23 @@ class FilteredSearch:
         tests = [NodeTest(node_key(ask.constraints), lambda node: passes(node, ask))]
         if peers:
             peers.neighbours.topology = self.topology
-            tests += self._peer_tests(peers)
+            tests = [*self._peer_tests(peers), *tests]
         covers = self._covers(peers.neighbours) if peers else ()
         if (cover := self.attributes.narrowest(ask.constraints, covers)) is None:
             return [self._order], tests
         return [self._order_of(pool) for pool in cover if self.attributes.names_in(pool)], tests
 
-    def _peer_tests(self, peers: PeerTest) -> list[NodeTest]:
+    def _peer_tests(self, peers: PeerTest) -> Iterator[NodeTest]:
         """A node that fails one goes on failing while peers only arrive, unless they attract."""
         neighbours, topology = peers.neighbours, self.topology
-        if neighbours.peers is not topology.peers:  # some are counted as gone
-            return [NodeTest(object(), peers.suits_domain), NodeTest(object(), peers.can_share)]
-        since = topology.departures, topology.changes if neighbours.is_attracted else None
-        domain_key = neighbours.domain_key, since, self.attributes.changes
-        return [
-            NodeTest(domain_key, peers.suits_domain),
-            NodeTest((neighbours.sharing_key, since), peers.can_share),
-        ]
+        since: Hashable = topology.departures, topology.changes if neighbours.is_attracted else None
+        if neighbours.peers is not topology.peers:  # some are counted as gone, for this ask alone
+            since = object()
+        if neighbours.matter_on_node:
+            yield NodeTest((neighbours.sharing_key, since), peers.can_share)
+        if neighbours.matter_in_domain:
+            key = neighbours.domain_key, since, self.attributes.changes
+            yield NodeTest(key, peers.suits_domain)
 
     def _covers(self, neighbours: Neighbours) -> Iterator[Cover]:
         if any(neighbours.exclusive_users()):
