@@ -7,6 +7,7 @@ from hoofprint.domain.events import RULES_VERSION, Event
 from hoofprint.projections.state import State
 from hoofprint.scheduler.amendments import end_spare
 from hoofprint.scheduler.cache.scheduler_cache import SchedulerCache
+from hoofprint.scheduler.futile_repeats import only_futile_repeats
 from hoofprint.scheduler.intake import Outcome, take
 from hoofprint.scheduler.normal_pass import end_lapsed_backoff
 from hoofprint.scheduler.ordering import oldest_first
@@ -84,6 +85,8 @@ def _settle(txn: PartitionTransaction, cache: SchedulerCache) -> None:
     batch = txn.batch
     fires_deadlines = batch.actor is None
     if fires_deadlines:
+        if txn.cluster.nodes and only_futile_repeats(txn, cache):
+            return
         cache.notice_time(txn)
         apps = txn.cluster.workload.apps
         due = cache.deadlines.app_timers.take_due(txn.now)

@@ -36,6 +36,16 @@ def step(txn: PartitionTransaction, cache: SchedulerCache) -> bool:
     )
 
 
+def is_idle(txn: PartitionTransaction, cache: SchedulerCache) -> bool:
+    """Whether it is known, without a try, that a step would decide nothing."""
+    backlog, need = cache.backlog, cache.backlog.normal.least_need
+    return (
+        backlog.reservations.exhausted
+        and backlog.swaps.exhausted
+        and (backlog.normal.exhausted or (need is not None and not _could_meet(txn, cache, need)))
+    )
+
+
 def _classes(
     txn: PartitionTransaction, cache: SchedulerCache, queue: SchedulingQueue[E]
 ) -> Iterator[EquivalenceClass[E]]:

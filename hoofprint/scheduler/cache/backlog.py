@@ -19,7 +19,7 @@ from hoofprint.scheduler.cache.entries import (
     SwapEntry,
 )
 from hoofprint.scheduler.cache.queue_order import QueueOrder
-from hoofprint.scheduler.cache.scheduling_queue import SchedulingQueue
+from hoofprint.scheduler.cache.scheduling_queue import EquivalenceClass, SchedulingQueue
 from hoofprint.scheduler.cache.sorted_list import unsort
 from hoofprint.scheduler.filters import shape_of
 from hoofprint.scheduler.limits import limit_key_of
@@ -84,6 +84,11 @@ class Backlog:
 
     def key_of(self, entry: AskEntry) -> str:
         return entry.ask_rank.key or self.apps[entry.app].asks[0].key
+
+    def class_of(self, key: str) -> EquivalenceClass[AskEntry] | None:
+        """None if the normal pass does not try the ask, or only along with its application."""
+        pending = self._pending.get(key)
+        return self.normal.class_of(pending[2]) if pending else None
 
     def remove_ask(self, key: str) -> None:
         if pending := self._pending.pop(key, None):

@@ -80,6 +80,10 @@ class SchedulingQueue(Generic[E]):
             self.drop(owner)
             self.put(owner, entry, leaf, owner, None)
 
+    def class_of(self, owner: Hashable) -> EquivalenceClass[E] | None:
+        position = self._positions.get(owner)
+        return position[0] if position else None
+
     def drop(self, owner: Hashable) -> None:
         if position := self._positions.pop(owner, None):
             self._leave(*position)

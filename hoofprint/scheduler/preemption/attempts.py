@@ -57,15 +57,9 @@ def attempt_is_due(txn: PartitionTransaction, ask: Ask, delay: int | None) -> bo
 def try_preemption(txn: PartitionTransaction, app: App, ask: Ask, search: VictimSearch) -> bool:
     if not attempt_is_due(txn, ask, preemption_delay(txn.cluster, app.queue)):
         return False
-    hopeless = txn.hopeless.as_of(txn.batch.seq)
-    kind = app.queue, shape_of(ask), ask.priority, ask.reservation  # all that a plan depends on
-    if kind not in hopeless and _is_within_reach(txn, ask):
-        if isinstance(plan := plan_preemption(txn.cluster, ask, txn.now, search), Plan):
-            _carry_out(txn, ask, plan)
-            return True
-        hopeless[kind] = True
-        if plan in ("no_node", "no_candidates"):  # these took a look at every node
-            txn.reach.as_of(txn.batch.seq).setdefault(Candidates(txn.cluster, ask).outlook, None)
+    if plan := _plan(txn, ask, search):
+        _carry_out(txn, ask, plan)
+        return True
     txn.repeated.add(attempts_of(ask.key))
     if ask.attempts is None:
         period = ATTEMPT_PERIOD
@@ -77,6 +71,23 @@ def try_preemption(txn: PartitionTransaction, app: App, ask: Ask, search: Victim
     txn.hopeless.holds_until(txn.batch.seq)
     txn.reach.holds_until(txn.batch.seq)
     return False
+
+
+def fails_again(txn: PartitionTransaction, ask: Ask, search: VictimSearch) -> bool:
+    """Whether an ask that finds no node would make its attempt, in vain."""
+    return _reaches_preemption(txn.cluster, ask, txn.rules) and not _plan(txn, ask, search)
+
+
+def _plan(txn: PartitionTransaction, ask: Ask, search: VictimSearch) -> Plan | None:
+    hopeless, leaf = txn.hopeless.as_of(txn.batch.seq), txn.cluster.apps[ask.app].queue
+    kind = leaf, shape_of(ask), ask.priority, ask.reservation  # all that a plan depends on
+    if kind not in hopeless and _is_within_reach(txn, ask):
+        if isinstance(plan := plan_preemption(txn.cluster, ask, txn.now, search), Plan):
+            return plan
+        hopeless[kind] = True
+        if plan in ("no_node", "no_candidates"):  # these may have taken a look at every node
+            txn.reach.as_of(txn.batch.seq).setdefault(Candidates(txn.cluster, ask).outlook, None)
+    return None
 
 
 def _is_within_reach(txn: PartitionTransaction, ask: Ask) -> bool:
