@@ -17,6 +17,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    GetPydanticSchema,
     PlainSerializer,
     PlainValidator,
     StringConstraints,
@@ -119,8 +120,9 @@ Selector = Annotated[
     dict[Name, Label | Annotated[list[Label], _Bounded]], _Bounded, AfterValidator(_in_key_order)
 ]
 _AsJson = PlainSerializer(lambda facts: msgspec.to_builtins(facts))
-GivenAskFacts = Annotated[AskFacts, _facts(AskFacts), _AsJson]
-GivenNodeFacts = Annotated[NodeFacts, _facts(NodeFacts), _AsJson]
+_Opaque = GetPydanticSchema(lambda _, handler: handler(Any))  # or pydantic would model each part
+GivenAskFacts = Annotated[AskFacts, _Opaque, _facts(AskFacts), _AsJson]
+GivenNodeFacts = Annotated[NodeFacts, _Opaque, _facts(NodeFacts), _AsJson]
 Priority = Annotated[int, Field(strict=True, ge=-(2**31), lt=2**31)]
 
 _UNITS = '`vcore` is in cores, such as 2 or `"500m"`, and `memory` in bytes, such as `"32Gi"`.'

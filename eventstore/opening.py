@@ -12,7 +12,7 @@ from hoofprint.eventstore.database import Database
 from hoofprint.eventstore.errors import StoreError
 from hoofprint.eventstore.files import draft_of, file_errors, publish
 from hoofprint.eventstore.location import Server, parse_location
-from hoofprint.eventstore.sqlite import SQLiteFile, SQLiteReader
+from hoofprint.eventstore.sqlite import SQLite, SQLiteFile, SQLiteReader
 from hoofprint.eventstore.tables import alembic_version
 
 _NO_LOG = "there is no log here"
@@ -44,7 +44,10 @@ def open_database(location: str | Path, *, write: bool, create: bool) -> Databas
 
 def migrate(database: Database) -> None:
     with database.migrating() as connection:
-        if _revision(database, connection) != migrations.REVISIONS[-1]:  # or a rival was first
+        revision = _revision(database, connection)  # again, since a rival may have been first
+        if revision is None and isinstance(database, SQLite):
+            migrations.create_sqlite(connection)
+        elif revision != migrations.REVISIONS[-1]:
             migrations.upgrade(connection)
 
 
@@ -92,7 +95,6 @@ def _file(path: Path, *, write: bool, create: bool) -> Database:
 
 def _create(path: Path, location: str) -> None:
     with draft_of(path) as draft:
-        migrations.load_alembic()  # slow, and a kill meanwhile should leave no draft
         with closing(SQLiteFile(draft, location, "rwc")) as database:
             migrate(database)
             database.use_wal()

@@ -156,6 +156,7 @@ def hoofprint() -> None:
 def main() -> None:
     # States are large and hold no cycles: at the default, collecting takes a third of the time.
     gc.set_threshold(1_000_000, 20, 100)
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # it would search every package for them
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # names may not fit the locale
     try:

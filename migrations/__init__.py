@@ -1,7 +1,5 @@
 """Alembic revisions: the only place where the schema changes."""
 
-import sys
-from importlib import import_module
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
@@ -19,20 +17,15 @@ def is_readable(revision: str) -> bool:
     return _READS_LIKE.get(revision, revision) == REVISIONS[-1]
 
 
-def load_alembic() -> None:
-    """Import it without Mako's optional coloured tracebacks, which take a third of the time."""
-    colouring = "mako.ext.pygmentplugin"
-    hidden = sys.modules.setdefault(colouring, None) is None  # type: ignore[arg-type]
-    try:
-        import_module("alembic")
-    finally:
-        if hidden:
-            sys.modules.pop(colouring, None)
+def create_sqlite(connection: "Connection") -> None:
+    """Give an empty SQLite database the newest revision, inside the caller's transaction."""
+    script = (files(__name__) / "sqlite.sql").read_text(encoding="utf-8")
+    for statement in script.split("\n\n"):
+        connection.exec_driver_sql(statement)
 
 
 def upgrade(connection: "Connection") -> None:
     """Bring a database to the newest revision, inside the caller's transaction."""
-    load_alembic()
     from alembic import command
     from alembic.config import Config
 

@@ -23,9 +23,8 @@ TICK = {"op": "tick", "at": 0, "id": "first"}
 PROGRAM = """
 import signal
 import hoofprint.engine.engine
-from hoofprint import cli, migrations
+from hoofprint import cli
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
-migrations.load_alembic()
 print(flush=True)
 cli.main()
 """

@@ -43,8 +43,20 @@ def test_a_sqlite_log_is_in_wal_mode_with_full_sync_and_one_index(tmp_path):
     assert sql(path, "SELECT name FROM pragma_index_list('events')") == [("events_command_id",)]
 
 
-def test_an_existing_log_needs_neither_alembic_nor_psycopg(tmp_path):
-    open_store(tmp_path / "log.db", write=True).close()
+def test_a_new_sqlite_log_is_what_the_revisions_make(tmp_path, monkeypatch):
+    def contents(path):
+        open_store(path, write=True).close()
+        objects = sql(path, "SELECT type, name, coalesce(sql, '') FROM sqlite_master")
+        tables = [name for kind, name, _ in objects if kind == "table"]
+        rows = {table: sql(path, f"SELECT * FROM {table}") for table in tables}
+        return [(name, text.split()) for _, name, text in objects], rows
+
+    created = contents(tmp_path / "created.db")
+    monkeypatch.setattr(migrations, "create_sqlite", migrations.upgrade)
+    assert created == contents(tmp_path / "migrated.db")
+
+
+def test_a_sqlite_log_needs_neither_alembic_nor_psycopg(tmp_path):
     code = (
         "grow(open_store(location, write=True), 1); print({'alembic', 'psycopg'} & {*sys.modules})"
     )
@@ -75,8 +87,11 @@ def test_racing_creators_share_one_log(location):
 
 def test_a_killed_creator_leaves_no_log(location):
     code = """
-        from alembic import op
-        op.execute = lambda statement: os.kill(os.getpid(), signal.SIGKILL)
+        from sqlalchemy import Engine, event
+        @event.listens_for(Engine, "before_cursor_execute")
+        def die(connection, cursor, statement, *_):
+            if "CREATE TRIGGER" in statement:
+                os.kill(os.getpid(), signal.SIGKILL)
         open_store(location, write=True)
     """
     with running(code, location) as creator:
@@ -112,7 +127,8 @@ def test_a_writer_upgrades_an_older_log_whole_or_not_at_all(location, tmp_path, 
 def test_a_log_of_the_first_revision_is_read_as_it_is_and_upgraded_by_a_writer(location):
     upgrade = command.upgrade
     stopping_early = patch.object(command, "upgrade", lambda config, _: upgrade(config, "0001"))
-    with stopping_early, open_store(location, write=True) as store:
+    by_revisions = patch.object(migrations, "create_sqlite", migrations.upgrade)
+    with stopping_early, by_revisions, open_store(location, write=True) as store:
         head = grow(store, 1, id="short")
     with open_store(location) as reader:
         assert (reader.head(), reader.find_commands(["short"])) == (head, {"short": 1})
