@@ -13,13 +13,13 @@ from hoofprint.domain.errors import InputError
 from hoofprint.domain.events import Event as Event
 from hoofprint.domain.time import SECOND, parse_instant
 from hoofprint.engine import engine
-from hoofprint.engine.replay import StateCache, replay
+from hoofprint.engine.replay import StateCache
 from hoofprint.engine.time_jumps import find_time_jump
 from hoofprint.eventstore import EventStore, StoreError, memory_store, open_store
 from hoofprint.output.zones import in_zone
 from hoofprint.projections.invariants import check_state
-from hoofprint.projections.state import INITIAL
 from hoofprint.projections.state import State as State
+from hoofprint.projections.state import fold as fold
 from hoofprint.query.moments import find_moment
 from hoofprint.query.scope import Scope, find_scope
 from hoofprint.scheduler.effects import Effect as Effect
@@ -289,13 +289,6 @@ def open_log(
         store.close()
         raise
     return Log(store, writer, now, in_memory=location is None)
-
-
-def fold(events: Iterable[Event], state: State = INITIAL) -> State:
-    """The state after these events. The one that is given, by default empty, stays as it was."""
-    for _, later in replay(events, state):
-        state = later
-    return state
 
 
 def check_invariants(state: State) -> list[str]:

@@ -238,6 +238,8 @@ def _allocated(peers: Peers, event: ev.AskAllocated | ev.SwapCompleted) -> Peers
 
 @reducer.on(ev.SwapStarted)
 def _swap_started(peers: Peers, event: ev.SwapStarted) -> Peers:
+    if not peers.members:
+        return peers
     return _move(_leave(peers, event.placeholder_key), event.key, event.node)
 
 

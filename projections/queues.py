@@ -125,11 +125,11 @@ def _seat(queues: Queues, event: ev.AppEvent, slot: bool | None) -> Queues:
     """Put the application in its leaf with or without a slot, or, with None, take it out."""
     leaf = queues[event.queue]
     apps = leaf.apps.delete(event.app) if slot is None else leaf.apps.set(event.app, slot)
-    queues = queues.set(leaf.path, replace(leaf, apps=apps))
-    if change := bool(slot) - leaf.apps.get(event.app, False):
-        for path in lineage(leaf.path):
-            queue = queues[path]
-            queues = queues.set(path, replace(queue, slots=queue.slots + change))
+    change = bool(slot) - leaf.apps.get(event.app, False)
+    queues = queues.set(leaf.path, replace(leaf, apps=apps, slots=leaf.slots + change))
+    for path in lineage(leaf.path)[1:] if change else ():
+        queue = queues[path]
+        queues = queues.set(path, replace(queue, slots=queue.slots + change))
     return queues
 
 

@@ -33,25 +33,26 @@ reducer = Reducer(Trackers())
 
 def _charge(
     owners: Owners,
-    name: str | None,
+    name: str,
     event: ev.AppEvent,
     amount: Resources,
     times: int,
     listed: bool | None,
 ) -> Owners:
     """Charge every level of the event's queue; list or unlist its application unless None."""
-    if name is None:
-        return owners
     tracker, app = owners.get(name, EMPTY), event.app
+    before = after = None
     for path in lineage(event.queue):
-        level = tracker.get(path, IDLE)
-        apps = level.applications
-        if listed is not None and listed != (app in apps):
-            apps = apps.set(app, None) if listed else apps.delete(app)
-        usage = add(level.usage, amount, times)
-        # Each level sums those below it, so one that has a child is never empty.
-        if usage or apps or level.limited:
-            tracker = tracker.set(path, Level(usage, apps, level.limited))
+        # An owner who uses one queue has the same level all the way up.
+        if (level := tracker.get(path, IDLE)) is not before:
+            before, apps = level, level.applications
+            if listed is not None and listed != (app in apps):
+                apps = apps.set(app, None) if listed else apps.delete(app)
+            usage = add(level.usage, amount, times)
+            # Each level sums those below it, so one that has a child is never empty.
+            after = Level(usage, apps, level.limited) if usage or apps or level.limited else None
+        if after is not None:
+            tracker = tracker.set(path, after)
         elif level is not IDLE:
             tracker = tracker.delete(path)
     if tracker:
@@ -66,10 +67,10 @@ def _charge_both(
     times: int,
     listed: bool | None = None,
 ) -> Trackers:
-    return Trackers(
-        _charge(trackers.users, event.user, event, amount, times, listed),
-        _charge(trackers.groups, event.group, event, amount, times, listed),
-    )
+    groups = trackers.groups
+    if event.group is not None:
+        groups = _charge(groups, event.group, event, amount, times, listed)
+    return Trackers(_charge(trackers.users, event.user, event, amount, times, listed), groups)
 
 
 def _with_limits(owners: Owners, limits: list[tuple[str, str]]) -> Owners:
@@ -127,6 +128,8 @@ def _app_changed(trackers: Trackers, event: ev.AppStateChanged) -> Trackers:
 
 @reducer.on(ev.AppRegrouped)
 def _regrouped(trackers: Trackers, event: ev.AppRegrouped) -> Trackers:
-    groups = _charge(trackers.groups, event.previous, event, event.resources, -1, listed=False)
-    groups = _charge(groups, event.group, event, event.resources, 1, listed=event.listed)
+    groups = trackers.groups
+    for group, times, listed in (event.previous, -1, False), (event.group, 1, event.listed):
+        if group is not None:
+            groups = _charge(groups, group, event, event.resources, times, listed)
     return Trackers(trackers.users, groups)

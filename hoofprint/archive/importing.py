@@ -1,6 +1,6 @@
 """Making a log from an export."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
 from hoofprint.archive.lines import MAX_LINE_BYTES, read_row
@@ -9,10 +9,11 @@ from hoofprint.archive.results import Imported
 from hoofprint.archive.staging import Stage
 from hoofprint.domain.codec import decode
 from hoofprint.domain.errors import HoofprintError, InputError
-from hoofprint.engine.replay import IllegalEvent
+from hoofprint.domain.events import Event
 from hoofprint.eventstore import EventStore, StoreError
 from hoofprint.eventstore.chain import EMPTY, verify
 from hoofprint.files.json_lines import JsonLines
+from hoofprint.projections.state import IllegalEvent
 
 _EVENTS_PER_REPORT = 1000
 
@@ -20,13 +21,16 @@ _EVENTS_PER_REPORT = 1000
 def check_export(file: BinaryIO, stage: Stage, progress: Callable[[int], None]) -> None:
     """Verify, replay and stage the whole file. `progress` is told how many bytes are done."""
     reader = JsonLines(file, MAX_LINE_BYTES, unzip=True)
-    try:
+
+    def events() -> Iterator[Event]:
         for row in verify(map(read_row, reader), EMPTY):
-            event = decode(row.type, row.payload)
-            stage.fold(event)
+            yield (event := decode(row.type, row.payload))
             stage.keep(row, ends_batch=event.last)
             if not row.seq % _EVENTS_PER_REPORT:
                 progress(file.tell() if file.seekable() else reader.bytes_read)
+
+    try:
+        stage.fold(events())
     except IllegalEvent:
         raise InputError(f"{reader.place}: this event does not fit those before it") from None
     except HoofprintError as error:

@@ -17,8 +17,7 @@ from hoofprint.projections.state import REDUCERS
 def rebuild_snapshots(store: EventStore, events: Iterable[Event]) -> Rebuilt:
     """From all of the store's `events`. The old ones stay if those cannot be replayed."""
     with staging() as stage:
-        for event in events:
-            stage.fold(event)
+        stage.fold(events)
         store.clear_snapshots()
         save_snapshots(stage, store)
         return Rebuilt(stage.state.seq, stage.snapshot_count + _cover_archive(store))

@@ -1,15 +1,15 @@
 """Rows and snapshots that wait on disk until all of them have proved good."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 
 from hoofprint.domain.errors import HoofprintError, InputError
 from hoofprint.domain.events import Event
-from hoofprint.engine.replay import IllegalEvent, snapshot_is_due
+from hoofprint.engine.replay import next_snapshot, snapshot_is_due
 from hoofprint.eventstore import GENESIS, Head, Row
 from hoofprint.projections.snapshot import dump_state
-from hoofprint.projections.state import INITIAL, evolve
+from hoofprint.projections.state import INITIAL, fold
 
 _SCHEMA = """
     PRAGMA journal_mode = OFF;
@@ -28,18 +28,27 @@ class Stage:
         self._database = database
         self._last_snapshot = 0
         self._commit_ends = [0]
+        self._ended = False
 
-    def fold(self, event: Event) -> None:
-        """Take a snapshot where one is due."""
-        try:
-            self.state = evolve(self.state, event)
-        except (LookupError, RecursionError):
-            raise IllegalEvent(event) from None
-        if event.last and snapshot_is_due(self.state, self._last_snapshot):
-            self._last_snapshot = event.seq
-            self.snapshot_count += 1
-            snapshot = event.seq, dump_state(self.state)
-            self._database.execute("INSERT INTO snapshots VALUES (?, ?)", snapshot)
+    def fold(self, events: Iterable[Event]) -> None:
+        """Take a snapshot wherever one is due."""
+        remaining = iter(events)
+        while not self._ended:
+            due = next_snapshot(self.state, self._last_snapshot)
+            self.state = fold(self._up_to(due, remaining), self.state)
+            if not self._ended and snapshot_is_due(self.state, self._last_snapshot):
+                self._last_snapshot = self.state.seq
+                self.snapshot_count += 1
+                snapshot = self.state.seq, dump_state(self.state)
+                self._database.execute("INSERT INTO snapshots VALUES (?, ?)", snapshot)
+
+    def _up_to(self, seq: int, events: Iterator[Event]) -> Iterator[Event]:
+        """And on to the end of that batch."""
+        for event in events:
+            yield event
+            if event.seq >= seq and event.last:
+                return
+        self._ended = True
 
     def keep(self, row: Row, *, ends_batch: bool) -> None:
         try:

@@ -2,21 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
-from hoofprint.domain.errors import HoofprintError
 from hoofprint.domain.events import Event
 from hoofprint.eventstore import GENESIS, EventStore, Head
 from hoofprint.projections.snapshot import SNAPSHOT_VERSION, load_state
-from hoofprint.projections.state import INITIAL, State, evolve
+from hoofprint.projections.state import INITIAL, IllegalEvent, State, evolve, fold
 
 _FEWEST_BETWEEN_SNAPSHOTS = 10_000
-
-
-class IllegalEvent(HoofprintError):
-    def __init__(self, event: Event) -> None:
-        super().__init__(
-            f"event {event.seq} ({event.type}) does not fit the events before it; "
-            "run `hoofprint audit`"
-        )
 
 
 def replay(events: Iterable[Event], state: State = INITIAL) -> Iterator[tuple[Event, State]]:
@@ -38,9 +29,7 @@ def state_at(store: EventStore, seq: int, known: State = INITIAL) -> State:
     far = seq - state.seq > _FEWEST_BETWEEN_SNAPSHOTS // 2
     if far or state.seq < store.archived_upto() <= seq:  # a snapshot spares opening a file
         state = nearest_snapshot(store, seq, state)
-    for _, later in replay(store.events(state.seq, seq), state):
-        state = later
-    return state
+    return fold(store.events(state.seq, seq), state)
 
 
 class StateCache:
@@ -83,9 +72,12 @@ def nearest_snapshot(store: EventStore, seq: int, fallback: State = INITIAL) -> 
 
 
 def snapshot_is_due(state: State, last_snapshot: int) -> bool:
-    """They are spaced by the state's size, so that their cost per event is bounded."""
-    distance = state.seq - last_snapshot
-    return distance >= _FEWEST_BETWEEN_SNAPSHOTS and distance >= size_of(state)
+    return state.seq >= next_snapshot(state, last_snapshot)
+
+
+def next_snapshot(state: State, last_snapshot: int) -> int:
+    """From which event one is due. Spacing them by the state's size bounds their cost."""
+    return last_snapshot + max(_FEWEST_BETWEEN_SNAPSHOTS, size_of(state))
 
 
 def size_of(state: State) -> int:

@@ -6,7 +6,8 @@ from typing import Any
 
 from hoofprint.domain import events as ev
 from hoofprint.domain.settings import ROOT, lineage
-from hoofprint.engine.replay import IllegalEvent, state_at
+from hoofprint.engine.replay import state_at
+from hoofprint.projections.state import IllegalEvent
 from hoofprint.eventstore import GENESIS, EventStore
 from hoofprint.output.answers import Answer
 from hoofprint.projections.queues import Queue, reducer
