@@ -27,6 +27,7 @@ def _named_kinds(base: type[Event]) -> Iterator[tuple[str, type[Event]]]:
 EVENT_TYPES: dict[str, type[Event]] = dict(sorted(dict(_named_kinds(Event)).items()))
 TYPE_NAMES = {kind: name for name, kind in EVENT_TYPES.items()}
 
+_HOLD_SETTINGS = frozenset([Configured, QueueCreated])
 _to_json = msgspec.json.Encoder().encode
 
 
@@ -59,7 +60,7 @@ def decode(type_name: str, payload: str | bytes) -> Event:
     except (msgspec.DecodeError, ValueError, TypeError, RecursionError) as error:
         raise _invalid(type_name, error) from None
     # Settings are dataclasses, in which msgspec would skip a field that it does not know.
-    if type(event) in (Configured, QueueCreated) and (
+    if type(event) in _HOLD_SETTINGS and (
         field := next(_unknown(msgspec.json.decode(payload), msgspec.to_builtins(event)), None)
     ):
         raise UnreadableEvent(f"not a valid {type_name}: {field:.60}: there is no such field")

@@ -8,7 +8,7 @@ The descriptions are what /docs shows. A test holds docs/commands.md to them.
 
 from collections.abc import Callable
 from functools import cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar, cast
 
 import msgspec
 from pydantic import (
@@ -42,6 +42,8 @@ MAX_CONFIG_LENGTH = 4 * 2**20
 MAX_ENTRIES = 1024
 MAX_VALUES = 100_000
 MAX_FACTS_BYTES = 256 * 1024
+
+C = TypeVar("C", bound=BaseModel)
 
 # PostgreSQL cannot store NUL in text, and both stores must accept the same input.
 _NO_NUL = r"^[^\x00]*$"
@@ -513,6 +515,16 @@ def parse_command(source: object) -> Command:
         return _adapter().validate_python(source)
     except ValidationError as error:
         raise InputError(_describe(error)) from None
+
+
+def trusted_command(kind: type[C], **fields: Any) -> C:
+    """For commands that hoofprint makes itself. Amounts are base units, and nothing is checked."""
+    return cast(C, _blank(kind)).model_copy(update=fields)  # far quicker than `model_construct`
+
+
+@cache
+def _blank(kind: type[BaseModel]) -> BaseModel:
+    return kind.model_construct()
 
 
 def dump_command(command: Command) -> dict[str, Any]:

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from hoofprint.domain.codec import encode
+from hoofprint.domain.codec import EVENT_TYPES, encode
 from hoofprint.domain.events import CommandRecord, Event
 from hoofprint.eventstore.errors import StoreError
 from hoofprint.eventstore.tables import MAX_INTEGER
 
 GENESIS = bytes(32)
+_RECORDS = frozenset(kind for kind in EVENT_TYPES.values() if issubclass(kind, CommandRecord))
 
 
 class Head(NamedTuple):
@@ -61,15 +62,13 @@ def seal(events: Sequence[Event], after: Head) -> Iterator[Values]:
     """Encode whole batches of events, and chain them on to `after`."""
     if not events[-1].last:
         raise StoreError(f"event {events[-1].seq} does not end a batch")
-    # Asked once a class: `isinstance` and a missing attribute are both slow on pydantic models.
-    records = {kind for kind in set(map(type, events)) if issubclass(kind, CommandRecord)}
     digest = after.hash
     for seq, event in enumerate(events, after.seq + 1):
         if event.seq != seq:
             raise StoreError(f"expected event {seq}, found event {event.seq}")
         payload = encode(event)
         digest = chain_hash(digest, payload)
-        command_id = event.id if type(event) in records else None  # type: ignore[attr-defined]
+        command_id = event.id if type(event) in _RECORDS else None  # type: ignore[attr-defined]
         yield seq, event.at, event.type, command_id, payload, digest
 
 

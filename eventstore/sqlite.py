@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from itertools import chain
+from operator import methodcaller
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -58,7 +59,7 @@ def _engine(uri: str, settings: str = "", *, pooled: bool = True) -> Engine:
             check_same_thread=False,
             uri=True,
         )
-        connection.text_factory = lambda text: text.decode(errors="replace")
+        connection.text_factory = methodcaller("decode", "utf-8", "replace")
         try:
             connection.executescript(settings)
         except sqlite3.Error:

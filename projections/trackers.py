@@ -117,6 +117,8 @@ def _resized(trackers: Trackers, event: ev.AskResized) -> Trackers:
 
 @reducer.on(ev.AppRemoved)
 def _unlisted(trackers: Trackers, event: ev.AppEvent) -> Trackers:
+    if event.app not in trackers.users.get(event.user, EMPTY).get(event.queue, IDLE).applications:
+        return trackers
     return _charge_both(trackers, event, {}, 0, listed=False)
 
 

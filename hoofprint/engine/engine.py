@@ -134,6 +134,16 @@ class Engine:
                 self._hold(events)
                 yield Staged(events, [receipt.read() for receipt in receipts])
 
+    def stage_batch(self, commands: list[Command], now: int) -> list[Event]:
+        """As `stage`, for one batch that hoofprint made itself: no ids, and no deadline is due."""
+        try:
+            events, _ = self._scheduler.decide(commands, now, self._actor)
+            self._hold(events)
+        except BaseException:
+            self._forget_staged()
+            raise
+        return events
+
     def stage_deadlines(self, to: int) -> Iterator[Staged]:
         with self._all_or_nothing():
             for events in self._scheduler.advance(to):

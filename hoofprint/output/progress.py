@@ -16,10 +16,14 @@ def no_progress(description: str, total: int) -> AbstractContextManager[Callable
     return nullcontext(lambda _: None)
 
 
+def _is_shown(total: int) -> bool:
+    return total >= _WORTH_SHOWING and sys.stderr.isatty()
+
+
 @contextmanager
 def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
     """Gives a function to call with how much is done."""
-    if total < _WORTH_SHOWING or not sys.stderr.isatty():
+    if not _is_shown(total):
         yield lambda _: None
         return
     from rich.console import Console
@@ -37,6 +41,9 @@ class Tracked(Generic[T]):
         self._items, self._description, self._total = items, description, total
 
     def __iter__(self) -> Iterator[T]:
+        return self._reporting() if _is_shown(self._total) else iter(self._items)
+
+    def _reporting(self) -> Iterator[T]:
         with progress(self._description, self._total) as report:
             for done, item in enumerate(self._items):
                 if not done % 500:

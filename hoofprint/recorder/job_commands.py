@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator
 from itertools import chain, count
-from typing import Any, TypeVar
+from typing import Any
 
 from hoofprint.domain import commands as cmd
-from hoofprint.domain.commands import Command
+from hoofprint.domain.commands import C, Command, trusted_command
 from hoofprint.recorder.nodes import shares_of
 from hoofprint.recorder.open_jobs import IDENTITY_TAG, LoggedJob
 from hoofprint.simulator.naming import legal_groups, legal_queues, legal_users
 from hoofprint.traces.history import Entry, History
 from hoofprint.traces.model import Run
-
-C = TypeVar("C", bound=Command)
 
 
 def end_id(entry: Entry) -> str:
@@ -29,14 +27,9 @@ class JobCommands:
         }
         self._partition, self._taken = partition, taken
         self._has_nodes = history.reading.names_nodes
-        self._templates: dict[type, Any] = {}
 
     def command(self, kind: type[C], at: int, **fields: Any) -> C:
-        """Amounts are base units, and nothing is validated."""
-        if kind not in self._templates:  # copying one is several times faster than building one
-            self._templates[kind] = kind.model_construct(partition=self._partition)
-        made: C = self._templates[kind].model_copy(update={"at": at, **fields})
-        return made
+        return trusted_command(kind, at=at, partition=self._partition, **fields)
 
     def submit(self, logged: LoggedJob, entry: Entry, at: int, id_is_free: bool) -> Command:
         job, account = entry.run.job, entry.run.account

@@ -28,6 +28,7 @@ class Logged:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self.next_deadline = engine.next_deadline
+        self.send = engine.stage_batch
 
     @property
     def state(self) -> State:
@@ -35,9 +36,6 @@ class Logged:
 
     def advance(self, to: int) -> Iterator[list[Event]]:
         return (batch.events for batch in self._engine.stage_deadlines(to))
-
-    def send(self, commands: list[Command], now: int) -> list[Event]:
-        return [event for batch in self._engine.stage(commands) for event in batch.events]
 
 
 class Unlogged(Scheduler):

@@ -8,12 +8,10 @@ import heapq
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from itertools import count
-from typing import Any, NamedTuple, TypeVar, cast
-
-from pydantic import BaseModel
+from typing import Any, NamedTuple, cast
 
 from hoofprint.domain import events as ev
-from hoofprint.domain.commands import Command
+from hoofprint.domain.commands import C, Command, trusted_command
 from hoofprint.domain.errors import InputError
 from hoofprint.domain.time import LATEST_INSTANT, SECOND
 from hoofprint.projections.state import EMPTY_CLUSTER, Cluster
@@ -25,7 +23,6 @@ ACTOR = SIMULATOR
 DEFAULT_GRACE = 30 * SECOND
 NO_APP = ""  # the `app` of a controller that has none, and is woken by every batch
 
-C = TypeVar("C", bound=BaseModel)
 _Address = tuple[str, str | None]
 
 _STOPS = {ev.VictimMarked, ev.ReleaseDemanded}
@@ -33,6 +30,7 @@ _ENDS = {ev.AllocationReleased, ev.AskWithdrawn}
 _ASK_EVENTS = {ev.AskAllocated, ev.SwapCompleted, *_STOPS, *_ENDS}
 _APP_EVENTS = {ev.AppPlaced, ev.AppRejected, ev.AppStateChanged}
 _NODE_EVENTS = {ev.NodeAdded, ev.NodeUpdated, ev.NodeRemoved}
+_WATCHED = {*_ASK_EVENTS, *_APP_EVENTS, *_NODE_EVENTS, ev.SwapStarted}
 
 
 class Arrival(NamedTuple):
@@ -83,8 +81,7 @@ class ResourceManager:
         return self._machine
 
     def command(self, kind: type[C], **fields: Any) -> C:
-        """Amounts are base units, and nothing is validated."""
-        return kind.model_construct(at=self.now, partition=self._partition, actor=ACTOR, **fields)
+        return trusted_command(kind, at=self.now, partition=self._partition, actor=ACTOR, **fields)
 
     def register(self, controller: Controller) -> None:
         """It first reconciles after the batch that is being put together."""
@@ -148,7 +145,9 @@ class ResourceManager:
             at, _, controller = heapq.heappop(self._timers)
             if controller.wake_at == at:
                 self.wake(controller.app, controller.key)
-        controllers, self._woken = sorted(self._woken.values(), key=self._age), {}
+        controllers, self._woken = list(self._woken.values()), {}
+        if len(controllers) > 1:
+            controllers.sort(key=self._age)
         commands: list[Command] = []
         for controller in controllers:
             timer, controller.wake_at = controller.wake_at, None
@@ -184,7 +183,7 @@ class ResourceManager:
         self.wake(NO_APP)
         for event in cast(list[Any], events):
             kind = type(event)
-            if getattr(event, "partition", None) != self._partition:
+            if kind not in _WATCHED or event.partition != self._partition:
                 continue
             if kind in _ASK_EVENTS:
                 self.wake(event.app)
@@ -199,7 +198,7 @@ class ResourceManager:
                 self.wake(event.app)
                 self.wake(event.app, event.placeholder_key)
                 self.stopped_at[event.placeholder_key] = event.at
-            elif kind in _NODE_EVENTS:
+            else:
                 self._machine = None
         return events
 

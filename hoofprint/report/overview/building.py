@@ -7,11 +7,10 @@ from typing import Any
 from hoofprint.domain import events as ev
 from hoofprint.domain.settings import ROOT, lineage
 from hoofprint.engine.replay import state_at
-from hoofprint.projections.state import IllegalEvent
 from hoofprint.eventstore import GENESIS, EventStore
 from hoofprint.output.answers import Answer
 from hoofprint.projections.queues import Queue, reducer
-from hoofprint.projections.state import State
+from hoofprint.projections.state import IllegalEvent, State
 from hoofprint.proofs.tree import hash_at
 from hoofprint.query.search import NOUNS, names_in, partitions_of
 from hoofprint.report.overview.cache import TABLES, open_cache

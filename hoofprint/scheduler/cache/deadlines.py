@@ -19,16 +19,16 @@ class Deadlines:
         self._delays: dict[str, int | None] = {}
 
     def next_deadline(self, cluster: Cluster, now: int) -> int | None:
-        times = [
-            self.app_timers.earliest(),
-            self.age_timers.earliest(),
-            self.spare_timers.earliest(),
-        ]
-        times += self.backoffs.worthwhile(now, self.last_change)
-        times += self.attempts.worthwhile(now, self.last_change)
+        times = []
+        for timers in (self.app_timers, self.age_timers, self.spare_timers):
+            if timers.times:
+                times.append(timers.earliest())
+        for repeats in (self.backoffs, self.attempts):
+            if repeats.series:
+                times += repeats.worthwhile(now, self.last_change)
         if cluster.partition.quota_timers:
             times += quota_deadlines(cluster).values()
-        return min([time for time in times if time is not None], default=None)
+        return min(times) if times else None
 
     def preemption_delay(self, cluster: Cluster, leaf: str) -> int | None:
         if leaf not in self._delays:

@@ -40,6 +40,9 @@ class QueueOrder:
 
     def leaves(self, queues: Queues, among: Collection[str] | None = None) -> Iterable[str]:
         """In order. Those that are not `among` the wanted ones may be left out."""
+        if len(self._waiting) == 1 and not self._ranks:  # there is nothing to compare it with
+            self.changed = set(self._waiting)
+            return list(self._waiting)
         for leaf in self.changed:
             for path, parent in pairwise(lineage(leaf)):
                 self._rerank(queues, path, parent)

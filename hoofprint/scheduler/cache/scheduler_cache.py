@@ -1,12 +1,12 @@
 """Follows one partition's events, to know what is worth trying and when."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from hoofprint.domain import events as ev
 from hoofprint.domain.codec import EVENT_TYPES
 from hoofprint.domain.resources import within
 from hoofprint.domain.settings import ROOT, lineage
-from hoofprint.projections.nodes import Node
 from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.cache.backlog import Backlog
@@ -54,8 +54,13 @@ class SchedulerCache:
         self._apps: set[str] = set(cluster.apps)
         self._nodes: set[str] = set(cluster.nodes)
         self._freed: set[str] = set()
+        self._relieved: set[tuple[str, str, str | None]] = set()  # leaves, users and groups
         self._resized = False
         self._wake_keys: set[WakeKey] = set()
+        self._unsynced: list[set[Any]] = [
+            *(self._asks, self._apps, self._nodes),
+            *(self._freed, self._relieved, self._wake_keys),
+        ]
         txn.unseen.clear()
         self.sync_all(txn)
 
@@ -79,7 +84,7 @@ class SchedulerCache:
 
     def sync(self, txn: PartitionTransaction) -> None:
         """Bring all that a step reads up to date."""
-        cluster, backlog, deadlines = txn.cluster, self.backlog, self.deadlines
+        cluster, deadlines = txn.cluster, self.deadlines
         if txn.unseen:
             deadlines.last_change = txn.now
             self._wake_keys.add(ANY_EVENT)
@@ -89,31 +94,34 @@ class SchedulerCache:
                 self._notice_peers(txn)
             self.nodes.notice(cluster, txn.unseen)
             txn.unseen.clear()
-        if self.mode != "decide":  # only the applications' timers matter
-            for changed in (self._asks, self._nodes, self._freed, self._wake_keys):
-                changed.clear()
-            backlog.order.changed.clear()
-        for key in self._asks:
-            deadlines.changed_asks.add(key)
-            backlog.remove_ask(key)
-            if ask := cluster.workload.asks.get(key):
-                self._file(txn, ask)
-        self._asks.clear()
-        for name in self._apps:
-            deadlines.changed_apps.add(name)
-            backlog.enqueue(cluster, name, txn.now)
-        self._apps.clear()
-        for name in self._nodes:
-            self._wake_keys.add(WakeKey("node", name))
-            self.nodes.update(name, cluster.nodes.get(name))
-        self._nodes.clear()
-        if self._freed:
-            self._offer(
-                [n for name in self._freed if (n := cluster.nodes.get(name)) and is_open(n)]
-            )
-            self._freed.clear()
-        if self._wake_keys:
+        deadlines.changed_apps |= self._apps
+        if self.mode == "decide":  # otherwise only the applications' timers matter
+            deadlines.changed_asks |= self._asks
+            self._refile(txn)
             self._wake(cluster)
+        else:
+            self.backlog.order.changed.clear()
+        for seen in self._unsynced:
+            seen.clear()
+
+    def _refile(self, txn: PartitionTransaction) -> None:
+        cluster, backlog = txn.cluster, self.backlog
+        asks = cluster.workload.asks
+        for key in self._asks:
+            backlog.remove_ask(key)
+            if (ask := asks.get(key)) is None:
+                continue
+            if ask.node is not None:
+                if ask.placeholder and not ask.releasing:
+                    backlog.add_idle_placeholder(ask)
+            elif ask.is_tried(txn.now):
+                leaf = cluster.workload.apps[ask.app].queue
+                delay = self.deadlines.preemption_delay(cluster, leaf)
+                backlog.add_pending(ask, txn.now, attempt_is_due(txn, ask, delay))
+        for name in self._apps:
+            backlog.enqueue(cluster, name, txn.now)
+        for name in self._nodes:
+            self.nodes.update(name, cluster.nodes.get(name))
 
     def _notice(self, event: Any, cluster: Cluster) -> None:
         kind = type(event)
@@ -133,8 +141,7 @@ class SchedulerCache:
             self._nodes.add(event.node)
             self._freed.add(event.node)
         if kind in _FREES_LIMITS:
-            self._wake_keys.update((WakeKey("user", event.user), WakeKey("group", event.group)))
-            self._wake_keys.update([WakeKey("queue", path) for path in lineage(event.queue)])
+            self._relieved.add((event.queue, event.user, event.group))
         elif kind is ev.VictimMarked or kind is ev.ReservationEnded:  # held quota may be free now
             self._wake_keys.update([WakeKey("queue", path) for path in lineage(event.queue)[:-1]])
         elif kind in _RESIZES_CLUSTER:
@@ -171,33 +178,36 @@ class SchedulerCache:
             self._apps.add(name)
             self._asks.update(cluster.apps[name].asks)
 
-    def _file(self, txn: PartitionTransaction, ask: Ask) -> None:
-        if ask.is_tried(txn.now):
-            leaf = txn.cluster.workload.apps[ask.app].queue
-            delay = self.deadlines.preemption_delay(txn.cluster, leaf)
-            self.backlog.add_pending(ask, txn.now, attempt_is_due(txn, ask, delay))
-        elif ask.placeholder and ask.node is not None and not ask.releasing:
-            self.backlog.add_idle_placeholder(ask)
-
-    def _offer(self, nodes: list[Node]) -> None:
-        if nodes:
-            for queue in (self.backlog.reservations, self.backlog.normal):
-                queue.reopen(ROOM, lambda ask: any(has_room_for(node, ask) for node in nodes))
-            self.backlog.normal.reopen(
-                LARGE_NODE,
-                lambda ask: any(could_hold(node, ask) for node in nodes),
-            )
-        self._wake_keys.add(ROOM)
-
     def _wake(self, cluster: Cluster) -> None:
         backlog = self.backlog
-        for queue in (backlog.reservations, backlog.swaps, backlog.normal):
-            if queue.asleep:
+        if backlog.reservations.asleep or backlog.swaps.asleep or backlog.normal.asleep:
+            self._wake_keys.update(self._implied_wake_keys())
+            for queue in (backlog.reservations, backlog.swaps, backlog.normal):
                 queue.wake(self._wake_keys)
-        if HEADROOM in self._wake_keys:
+        if backlog.reservations.has_closed or backlog.normal.has_closed:
+            self._reopen(cluster)
+
+    def _implied_wake_keys(self) -> Iterator[WakeKey]:
+        if self._freed:
+            yield ROOM
+        for name in self._nodes:
+            yield WakeKey("node", name)
+        for leaf, user, group in self._relieved:
+            yield from (WakeKey("user", user), WakeKey("group", group))
+            for path in lineage(leaf):
+                yield WakeKey("queue", path)
+
+    def _reopen(self, cluster: Cluster) -> None:
+        queues = self.backlog.reservations, self.backlog.normal
+        if nodes := [n for name in self._freed if (n := cluster.nodes.get(name)) and is_open(n)]:
+            for queue in queues:
+                queue.reopen(ROOM, lambda ask: any(has_room_for(node, ask) for node in nodes))
+            self.backlog.normal.reopen(
+                LARGE_NODE, lambda ask: any(could_hold(node, ask) for node in nodes)
+            )
+        if self._relieved or HEADROOM in self._wake_keys:
             root = cluster.queues[ROOT]
-            for queue in (backlog.reservations, backlog.normal):
+            for queue in queues:
                 queue.reopen(
                     HEADROOM, lambda ask: within(ask.resources, root.max or {}, root.allocated)
                 )
-        self._wake_keys.clear()

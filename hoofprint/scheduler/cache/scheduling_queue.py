@@ -103,6 +103,10 @@ class SchedulingQueue(Generic[E]):
         """Those that may have a class that is awake."""
         return self._awake.keys()
 
+    @property
+    def has_closed(self) -> bool:
+        return self._open_demands < len(self._demands)
+
     def find_least_need(self) -> None:
         heads = (head for heads in self._awake.values() for head in heads)
         demands = {alike.demand for _, _, alike in heads if not alike.demand.closed}

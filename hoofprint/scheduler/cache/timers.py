@@ -12,33 +12,32 @@ class Timers:
     """At most one time for each name."""
 
     def __init__(self) -> None:
-        self._times: dict[str, int] = {}
-        self._heap: list[tuple[int, str]] = []  # with entries that `_times` has overtaken
+        self.times: dict[str, int] = {}
+        self._heap: list[tuple[int, str]] = []  # with entries that `times` has overtaken
 
     def set(self, name: str, time: int | None) -> None:
         if time is None:
-            self._times.pop(name, None)
-        elif self._times.get(name) != time:
-            self._times[name] = time
+            if self.times.pop(name, None) is not None and not self.times:
+                self._heap.clear()
+        elif self.times.get(name) != time:
+            self.times[name] = time
             heappush(self._heap, (time, name))
 
-    def earliest(self) -> int | None:
-        if len(self._heap) > 2 * len(self._times) + 64:
-            self._heap = [(time, name) for name, time in self._times.items()]
+    def earliest(self) -> int:
+        """There must be one."""
+        if len(self._heap) > 2 * len(self.times) + 64:
+            self._heap = [(time, name) for name, time in self.times.items()]
             heapify(self._heap)
-        while self._heap:
-            time, name = self._heap[0]
-            if self._times.get(name) == time:
-                return time
+        while self.times.get(self._heap[0][1]) != self._heap[0][0]:
             heappop(self._heap)
-        return None
+        return self._heap[0][0]
 
     def take_due(self, now: int) -> list[str]:
         due = []
         while self._heap and self._heap[0][0] <= now:
             time, name = heappop(self._heap)
-            if self._times.get(name) == time:
-                del self._times[name]
+            if self.times.get(name) == time:
+                del self.times[name]
                 due.append(name)
         return due
 
@@ -47,16 +46,16 @@ class Repeats:
     """The running series of one kind, by period and phase."""
 
     def __init__(self) -> None:
-        self._series: dict[str, Series] = {}
+        self.series: dict[str, Series] = {}
         self._phases: dict[int, list[int]] = {}
         self._names: dict[tuple[int, int], set[str]] = {}
 
     def set(self, name: str, series: Series | None) -> None:
-        old = self._series.get(name)
+        old = self.series.get(name)
         if old is series:
             return
         if old:
-            del self._series[name]
+            del self.series[name]
             slot = period, phase = old.period, old.since % old.period
             self._names[slot].remove(name)
             if not self._names[slot]:
@@ -65,7 +64,7 @@ class Repeats:
                 if not self._phases[period]:
                     del self._phases[period]
         if series:
-            self._series[name] = series
+            self.series[name] = series
             slot = period, phase = series.period, series.since % series.period
             if slot not in self._names:
                 insort(self._phases.setdefault(period, []), phase)
