@@ -27,6 +27,7 @@ _RULES: dict[str, Callable[[PartitionTransaction, Any], None]] = {
     "unbind": amendments.unbind,
     "spare": amendments.spare,
 }
+_REFUSALS = ev.CommandRejected, ev.AppRejected
 
 
 class Outcome(NamedTuple):
@@ -69,7 +70,7 @@ def take(batch: Batch, command: cmd.Command) -> Outcome:
 
 def refusal(event: ev.Event) -> str | None:
     """The reason, if a command ended with this event because it was refused."""
-    return event.reason if isinstance(event, ev.CommandRejected | ev.AppRejected) else None
+    return event.reason if isinstance(event, _REFUSALS) else None
 
 
 def _decide(batch: Batch, command: cmd.Command) -> None:

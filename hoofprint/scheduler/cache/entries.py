@@ -40,7 +40,7 @@ class AskEntry(QueueEntry, frozen=True):
     app: str
 
 
-class AskProfile(Struct, frozen=True, gc=False):
+class AskProfile(Struct, frozen=True, gc=False, cache_hash=True):
     """All that the normal pass looks at in an ask."""
 
     shape: Shape
