@@ -173,7 +173,8 @@ def find_ids(connection: Connection, table: Table, ids: Sequence[str]) -> list[t
     for start in range(0, len(ids), _IDS_PER_QUERY):
         wanted = table.c.command_id.in_(ids[start : start + _IDS_PER_QUERY])
         query = select(table.c.command_id, table.c.seq).where(wanted)
-        found += ((id_, seq) for id_, seq in connection.execute(query))
+        # As in `as_row`, a damaged number becomes one that no event has.
+        found += ((id_, seq if type(seq) is int else -1) for id_, seq in connection.execute(query))
     return found
 
 

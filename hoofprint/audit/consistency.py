@@ -1,6 +1,7 @@
 """Consistent: every event is legal, totals match a recount, and snapshots equal the replay."""
 
-from collections.abc import Callable, Iterable
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
 
 from hoofprint.audit.snapshots import (
     StoredSnapshots,
@@ -30,37 +31,46 @@ class Consistency:
         self._inspector = Inspector(start)
         self._counted = start  # at the last recount
         self._next_recount = _recount_after(start)
-        self._settled = self._legal = start  # after the last good batch, and event
+        before_repeat = [stretch.repeat - 1] if stretch.repeat else []
+        self._stops = sorted({*stretch.snapshots, *stretch.cuts, *before_repeat, stretch.upto})
 
     @property
     def state(self) -> State:
-        return self._legal
+        return self._inspector.state
 
     @property
     def is_settled(self) -> bool:
-        return self._legal is self._settled
+        return self._inspector.state is self._inspector.settled
 
-    def take(self, events: Iterable[Event]) -> None:
-        inspector, stretch = self._inspector, self._stretch
-        for event in events:
-            if self.verdict is not HOLDS:
-                return
+    def take(self, events: Sequence[Event]) -> None:
+        while events and self.verdict is HOLDS:
+            count = self._next_stop(events) - self.state.seq
+            self._follow(events[:count])
+            events = events[count:]
+
+    def _next_stop(self, events: Sequence[Event]) -> int:
+        """The first event after which the whole state may have to be checked."""
+        seq = self.state.seq
+        stop = self._stops[bisect_right(self._stops, seq)]
+        overdue = events[max(0, self._next_recount - seq - 1) : stop - seq]
+        return next((event.seq for event in overdue if event.last), stop)
+
+    def _follow(self, run: Sequence[Event]) -> None:
+        problem: str | None = "an earlier command has the same id"
+        if run[0].seq != self._stretch.repeat:
             try:
-                problem = inspector.inspect(event)
+                problem = self._inspector.follow(run)
             except Exception as error:  # a forger may write what no check foresees
                 problem = f"it cannot be replayed ({error!r:.80})"
-            if (seq := event.seq) == stretch.repeat:
-                problem = problem or "an earlier command has the same id"
-            if problem:
-                self.fail(Verdict(seq, f"{event.type}: {problem}"))
-                return
-            self._legal = state = inspector.state
-            if event.last:
-                self._settled = state
-                if seq >= self._next_recount or seq in stretch.cuts:
-                    self._recount()
-            if seq in stretch.snapshots:
-                self._compare_snapshot(state)
+        seq = self.state.seq
+        if problem:
+            bad = run[seq + 1 - run[0].seq]
+            self.fail(Verdict(bad.seq, f"{bad.type}: {problem}"))
+            return
+        if self.is_settled and (seq >= self._next_recount or seq in self._stretch.cuts):
+            self._recount()
+        if seq in self._stretch.snapshots:
+            self._compare_snapshot(self.state)
 
     def fail(self, verdict: Verdict) -> None:
         """An earlier event may have made a total wrong since the last recount."""
@@ -73,7 +83,7 @@ class Consistency:
             self._recount()
 
     def _recount(self) -> None:
-        legal, settled = self._legal, self._settled
+        legal, settled = self._inspector.state, self._inspector.settled
         if check_state(settled) or (legal is not settled and check_totals(legal)):
             unsettled = not check_totals(legal)
             self.verdict = self._first_bad(check_state if unsettled else check_totals)
@@ -83,7 +93,7 @@ class Consistency:
     def _first_bad(self, check: Callable[[State], list[str]]) -> Verdict:
         """Replay from the last recount, with ever closer ones."""
         whole_batches = check is check_state
-        good, bad = self._counted, self._settled if whole_batches else self._legal
+        good, bad = self._counted, self._inspector.settled if whole_batches else self.state
         stride = bad.seq - good.seq
         while stride > 1:
             stride = max(1, min(stride, bad.seq - good.seq) // _PROBES)

@@ -1,7 +1,7 @@
 """Follows a log, and checks all that can be checked for the cost of what each event changes."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,7 +62,7 @@ class Inspector:
     """`state` must be that at the end of a batch. After a problem, give it no more events."""
 
     def __init__(self, state: State = INITIAL) -> None:
-        self.state = state
+        self.state = self.settled = state  # after the last good event, and batch
         self._previous: ev.Event | None = None  # these two are of the open batch
         self._command: ev.Event | None = None
         self._awaited: tuple[type[ev.Event], ...] = ()
@@ -72,26 +72,35 @@ class Inspector:
 
     def inspect(self, event: ev.Event) -> str | None:
         """Fold the event into `state`, or say why it is illegal or leaves its batch unsettled."""
-        before, traits = self.state, _TRAITS[type(event)]
-        if problem := check_event(before, event) or self._out_of_place(event, traits):
-            return problem
-        self.state = evolve(before, event)
-        if traits.names_partition:
-            self._note(before, event, traits)
-        elif type(event) is ev.Configured:
-            self._note_configuration(event)
-        if not event.last:
-            self._previous = event
-            return None
-        problem = self._unanswered() or self._unsettled()
-        self._previous = self._command = None
-        self._touched.clear()
-        return problem and f"at the end of its batch, {problem}"
+        return self.follow([event])
+
+    def follow(self, events: Iterable[ev.Event]) -> str | None:
+        """As `inspect` for each, up to the first problem."""
+        state = self.state
+        for event in events:
+            traits = _TRAITS[type(event)]
+            if problem := check_event(state, event):
+                return problem
+            if state is not self.settled and (event.at != state.at or event.rules != state.rules):
+                return "its time or rules version is not that of its batch"
+            if problem := self._out_of_place(event, traits):
+                return problem
+            state = evolve(state, event)
+            if traits.names_partition:
+                self._note(event, traits)
+            elif type(event) is ev.Configured:
+                self._note_configuration(event, state)
+            if event.last:
+                if problem := self._unanswered() if self._awaited else self._unsettled(state):
+                    return f"at the end of its batch, {problem}"
+                self.settled, self._previous, self._command = state, None, None
+                self._touched.clear()
+            else:
+                self._previous = event
+            self.state = state
+        return None
 
     def _out_of_place(self, event: ev.Event, traits: _Traits) -> str | None:
-        previous, state = self._previous, self.state
-        if previous is not None and (event.at != state.at or event.rules != state.rules):
-            return "its time or rules version is not that of its batch"
         if traits.is_command:
             if self._awaited:
                 return self._unanswered()
@@ -104,15 +113,14 @@ class Inspector:
         elif type(event) is ev.PlaceholderTimerFired:
             self._command = event
         elif type(event) is ev.SwapCompleted:
-            return _not_after_its_release(event, previous)
+            return _not_after_its_release(event, self._previous)
         elif type(event) is ev.VictimMarked:
             return self._false_evidence(event)
         return None
 
-    def _unanswered(self) -> str | None:
-        if self._awaited and self._command:
-            return f"the command of event {self._command.seq} has no outcome"
-        return None
+    def _unanswered(self) -> str:
+        assert self._command
+        return f"the command of event {self._command.seq} has no outcome"
 
     def _false_evidence(self, event: ev.VictimMarked) -> str | None:
         previous, queues = self._previous, self._unmarked
@@ -125,12 +133,13 @@ class Inspector:
                 return f"its figures for queue {queue.path} are not those of the queue"
         return None
 
-    def _note_configuration(self, event: ev.Configured) -> None:
+    def _note_configuration(self, event: ev.Configured, after: State) -> None:
         self._partitions = set(event.partitions)
-        for name, cluster in self.state.partitions.items():
+        for name, cluster in after.partitions.items():
             self._touched[name].queues.update(cluster.queues)
 
-    def _note(self, before: State, event: Any, traits: _Traits) -> None:
+    def _note(self, event: Any, traits: _Traits) -> None:
+        """`state` is still the one before the event."""
         partition = event.partition
         touched = self._touched[partition]
         if traits.names_queue and (queue := event.queue) and queue not in touched.queues:
@@ -141,16 +150,16 @@ class Inspector:
             touched.nodes.add(node)
         if traits.names_ask:
             touched.asks.add(key := event.key)
-            if ask := before.partitions[partition].workload.asks.get(key):
+            if ask := self.state.partitions[partition].workload.asks.get(key):
                 if ask.partner is not None:
                     touched.asks.add(ask.partner)
                 if ask.reservation:
                     touched.nodes.add(ask.reservation.node)
 
-    def _unsettled(self) -> str | None:
+    def _unsettled(self, state: State) -> str | None:
         problems: list[str] = []
         for name, touched in self._touched.items():
-            if cluster := self.state.partitions.get(name):
+            if cluster := state.partitions.get(name):
                 if name not in self._partitions:
                     problems.append(f"partition {name} is not configured, but was not removed")
                 problems += unsettled(

@@ -201,6 +201,14 @@ def test_a_file_that_is_cut_short_is_named(db, folder):
     assert path.name in str(verdict(db)[1])
 
 
+@pytest.mark.parametrize("value", ["1.5", "'x'"])
+def test_an_archived_id_whose_number_is_none_fails_the_audit(db, folder, value):
+    archive(with_stretches(db), folder)
+    change = f"UPDATE archived_commands SET seq = {value}"
+    sql(db, "DROP TRIGGER archived_commands_no_update", change)
+    assert "archived_commands" in verdict(db)[1]["problem"]
+
+
 def test_the_audit_checks_what_the_tables_keep_of_the_archive(anywhere, folder):
     archive(anywhere, folder)
     if is_postgres(anywhere):

@@ -5,15 +5,17 @@ from msgspec.structs import replace
 
 from hoofprint.audit import auditing, consistency
 from hoofprint.audit.auditing import audit
+from hoofprint.domain.commands import parse_command
 from hoofprint.engine.engine import Engine
-from hoofprint.engine.replay import replay
+from hoofprint.engine.replay import replay, state_at
 from hoofprint.eventstore import memory_store
 from hoofprint.eventstore.chain import head_of
 from hoofprint.projections import state
 from hoofprint.projections.invariants import inspector
 from hoofprint.projections.snapshot import SNAPSHOT_VERSION, dump_state
 from tests import scenarios
-from tests.audit.splitting import audit_in_stretches, verdict_of
+from tests.audit.forging import COMMANDS
+from tests.audit.splitting import audit_in_stretches, short_stretches, verdict_of
 
 
 def logged(commands):
@@ -77,6 +79,21 @@ def test_a_recount_is_narrowed_down_to_the_event(busy_log, monkeypatch, spacing)
         verdict = audit(busy_log).consistent
         assert verdict.seq == seq
         assert "allocations is" in verdict.problem
+
+
+def test_one_process_recounts_where_the_stretches_of_workers_would(monkeypatch):
+    recounted = []
+    monkeypatch.setattr(consistency, "check_state", lambda state: recounted.append(state.seq))
+    monkeypatch.setattr(consistency, "_FEWEST_BETWEEN_RECOUNTS", 5)
+    monkeypatch.setattr(consistency, "_EVENTS_PER_RECORD", 0)
+    with logged(map(parse_command, COMMANDS)) as store, short_stretches():
+        store.save_snapshot(
+            head_of(store.row(18)), SNAPSHOT_VERSION, dump_state(state_at(store, 18))
+        )
+        for run in (audit, audit_in_stretches):
+            recounted.clear()
+            assert run(store).passed
+            assert sorted(set(recounted)) == [9, 15, 18, 25]  # batches also end at 3 and 19
 
 
 def test_a_record_that_no_event_names_is_traced_to_its_batch(busy_log, monkeypatch):
