@@ -38,22 +38,24 @@ class Integrity:
             self.verdict = verdict
 
     def _first_fault(self, rows: Sequence[Row], events: Iterable[Event]) -> Verdict:
+        previous = self._hash
         for (seq, at, kind, command_id, payload, digest), event in zip_longest(rows, events):
-            if digest != chain_hash(self._hash, payload):
+            if digest != chain_hash(previous, payload):
                 return Verdict(seq, "it does not match its hash: it was changed or moved")
             try:
                 said = read_envelope(payload) if event is None else event
             except UnreadableEvent as error:
                 return Verdict(seq, str(error))
-            due = said.seq, said.at, said.type, getattr(said, "id", None)
-            if (columns := (seq, at, kind, command_id)) != due:
-                return Verdict(seq, _difference(columns, due))
-            self._hash = digest
+            said_id = getattr(said, "id", None)
+            if said.seq != seq or said.at != at or said.type != kind or said_id != command_id:
+                due = said.seq, said.at, said.type, said_id
+                return Verdict(seq, _difference((seq, at, kind, command_id), due))
+            previous = digest
             if self._with_tree:
                 self.leaves.append(1, leaf_hash(payload))
             if seq in self._wanted:
                 self.marks[seq] = Mark(digest, self.leaves.subtrees.copy())
-        self.ends_batch = said.last
+        self._hash, self.ends_batch = previous, said.last
         return HOLDS
 
 

@@ -1,16 +1,18 @@
 """Ed25519 keys for signed notes, spelled as Go's `sumdb/note` spells them."""
 
 import os
+import secrets
 from base64 import b64decode, b64encode
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
-
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from typing import TYPE_CHECKING
 
 from hoofprint.domain.errors import InputError
 from hoofprint.output.answers import Answer
+
+if TYPE_CHECKING:  # most audits meet no key, and need not wait for `cryptography`
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 _ED25519 = b"\1"
 _PRIVATE = "PRIVATE+KEY+"
@@ -37,6 +39,9 @@ class VerifierKey:
         return _spell(self, self.public)
 
     def accepts(self, signature: bytes, text: str) -> bool:
+        from cryptography.exceptions import InvalidSignature
+        from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
         try:
             Ed25519PublicKey.from_public_bytes(self.public).verify(signature, text.encode())
         except InvalidSignature:
@@ -51,11 +56,15 @@ class SigningKey:
 
     @property
     def verifier(self) -> VerifierKey:
-        public = Ed25519PrivateKey.from_private_bytes(self.seed).public_key()
-        return VerifierKey(self.name, public.public_bytes_raw())
+        return VerifierKey(self.name, self._private().public_key().public_bytes_raw())
 
     def sign(self, text: str) -> bytes:
-        return Ed25519PrivateKey.from_private_bytes(self.seed).sign(text.encode())
+        return self._private().sign(text.encode())
+
+    def _private(self) -> "Ed25519PrivateKey":
+        from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+        return Ed25519PrivateKey.from_private_bytes(self.seed)
 
 
 def generate_key(name: str, path: Path) -> GeneratedKey:
@@ -64,7 +73,7 @@ def generate_key(name: str, path: Path) -> GeneratedKey:
             f"a key's name is 1 to {_MAX_NAME} characters without spaces or +, "
             "such as example.org/cluster"
         )
-    key = SigningKey(name, Ed25519PrivateKey.generate().private_bytes_raw())
+    key = SigningKey(name, secrets.token_bytes(_KEY_BYTES))  # any 32 bytes are a key
     try:
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     except FileExistsError:
