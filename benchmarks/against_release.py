@@ -1,4 +1,4 @@
-"""Compares CPU time and memory with another checkout, in turns, as whole processes.
+"""Compares time and memory with another checkout, in turns, as whole processes.
 
     git worktree add ../before f445d3c
     python -m benchmarks.against_release ../before [--trace NASA.swf.gz] [--runs 3]
@@ -11,6 +11,7 @@ import os
 import site
 import subprocess
 import sys
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,25 +24,27 @@ def cost(checkout, *arguments):
     paths = os.pathsep.join([str(checkout), *site.getsitepackages()])
     command = [sys.executable, "-S", checkout / "cli.py", *arguments]
     env = os.environ | {"PYTHONPATH": paths}
+    started = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=env) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"failed: {command}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
+    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
 
 
-def compare(title, checkouts, folder, runs, *arguments, new_log=False):
+def compare(title, checkouts, folder, runs, *arguments, new_log=False, now_also=()):
     costs = [[], []]
     for _ in range(runs):
         for side, checkout in enumerate(checkouts):
             log = Path(folder, f"{side}.db")
             if new_log:
                 log.unlink(missing_ok=True)
-            costs[side].append(cost(checkout, *arguments, "--db", log))
-    (old_s, old_mb), (new_s, new_mb) = (map(min, zip(*side, strict=True)) for side in costs)
+            costs[side].append(cost(checkout, *arguments, *(now_also if side else ()), "--db", log))
+    before, now = (map(min, zip(*side, strict=True)) for side in costs)
+    (old_s, old_cpu, old_mb), (new_s, new_cpu, new_mb) = before, now
     print(
         f"{title}: {old_s:.2f} s before, {new_s:.2f} s now, {old_s / new_s:.2f}x as fast, "
-        f"{new_mb:.0f} MB, {new_mb / old_mb:.2f}x the memory",
+        f"{old_cpu / new_cpu:.2f}x in CPU time, {new_mb:.0f} MB, {new_mb / old_mb:.2f}x the memory",
         flush=True,
     )
 
@@ -60,7 +63,7 @@ def main():
         if given.trace:
             compare("simulate", *both, "simulate", given.trace, new_log=True)
             compare("replay", *both, "rebuild")
-            compare("audit", *both, "audit")
+            compare("audit", *both, "audit", now_also=["--jobs", "1"])
             compare("report", *both, "report", "-o", Path(folder, "report.html"))
 
 
