@@ -94,7 +94,7 @@ class SchedulingQueue(Generic[E]):
         for leaf in leaves:
             if not self._open_demands:
                 break
-            while leaf in self._awake and (alike := self._first_open(leaf)):
+            while self._open_demands and leaf in self._awake and (alike := self._first_open(leaf)):
                 yield alike
         self.exhausted = self._openings == openings
 
