@@ -12,11 +12,12 @@ from msgspec import json
 from msgspec.structs import replace
 
 from hoofprint.domain import events as ev
-from hoofprint.domain.facts import AffinityTerm, AskFacts, Requirement, Spread, selects
+from hoofprint.domain.facts import AffinityTerm, AskFacts, Spread, selects
 from hoofprint.projections.reducer import EMPTY, Names, Record, Reducer
 
 Index = Map[str, Names]
 _ANY_LABEL = ""
+_NAMESPACE = ""  # as the key of a label, which no selector can name
 
 
 class Peer(Record, frozen=True):
@@ -116,18 +117,15 @@ def _label(key: str, value: str) -> str:
 
 
 def _labels_of(facts: AskFacts) -> list[str]:
-    return [_ANY_LABEL, *(_label(*pair) for pair in facts.labels.items())]
+    own = (_label(*pair) for pair in facts.labels.items())
+    return [_ANY_LABEL, _label(_NAMESPACE, facts.namespace), *own]
 
 
 def _rarest_labels(query: Query, index: Index) -> tuple[str, ...]:
     """Labels of which each match has one, chosen to have few entries in the index."""
-
-    def labels(requirement: Requirement) -> tuple[str, ...]:
-        return tuple(_label(requirement.key, value) for value in requirement.values)
-
-    options = (
-        labels(each) for term in query.terms for each in term.selector if each.operator == "In"
-    )
+    wanted = [(r.key, r.values) for t in query.terms for r in t.selector if r.operator == "In"]
+    wanted += [(_NAMESPACE, t.namespaces) for t in query.terms if t.namespace_selector is None]
+    options = (tuple(_label(key, value) for value in values) for key, values in wanted)
     return min(
         options,
         key=lambda option: sum(len(index.get(label, ())) for label in option),

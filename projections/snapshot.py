@@ -8,7 +8,7 @@ from immutables import Map
 
 from hoofprint.projections.state import State
 
-SNAPSHOT_VERSION = 2
+SNAPSHOT_VERSION = 3
 """Raise this when a stored snapshot could differ from a replay; older ones are then ignored."""
 
 

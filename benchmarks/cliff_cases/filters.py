@@ -71,6 +71,14 @@ def many_anti_affinities(scale, hard):
     yield from (pod(n, n // 5, anti_affinity=term(n // 5) * hard) for n in range(3000 * scale))
 
 
+def many_namespaces(scale, hard):
+    """Each has a service of the same name."""
+    yield from cluster(scale)
+    for n in range(3000 * scale):
+        service, namespace = (0, n // 5) if hard else (n // 5, 0)
+        yield pod(n, service, namespace=f"team{namespace}", anti_affinity=term(service))
+
+
 def wide_anti_affinity(scale, hard):
     """One replica on each host."""
     yield from cluster(scale)
@@ -120,6 +128,7 @@ CASES = (
     host_ports,
     many_volumes,
     many_anti_affinities,
+    many_namespaces,
     wide_anti_affinity,
     many_affinities,
     spread_over_zones,
