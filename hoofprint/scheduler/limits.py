@@ -30,6 +30,7 @@ class Blocker(NamedTuple):
     ]
     queue: str = ""  # where the maximum or limit is set
     name: str = ""  # of the user, group or node concerned
+    held: bool = False  # there is room below the maximum, but it is a preemptor's
 
 
 def choose_group(queues: Queues, app: App) -> str | None:
@@ -141,7 +142,7 @@ def held_quota_blockers(cluster: Cluster, app: App, ask: Ask, rules: int) -> Ite
                 and within(ask.resources, queue.max, queue.allocated)
                 and not within(ask.resources, queue.max, settled_usage(cluster, path))
             ):
-                yield Blocker("queue_max", path)
+                yield Blocker("queue_max", path, held=True)
 
 
 def headroom_blocker(cluster: Cluster, app: App, ask: Ask, rules: int) -> Blocker | None:

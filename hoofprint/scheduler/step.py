@@ -16,7 +16,14 @@ from hoofprint.scheduler.cache.entries import (
 )
 from hoofprint.scheduler.cache.scheduler_cache import SchedulerCache
 from hoofprint.scheduler.cache.scheduling_queue import E, EquivalenceClass, SchedulingQueue
-from hoofprint.scheduler.cache.wake_keys import HEADROOM, LARGE_NODE, ROOM, WakeKey, wake_key_of
+from hoofprint.scheduler.cache.wake_keys import (
+    HEADROOM,
+    LARGE_NODE,
+    PEERS,
+    ROOM,
+    WakeKey,
+    wake_key_of,
+)
 from hoofprint.scheduler.limits import Blocker, slot_blocker
 from hoofprint.scheduler.normal_pass import try_ask, visit_app
 from hoofprint.scheduler.preemption.attempts import attempts_of
@@ -118,7 +125,10 @@ def _normal_pass(txn: PartitionTransaction, cache: SchedulerCache) -> bool:
         if blocker is None:
             return True
         if profile and not profile.attempt_due:
-            _set_aside(queue, alike, blocker, ask, LARGE_NODE if profile.may_reserve else ROOM)
+            node_key = LARGE_NODE if profile.may_reserve else ROOM
+            if blocker is reservations.NO_NODE and cache.nodes.is_shut_out(txn.cluster, ask):
+                node_key = PEERS
+            _set_aside(queue, alike, blocker, ask, node_key)
         elif profile and attempts_of(ask.key) in txn.repeated:
             cache.reconsider(ask)  # it has had its attempt, and the next of its class has not
             cache.sync(txn)

@@ -68,7 +68,7 @@ def _is_over_quota(cluster: Cluster, app: App) -> bool:
     if any(slot_blockers(cluster, replace(app, state="Accepted"))):
         return True
     paths = lineage(app.queue)
-    for code, path, _ in headroom_blockers(cluster, app, app.gang_total):
+    for code, path, *_ in headroom_blockers(cluster, app, app.gang_total):
         below = paths[: paths.index(path)]
         may_preempt = any(cluster.queues[queue].settings.guaranteed for queue in below)
         if code != "cluster_full" and not (code == "queue_max" and may_preempt):

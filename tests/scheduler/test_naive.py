@@ -11,6 +11,7 @@ from random import Random
 import pytest
 
 from hoofprint.domain.commands import parse_command
+from hoofprint.domain.time import SECOND
 from hoofprint.projections.invariants import Inspector
 from hoofprint.projections.state import INITIAL
 from hoofprint.scheduler.scheduler import Scheduler
@@ -18,6 +19,7 @@ from hoofprint.testing.checker import Checker
 from hoofprint.testing.shrinking import shrink
 from tests.scheduler.driving import run, seeded_history
 from tests.scheduler.naive import NaiveScheduler
+from tests.sending import app, ask, at, configure, node, release
 
 HISTORIES = int(os.environ.get("HOOFPRINT_HISTORIES", 40))
 PARTS = 4
@@ -85,6 +87,29 @@ def test_the_short_cuts_of_a_large_cluster_lead_to_the_same_events(monkeypatch, 
     take_every_short_cut(monkeypatch)
     for seed in range(HISTORIES // 5):
         assert_same_events(seeded_history(1000 + seed, filters=filters))
+
+
+@pytest.mark.parametrize(
+    "relief",
+    [
+        release("j", "first"),
+        node("n3", 4) | {"attributes": {"zone": "b"}},
+        node("n3", 4),
+        {"op": "update_node", "node": "n2", "attributes": {"zone": "b"}},
+        {"op": "amend", "key": "first", "facts": {}},
+    ],
+)
+def test_an_ask_that_every_domain_shuts_out_starts_when_one_opens(relief):
+    facts = {"anti_affinity": [{"topology": "zone", "selector": [{"key": "a", "values": ["b"]}]}]}
+    nodes = (node(name, 4) | {"attributes": {"zone": "a"}} for name in ("n1", "n2"))
+    history = [
+        *at(0, configure(), *nodes, app("j"), ask("j", "first", 1, facts={"labels": {"a": "b"}})),
+        *at(1, ask("j", "second", 1, facts=facts)),
+        *at(10, relief),
+    ]
+    events = run(Scheduler(INITIAL), map(parse_command, history))
+    starts = {event.key: event.at // SECOND for event in events if event.type == "ask_allocated"}
+    assert starts == {"first": 0, "second": 10}
 
 
 def batches_of(history):

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator
 
 from hoofprint.projections.nodes import Node
+from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.cache.attribute_index import (
     AttributeIndex,
@@ -47,6 +48,12 @@ class FilteredSearch:
         orders, tests = self._plan(ask, suits_peers)
         entries = (e for order in orders if order.first_passing({}, tests) for e in order)
         return [e.node for e in sorted(entries) if all(test.passes(e.node) for test in tests)]
+
+    def is_shut_out(self, cluster: Cluster, ask: Ask) -> bool:
+        """Whether its peers are known to rule out every node, open or not."""
+        neighbours = Neighbours(cluster, ask)
+        neighbours.topology = self.topology
+        return not all(self._covers(neighbours))
 
     def _plan(self, ask: Ask, peers: PeerTest | None) -> tuple[list[NodeOrder], list[NodeTest]]:
         tests = [NodeTest(node_key(ask.constraints), lambda node: passes(node, ask))]

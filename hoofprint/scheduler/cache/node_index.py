@@ -63,6 +63,9 @@ class NodeIndex:
         large = (node for node in passing if fits(ask.resources, node.capacity))
         return min(large, key=lambda node: spare_rank(node, ask), default=None)
 
+    def is_shut_out(self, cluster: Cluster, ask: Ask) -> bool:
+        return ask.constraints.facts is not None and self._filtered.is_shut_out(cluster, ask)
+
     def could_serve(self, amount: Resources, *, by_reserving: bool) -> bool:
         """Whether an open node has room for this, or the size, whatever the filters say."""
         if by_reserving:

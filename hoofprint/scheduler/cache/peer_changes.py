@@ -1,10 +1,17 @@
 """Which waiting asks a change among their peers may help, on a node that has not changed."""
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 from hoofprint.domain import events as ev
-from hoofprint.domain.facts import AskFacts
-from hoofprint.projections.peers import Peers, attracting_queries, queries_of, repelling_queries
+from hoofprint.domain.constraints import Constraints
+from hoofprint.projections.peers import (
+    Peers,
+    Query,
+    attracting_queries,
+    queries_of,
+    repelling_queries,
+)
 from hoofprint.projections.workload import Ask
 
 _MOST_COMPARED = 8  # beyond this many changes, trying again is cheaper than comparing
@@ -36,13 +43,21 @@ class PeerChanges:
         if not (left or came or nodes_changed):
             return None
 
+        relieved = {tally.query for other in left for tally in peers.tallies_selecting(other)}
+        joined = {tally.query for other in came for tally in peers.tallies_selecting(other)}
+        repelled = [query for other in left for query in repelling_queries(other)]
+        frees_ports = any(other.ports for other in left)
+        moves_volumes = any(other.volumes for other in left + came)  # a node may have it attached
+
         def may_help(ask: Ask) -> bool:
-            facts = ask.constraints.facts
-            return facts is not None and (
+            if (facts := ask.constraints.facts) is None:
+                return False
+            own, attracting = _queries(ask.constraints)
+            return (
                 bool(nodes_changed and facts.spread)
-                or any(_may_have_blocked(peers, other, facts) for other in left)
-                or any(facts.volumes and other.volumes for other in came)  # attached already
-                or any(peers.selects(q, other) for q in attracting_queries(facts) for other in came)
+                or bool((frees_ports and facts.ports) or (moves_volumes and facts.volumes))
+                or not (relieved.isdisjoint(own) and joined.isdisjoint(attracting))
+                or any(peers.selects(query, facts) for query in repelled)
             )
 
         return may_help
@@ -52,9 +67,7 @@ def _has_facts(ask: Ask) -> bool:
     return ask.constraints.facts is not None
 
 
-def _may_have_blocked(peers: Peers, other: AskFacts, facts: AskFacts) -> bool:
-    return (
-        bool((facts.ports and other.ports) or (facts.volumes and other.volumes))
-        or any(peers.selects(query, other) for query in queries_of(facts))
-        or any(peers.selects(query, facts) for query in repelling_queries(other))
-    )
+@lru_cache(maxsize=4096)
+def _queries(wanted: Constraints) -> tuple[list[Query], list[Query]]:
+    assert wanted.facts
+    return queries_of(wanted.facts), attracting_queries(wanted.facts)

@@ -13,7 +13,14 @@ from hoofprint.scheduler.cache.backlog import Backlog
 from hoofprint.scheduler.cache.deadlines import Deadlines
 from hoofprint.scheduler.cache.node_index import NodeIndex
 from hoofprint.scheduler.cache.peer_changes import PeerChanges
-from hoofprint.scheduler.cache.wake_keys import ANY_EVENT, HEADROOM, LARGE_NODE, ROOM, WakeKey
+from hoofprint.scheduler.cache.wake_keys import (
+    ANY_EVENT,
+    HEADROOM,
+    LARGE_NODE,
+    PEERS,
+    ROOM,
+    WakeKey,
+)
 from hoofprint.scheduler.filters import could_hold, has_room_for, is_open
 from hoofprint.scheduler.preemption.attempts import attempt_is_due
 from hoofprint.scheduler.transaction import PartitionTransaction
@@ -142,8 +149,8 @@ class SchedulerCache:
             self._freed.add(event.node)
         if kind in _FREES_LIMITS:
             self._relieved.add((event.queue, event.user, event.group))
-        elif kind is ev.VictimMarked or kind is ev.ReservationEnded:  # held quota may be free now
-            self._wake_keys.update([WakeKey("queue", path) for path in lineage(event.queue)[:-1]])
+        elif kind is ev.VictimMarked or kind is ev.ReservationEnded:
+            self._wake_keys.update([WakeKey("held_quota", path) for path in lineage(event.queue)])
         elif kind in _RESIZES_CLUSTER:
             self._resized = True
             self._wake_keys.add(HEADROOM)
@@ -155,7 +162,7 @@ class SchedulerCache:
             ):
                 self.reconsider(preemptor)
                 leaf = cluster.apps[preemptor.app].queue  # it holds no quota now
-                self._wake_keys.update([WakeKey("queue", path) for path in lineage(leaf)])
+                self._wake_keys.update([WakeKey("held_quota", path) for path in lineage(leaf)])
         elif kind is ev.QueueRemoved:
             self.deadlines.forget_queue(event.queue)
         elif kind is ev.QueueQuotaTagged:
@@ -163,16 +170,19 @@ class SchedulerCache:
 
     def _notice_peers(self, txn: PartitionTransaction) -> None:
         may_help = self._peer_changes.take(txn.cluster.peers, txn.unseen)
+        if self._resized:
+            self.backlog.normal.reopen(PEERS, lambda _: True)
         self._resized = False
         if may_help:
             for queue in (self.backlog.reservations, self.backlog.normal):
                 queue.reopen(ROOM, may_help)
-            self.backlog.normal.reopen(LARGE_NODE, may_help)
+            for wake_key in (LARGE_NODE, PEERS):
+                self.backlog.normal.reopen(wake_key, may_help)
             self._wake_keys.add(ROOM)
 
     def _requeue(self, cluster: Cluster, leaf: str) -> None:
         self.deadlines.forget_queue(leaf)
-        self._wake_keys.add(WakeKey("queue", leaf))
+        self._wake_keys.update((WakeKey("queue", leaf), WakeKey("held_quota", leaf)))
         self.backlog.order.rescale()
         for name in cluster.queues[leaf].apps if leaf in cluster.queues else ():
             self._apps.add(name)
@@ -195,7 +205,7 @@ class SchedulerCache:
         for leaf, user, group in self._relieved:
             yield from (WakeKey("user", user), WakeKey("group", group))
             for path in lineage(leaf):
-                yield WakeKey("queue", path)
+                yield from (WakeKey("queue", path), WakeKey("held_quota", path))
 
     def _reopen(self, cluster: Cluster) -> None:
         queues = self.backlog.reservations, self.backlog.normal

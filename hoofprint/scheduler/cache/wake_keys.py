@@ -7,7 +7,18 @@ from msgspec import Struct
 from hoofprint.domain.settings import ROOT
 from hoofprint.scheduler.limits import Blocker
 
-Kind = Literal["queue", "user", "group", "node", "app", "any_event", "room", "large_node"]
+Kind = Literal[
+    "queue",
+    "held_quota",
+    "user",
+    "group",
+    "node",
+    "app",
+    "any_event",
+    "room",
+    "large_node",
+    "peers",
+]
 
 
 class WakeKey(Struct, frozen=True, gc=False):
@@ -18,6 +29,7 @@ class WakeKey(Struct, frozen=True, gc=False):
 ANY_EVENT = WakeKey("any_event")
 ROOM = WakeKey("room")  # on an open node
 LARGE_NODE = WakeKey("large_node")  # an open node that could hold the ask if it were empty
+PEERS = WakeKey("peers")  # those that close every domain to the ask, or a new node
 HEADROOM = WakeKey("queue", ROOT)
 
 _KINDS: dict[str, Kind] = {
@@ -35,6 +47,8 @@ _KINDS: dict[str, Kind] = {
 
 
 def wake_key_of(blocker: Blocker) -> WakeKey:
+    if blocker.held:
+        return WakeKey("held_quota", blocker.queue)
     kind = _KINDS.get(blocker.code)
     if kind is None:
         return ANY_EVENT
