@@ -1,5 +1,7 @@
 """Guarantees, and the preemptions that they lead to."""
 
+from random import Random
+
 from benchmarks.cliff_cases.commands import app, ask, configure, nodes, queue, removals, tick
 from benchmarks.cliff_cases.filters import pod, term
 
@@ -13,13 +15,17 @@ def futile_preemption(scale, hard):
     yield tick(33)
 
 
-def takeover(scale, preemptor, queues=None, leaf="root.b", cores=4):
+def takeover(scale, preemptor, queues=None, leaves=("root.a", "root.b"), cores=4):
     """One queue fills the cluster, and then each ask of another needs two victims."""
     yield configure(*queues or (queue("a"), queue("b", guaranteed=2000 * scale)))
-    yield from (*nodes(500 * scale, cores), app("a", leaf[:-1] + "a"), app("b", leaf))
+    yield from (*nodes(500 * scale, cores), *map(app, "ab", leaves))
     yield from (ask("a", f"a{n}", 1, n % 500) for n in range(2000 * scale))
     yield from (preemptor(n) | {"at": 2} for n in range(400 * scale))
     yield {"at": 33, "op": "confirm"}
+
+
+def plain_preemptor(number):
+    return ask("b", f"b{number}", 2)
 
 
 def preempting_sizes(scale, hard):
@@ -34,18 +40,38 @@ def preempting_replicas(scale, hard):
     return takeover(scale, lambda n: pod(n, n // 5, "b", 2, anti_affinity=term(n // 5) * hard))
 
 
+def preempting_mixed_sizes(scale, hard):
+    """The victims differ in size too, so that each size of ask ranks the nodes in its own way."""
+    random = Random(0)
+    yield configure(queue("a"), queue("b", guaranteed=4000 * scale))
+    yield from (*nodes(500 * scale, 8), app("a"), app("b", "root.b"))
+    yield from (ask("a", f"a{n}", f"{random.randrange(500, 1500)}m") for n in range(3700 * scale))
+    yield from (ask("b", f"b{n}", f"{3000 + n % 200 * hard}m", at=2) for n in range(200 * scale))
+    yield tick(65)
+
+
+def preempting_for_a_port(scale, hard):
+    """More replicas come when the port is taken on many nodes."""
+
+    def replica(number, at=2):
+        return pod(number, 0, "b", 2, at, ports=[{"port": 80}] * hard)
+
+    yield from takeover(scale, replica)
+    yield from (replica(n, at=40) for n in range(400 * scale, 440 * scale))
+    yield tick(71)
+
+
 def preempting_under_a_maximum(scale, hard):
     """The nodes have room, and the parent of the two queues has none."""
     leaves = queue("a"), queue("b", guaranteed=2000 * scale)
     parent = queue("p", *leaves, max=2000 * scale * hard)
-    return takeover(scale, lambda n: ask("b", f"b{n}", 2), [parent], "root.p.b", 8 if hard else 4)
+    return takeover(scale, plain_preemptor, [parent], ("root.p.a", "root.p.b"), 8 if hard else 4)
 
 
 def inherited_guarantee(scale, hard):
     cores = 2000 * scale
     parent = queue("p", queue("b", guaranteed=0 if hard else cores), guaranteed=cores)
-    commands = takeover(scale, lambda n: ask("b", f"b{n}", 2), [queue("a"), parent], "root.p.b")
-    return (app("a") if each == app("a", "root.p.a") else each for each in commands)
+    return takeover(scale, plain_preemptor, [queue("a"), parent], ("root.a", "root.p.b"))
 
 
 def preempting_queues(scale, hard):
@@ -92,6 +118,8 @@ CASES = (
     preempting_sizes,
     preempting_priorities,
     preempting_replicas,
+    preempting_mixed_sizes,
+    preempting_for_a_port,
     preempting_under_a_maximum,
     inherited_guarantee,
     preempting_queues,
