@@ -31,8 +31,11 @@ class Step(NamedTuple):
     compare: Comparison
 
     def commands(self, state: State) -> list[cmd.Command]:
-        dated = {"at": max(self.at, state.at)}
-        return [command.model_copy(update=dated) for command in self.compare(state)]
+        return dated(self.compare(state), max(self.at, state.at))
+
+
+def dated(commands: Iterable[cmd.Command], at: int) -> list[cmd.Command]:
+    return [command.model_copy(update={"at": at}) for command in commands]
 
 
 def steps_for(change: Change, at: int, inventory: Inventory) -> Iterator[Step]:

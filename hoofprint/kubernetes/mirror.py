@@ -17,11 +17,12 @@ from hoofprint.engine.engine import Engine
 from hoofprint.engine.writer import HEARTBEAT_S, Writer
 from hoofprint.kubernetes import gaps
 from hoofprint.kubernetes.client import ApiError, Client
-from hoofprint.kubernetes.differences import Step, cluster_of, steps_for
+from hoofprint.kubernetes.differences import Step, cluster_of, dated, steps_for
 from hoofprint.kubernetes.inventory import Change, Inventory
 from hoofprint.kubernetes.mapping import Options
 from hoofprint.kubernetes.watches import Source, Watch, cluster_uid
 from hoofprint.output.text import plain
+from hoofprint.scheduler.intake import refusal
 
 PROBE_S = 10.0
 TICK_S = 60.0
@@ -156,20 +157,7 @@ class Mirror:
         count = 0
         for step in islice(steps, _STEPS_PER_COMMIT):
             count += 1
-            deadline = engine.next_deadline()
-            if deadline is not None and deadline <= step.at:
-                for batch in engine.stage_deadlines(step.at):
-                    self._events += batch.events
-            try:
-                commands = step.commands(engine.staged_state)
-            except ValidationError as error:
-                _log.warning("an object is left out: %s", plain(error.errors()[0]["msg"]))
-                continue
-            for batch in engine.stage(commands) if commands else ():
-                self._events += batch.events
-                for outcome in batch.outcomes:
-                    if not outcome.accepted:
-                        _log.warning("event %d: %s", outcome.seq, plain(outcome.rejection or ""))
+            self._events += _stage_step(step, engine)
         self.state, self._deadline = engine.staged_state, engine.next_deadline()
         if self.state.mode != "decide":
             self._events.clear()  # nobody acts on them, and a long list is not worth holding
@@ -230,6 +218,25 @@ class Mirror:
                 if asked - max(self.state.at, ticked) >= (TICK_S - PROBE_S / 2) * SECOND:
                     ticked = asked
                     self.submit([gaps.tick(asked)])
+
+
+def _stage_step(step: Step, engine: Engine) -> list[Event]:
+    now = max(step.at, engine.staged_state.at)
+    fired = [event for batch in engine.stage_deadlines(now) for event in batch.events]
+    try:
+        commands = list(step.compare(engine.staged_state))
+    except ValidationError as error:
+        _log.warning("an object is left out: %s", plain(error.errors()[0]["msg"]))
+        return fired
+    if any(command.id or command.op == "configure" for command in commands):
+        # Only `stage` drops a repeated id, and keeps all but queues.yaml out of the log.
+        events = [event for batch in engine.stage(dated(commands, now)) for event in batch.events]
+    else:
+        events = engine.stage_batch(commands, now) if commands else []
+    for event in events:
+        if reason := refusal(event):
+            _log.warning("event %d: %s", event.cause or event.seq, plain(reason))
+    return fired + events
 
 
 class ContactLost(HoofprintError):

@@ -29,8 +29,10 @@ def pod_requests(pod: Pod) -> Resources:
             while_starting = _largest(while_starting, add(total, alone))
     for container in spec.containers:
         total = add(total, _running(container, statuses.get(container.name), infeasible))
-    total = _largest(total, while_starting) | _exact(spec.resources.requests)
-    return _rounded(add(total, _exact(spec.overhead)) | {"pods": MILLI})
+    if while_starting or spec.resources.requests or spec.overhead:
+        total = _largest(total, while_starting) | _exact(spec.resources.requests)
+        total = add(total, _exact(spec.overhead))
+    return _rounded(total | {"pods": MILLI})
 
 
 def resources_of(quantities: ResourceList) -> Resources:
