@@ -14,15 +14,21 @@ from hoofprint.domain.resources import Resources, add
 from hoofprint.domain.settings import lineage
 from hoofprint.projections.nodes import Node
 from hoofprint.projections.queues import Queue
-from hoofprint.scheduler.preemption.planner import (
-    Clearance,
-    Cost,
-    Planner,
-    stale_from,
-)
+from hoofprint.scheduler.preemption.planner import Clearance, Cost, Planner, plain_cost, stale_from
 
 _Seen = tuple[Queue, Resources]
 """A queue, and its settled usage."""
+
+
+TOO_MANY = 2**63
+
+
+class Need(NamedTuple):
+    """An ask needs so many victims because it wants more than `above` of a type."""
+
+    victims: int
+    kind: str
+    above: int
 
 
 class Room(NamedTuple):
@@ -30,6 +36,17 @@ class Room(NamedTuple):
 
     settled: Resources
     largest_victim: Resources  # by type
+
+    def fewest_victims(self, size: Resources) -> Need:
+        """If all were as large as the largest."""
+        need = 0, "", 0
+        for kind, amount in size.items():
+            if amount > (free := self.settled.get(kind, 0)):
+                if not (each := self.largest_victim.get(kind)):
+                    return Need(TOO_MANY, kind, free)
+                if (victims := -((free - amount) // each)) > need[0]:
+                    need = victims, kind, free + (victims - 1) * each
+        return Need(*need)
 
 
 def largest_of(amounts: Iterable[Resources]) -> Resources:
@@ -69,11 +86,16 @@ class NodeRanking:
 
     def reset(self, planner: Planner, names: Iterable[str]) -> None:
         for name in names:
-            room = self._rooms.get(name)
-            if room and (victims := self._fewest_victims(planner.ask.resources, room)) is not None:
-                self._set(name, (False, False, False, victims))
-            else:
+            if (room := self._rooms.get(name)) is None:
                 self._bounds.pop(name, None)
+                continue
+            victims, kind, above = room.fewest_victims(planner.ask.resources)
+            if victims and above > self._above[kind]:
+                self._above[kind] = above
+            if victims == TOO_MANY:
+                self._bounds.pop(name, None)
+            else:
+                self._set(name, plain_cost(victims))
 
     def cheapest(self, planner: Planner, among: Callable[[Node], bool]) -> Clearance | None:
         """After a `reset` of the nodes that have changed."""
@@ -97,20 +119,6 @@ class NodeRanking:
         for entry in left_out:
             heappush(self._heap, entry)
         return best
-
-    def _fewest_victims(self, size: Resources, room: Room) -> int | None:
-        """If all were as large as the largest. None if even they would not do."""
-        fewest, reason = 0, None
-        for kind, amount in size.items():
-            if (lack := amount - room.settled.get(kind, 0)) > 0:
-                if not (each := room.largest_victim.get(kind)):
-                    self._above[kind] = max(self._above[kind], amount - lack)
-                    return None
-                if (count := -(-lack // each)) > fewest:
-                    fewest, reason = count, (kind, amount - lack + (count - 1) * each)
-        if reason and reason[1] > self._above[reason[0]]:
-            self._above[reason[0]] = reason[1]
-        return fewest
 
     def _set(self, name: str, bound: Cost) -> None:
         if self._bounds.get(name) != bound:

@@ -8,13 +8,13 @@ from heapq import merge
 from hoofprint.domain import events as ev
 from hoofprint.projections.state import Cluster
 from hoofprint.scheduler.cache.attribute_index import AttributeIndex
-from hoofprint.scheduler.cache.node_ranking import NodeRanking, Room, largest_of
+from hoofprint.scheduler.cache.node_ranking import TOO_MANY, NodeRanking, Room, largest_of
 from hoofprint.scheduler.cache.sorted_list import unsort
 from hoofprint.scheduler.domains import Topology
 from hoofprint.scheduler.filters import node_key
 from hoofprint.scheduler.preemption.candidates import Candidate, VictimRank, victim_rank
 from hoofprint.scheduler.preemption.guarantee import VictimSearch
-from hoofprint.scheduler.preemption.planner import Clearance, Planner
+from hoofprint.scheduler.preemption.planner import Clearance, Planner, plain_cost
 from hoofprint.scheduler.preemption.victims import may_be_victim, settled_room
 
 _MOST_RANKED = 400_000  # nodes in all rankings together, which take 150 bytes each
@@ -71,8 +71,20 @@ class VictimIndex(VictimSearch):
         # The ranking knows no peers. They change the cost of their hosts, and only close others.
         hosts = test.neighbours.hosts
         elsewhere = ranking.cheapest(planner, lambda node: node.name not in hosts and test(node))
-        found = filter(None, (elsewhere, planner.cheapest_of(hosts)))
-        return min(found, key=lambda each: (each.cost, each.node.name), default=None)
+        return self._cheapest_host(planner, hosts, elsewhere)
+
+    def _cheapest_host(
+        self, planner: Planner, hosts: set[str], best: Clearance | None
+    ) -> Clearance | None:
+        """Or `best`, if none is cheaper."""
+        needs = ((self._rooms[name].fewest_victims(planner.ask.resources), name) for name in hosts)
+        for victims, name in sorted((need.victims, name) for need, name in needs):
+            if victims == TOO_MANY or (best and best.rank < (plain_cost(victims), name)):
+                break
+            found = planner.clear(planner.cluster.nodes[name])
+            if found and (best is None or found.rank < best.rank):
+                best = found
+        return best
 
     def _ranking_for(self, planner: Planner) -> tuple[NodeRanking, set[str]]:
         ask = planner.ask

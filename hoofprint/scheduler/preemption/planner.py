@@ -22,8 +22,11 @@ Refusal = Literal["exceeds_surplus", "exceeds_budget"]
 
 Cost = tuple[bool, bool, bool, int]
 """Of a node: it hosts no candidate, a victim opted out, one is an originator, and their number."""
-NO_VICTIM: Cost = False, False, False, 0
-ONE_PLAIN_VICTIM: Cost = False, False, False, 1
+
+
+def plain_cost(victims: int) -> Cost:
+    """The least that so many can cost."""
+    return False, False, False, victims
 
 
 class Clearance(NamedTuple):
@@ -32,6 +35,10 @@ class Clearance(NamedTuple):
     cost: Cost
     node: Node
     victims: list[Candidate]
+
+    @property
+    def rank(self) -> tuple[Cost, str]:
+        return self.cost, self.node.name
 
 
 def guarantors(queues: Queues, leaf: str) -> list[Queue]:
@@ -85,14 +92,14 @@ class Planner:
             # Only a node that needs no victim can beat an earlier one that needs one plain victim.
             if (
                 best
-                and best.cost == ONE_PLAIN_VICTIM
+                and best.cost == plain_cost(1)
                 and not fits(self.ask.resources, node.available)
                 and not any(key in leaving for key in node.asks)
             ):
                 continue
             if (found := self.clear(node)) and (best is None or found.cost < best.cost):
                 best = found
-                if best.cost == NO_VICTIM:
+                if best.cost == plain_cost(0):
                     break
         return best
 
