@@ -29,6 +29,16 @@ def total_of(amounts: Iterable[Resources]) -> Resources:
     return canonical(result)
 
 
+def largest_of(amounts: Iterable[Resources]) -> Resources:
+    """Type by type."""
+    result: Resources = {}
+    for amount in amounts:
+        for kind, quantity in amount.items():
+            if quantity > result.get(kind, 0):
+                result[kind] = quantity
+    return result
+
+
 def canonical(amount: Resources) -> Resources:
     """Types in name order and no zeros: the form that events store."""
     return {kind: amount[kind] for kind in sorted(amount) if amount[kind]}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from hoofprint.domain.resources import Resources, fits
+from hoofprint.domain.resources import Resources, fits, largest_of
 from hoofprint.projections.nodes import Node
 from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.cache.sorted_list import unsort
@@ -47,12 +47,7 @@ class _Block:
         self.failed.add(key)
 
     def measure(self) -> None:
-        most: Resources = {}
-        for entry in self.entries:
-            for kind, room in entry.node.available.items():
-                if room > most.get(kind, 0):
-                    most[kind] = room
-        self.most_room = most
+        self.most_room = largest_of(entry.node.available for entry in self.entries)
 
 
 class NodeOrder:

@@ -10,7 +10,7 @@ from heapq import heapify, heappop, heappush
 from math import inf
 from typing import NamedTuple
 
-from hoofprint.domain.resources import Resources, add
+from hoofprint.domain.resources import Resources, add, largest_of
 from hoofprint.domain.settings import lineage
 from hoofprint.projections.nodes import Node
 from hoofprint.projections.queues import Queue
@@ -47,16 +47,6 @@ class Room(NamedTuple):
                 if (victims := -((free - amount) // each)) > need[0]:
                     need = victims, kind, free + (victims - 1) * each
         return Need(*need)
-
-
-def largest_of(amounts: Iterable[Resources]) -> Resources:
-    """Type by type."""
-    largest: Resources = {}
-    for amount in amounts:
-        for kind, quantity in amount.items():
-            if quantity > largest.get(kind, 0):
-                largest[kind] = quantity
-    return largest
 
 
 class NodeRanking:

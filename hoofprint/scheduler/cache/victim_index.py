@@ -6,9 +6,10 @@ from collections.abc import Hashable, Iterable, Iterator
 from heapq import merge
 
 from hoofprint.domain import events as ev
+from hoofprint.domain.resources import largest_of
 from hoofprint.projections.state import Cluster
 from hoofprint.scheduler.cache.attribute_index import AttributeIndex
-from hoofprint.scheduler.cache.node_ranking import TOO_MANY, NodeRanking, Room, largest_of
+from hoofprint.scheduler.cache.node_ranking import TOO_MANY, NodeRanking, Room
 from hoofprint.scheduler.cache.sorted_list import unsort
 from hoofprint.scheduler.domains import Topology
 from hoofprint.scheduler.filters import node_key
@@ -17,7 +18,7 @@ from hoofprint.scheduler.preemption.guarantee import VictimSearch
 from hoofprint.scheduler.preemption.planner import Clearance, Planner, plain_cost
 from hoofprint.scheduler.preemption.victims import may_be_victim, settled_room
 
-_MOST_RANKED = 400_000  # nodes in all rankings together, which take 150 bytes each
+_MOST_RANKED = 400_000  # nodes in all rankings together, to bound their memory
 
 
 class VictimIndex(VictimSearch):
