@@ -30,7 +30,7 @@ def make_adapter(
     scheduling: Scheduling = Scheduling(),  # noqa: B008 (it is immutable)
 ) -> "Adapter":
     if not (find_spec("aiohttp") and find_spec("kubernetes")):
-        raise HoofprintError("--kubernetes needs an extra: pip install 'hoofprint[kubernetes]'")
+        raise HoofprintError("--kubernetes needs extra packages: pip install kubernetes aiohttp")
     if namespace and not re.fullmatch(r"[a-z0-9-]{1,63}", namespace):
         raise InputError(f"--namespace: {namespace!r:.80} is not the name of a namespace")
     if not re.fullmatch(r"[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?", scheduling.name):

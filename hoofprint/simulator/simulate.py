@@ -1,7 +1,6 @@
 """Simulate a trace into a new log, and sum up the run."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from hoofprint.domain.config import LoadedConfig
@@ -10,6 +9,7 @@ from hoofprint.domain.resources import subtract, total_of
 from hoofprint.domain.time import to_datetime
 from hoofprint.eventstore import open_store
 from hoofprint.output.documents import unit_seconds
+from hoofprint.output.progress import Progress, no_progress
 from hoofprint.simulator.answers import Simulated, Summary
 from hoofprint.simulator.fresh import fresh_engine
 from hoofprint.simulator.machine import equal_nodes, pool
@@ -17,13 +17,6 @@ from hoofprint.simulator.manager import DEFAULT_GRACE
 from hoofprint.simulator.outcomes import Outcomes
 from hoofprint.simulator.simulation import Simulation
 from hoofprint.traces import open_trace, read_nodes
-
-Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
-"""Takes a description and a total, and gives a function to call with how much is done."""
-
-
-def no_progress(description: str, total: int) -> AbstractContextManager[Callable[[int], None]]:
-    return nullcontext(lambda _: None)
 
 
 def simulate_trace(

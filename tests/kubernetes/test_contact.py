@@ -213,7 +213,7 @@ def test_the_home_folders_kubeconfig_is_never_taken(api, tmp_path, db):
 
 def test_a_missing_extra_is_named(db, monkeypatch):
     monkeypatch.setattr(modes, "find_spec", lambda _: None)
-    assert "hoofprint[kubernetes]" in running.run("serve", "--kubernetes=record", "--db", db).stderr
+    assert "install kubernetes" in running.run("serve", "--kubernetes=record", "--db", db).stderr
 
 
 def test_a_log_that_decides_is_refused(api, record, db):
