@@ -138,3 +138,15 @@ def test_a_live_ask_needs_only_the_end_of_a_long_log(monkeypatch):
     assert explained(store, "first")["placed"]["seq"] == 7
     assert codes(explained(store, "waits")) == ["queue_max"]
     assert sum(spans) < store.head().seq / 2
+
+
+def test_an_observed_wait_is_known_only_up_to_the_last_contact():
+    observing = {"op": "mode", "mode": "observe"}
+    store = log_of(
+        at(0, observing, queues(leaf("a")), node("n1", 4), app("job"), ask("job", "k", 1)),
+        at(5, {"op": "tick"}),
+    )
+    answer = explained(store, "k")
+    assert answer["summary"].startswith("k had waited 5s when last recorded: ")
+    assert "as soon as its scheduler places it" in answer["outlook"]["message"]
+    assert explained(store, "k", "1970-01-01T00:00:03")["summary"].startswith("k has waited 3s")

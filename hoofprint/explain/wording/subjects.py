@@ -35,6 +35,7 @@ from hoofprint.query.moments import Ending
 from hoofprint.query.provenance import Provenance
 
 _NOT_YET = Outlook("not_yet", "Not yet: it can run once these clear.")
+_UNPLACED = Outlook("not_yet", "Not yet: it can run as soon as its scheduler places it.")
 _NEVER = Outlook(
     "never", "Never as configured: it waits until the ask, a limit or the nodes change."
 )
@@ -110,7 +111,7 @@ def _waiting(keys: list[str], wait: Wait, queue: str, now: int) -> WaitingAsks:
     return WaitingAsks(
         asks=keys,
         message=f"{who} has waited {elapsed(now - ask.at)} for {format_resources(ask.resources)}.",
-        outlook=_NEVER if wait.never else _NOT_YET,
+        outlook=_outlook(wait),
         reasons=[
             describe_reason(ask, reason, holders, now, tally=reason in about_nodes[-1:])
             for reason, holders in wait.reasons
@@ -118,6 +119,12 @@ def _waiting(keys: list[str], wait: Wait, queue: str, now: int) -> WaitingAsks:
         preemption=describe_check(ask, queue, wait.preemption, now) if wait.preemption else None,
         reported=ask.message,
     )
+
+
+def _outlook(wait: Wait) -> Outlook:
+    if wait.never:
+        return _NEVER
+    return _UNPLACED if all(reason.code == "not_placed" for reason, _ in wait.reasons) else _NOT_YET
 
 
 def _when(event: ev.Event) -> str:

@@ -73,7 +73,10 @@ def _fate(answer: Explanation) -> str | None:
 def _obstacle(answer: Explanation, asks: str = "") -> str:
     waits = f"waits{asks}"
     if answer.arrived:
-        waits = f"has waited {elapsed(from_datetime(answer.at) - from_datetime(answer.arrived))}"
+        span = elapsed(from_datetime(answer.at) - from_datetime(answer.arrived))
+        # The cluster goes on after the recorder's last contact, so the wait may be longer by now.
+        is_behind = answer.mode == "observe" and answer.ending == "log_end"
+        waits = f"had waited {span} when last recorded" if is_behind else f"has waited {span}"
     groups = answer.waiting or []
     if said := answer.reported or next((g.reported for g in groups if g.reported), None):
         return f"{waits}; its scheduler says: {one_line(said).rstrip('.')}"
