@@ -69,6 +69,10 @@ def add_ticks(db, count, at):
 
 def log_around_one_day(work, keep, events):
     if (kept := keep / f"one-day-in-{events}.db").exists():
+        with open_store(kept) as store:
+            usable = store.snapshot_seqs(SNAPSHOT_VERSION)
+        if not usable:  # an older version kept it
+            measure("rebuild", "--db", kept)
         return kept
     db = work / f"{events}.db"
     day, commands = DAY // SECOND, []
