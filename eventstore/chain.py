@@ -33,6 +33,7 @@ Values = tuple[int, int, str, str | None, bytes, bytes]
 """A `Row` as a plain tuple, which is quicker to make."""
 
 EMPTY = Head(0, 0, GENESIS)
+_COLUMN_TYPES: list[set[type]] = [{int}, {int}, {str}, {str, type(None)}, {bytes}, {bytes}]
 
 
 def as_row(values: Sequence[Any]) -> Row:
@@ -48,6 +49,14 @@ def as_row(values: Sequence[Any]) -> Row:
         payload,
         digest if type(digest) is bytes else b"",
     )
+
+
+def well_typed(page: Sequence[Any]) -> Sequence[Values]:
+    """As `as_row` for each. Checking whole columns is quicker, and seldom finds anything."""
+    columns = zip(_COLUMN_TYPES, zip(*page, strict=True), strict=False)
+    if all(types.issuperset(map(type, column)) for types, column in columns):
+        return page
+    return list(map(as_row, page))
 
 
 def chain_hash(previous: bytes, payload: bytes) -> bytes:

@@ -22,7 +22,16 @@ from sqlalchemy import (
 
 from hoofprint.domain.codec import UnreadableEvent, decode
 from hoofprint.domain.events import Event
-from hoofprint.eventstore.chain import EMPTY, Head, Row, as_row, head_of, is_text
+from hoofprint.eventstore.chain import (
+    EMPTY,
+    Head,
+    Row,
+    Values,
+    as_row,
+    head_of,
+    is_text,
+    well_typed,
+)
 from hoofprint.eventstore.database import Database
 from hoofprint.eventstore.errors import DamagedLog
 from hoofprint.eventstore.segments import KEPT_TYPES, Archive, Segment, find_ids
@@ -157,6 +166,11 @@ class LogReader:
         """
         for page in self._pages(self._rows, self._span(after, upto), reverse, types, containing):
             yield from map(as_row, page)
+
+    def pages(self, after: int, upto: int) -> Iterator[Sequence[Values]]:
+        """As `rows`, but many at a time and as plain tuples, which is quicker. None is empty."""
+        pages = self._pages(self._rows, self._span(after, upto), False, None, ())
+        return map(well_typed, filter(None, pages))
 
     def events(
         self,

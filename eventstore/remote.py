@@ -1,6 +1,6 @@
 """The log of a running server. It has the reads of any store, so every question runs on it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from hoofprint.domain.codec import UnreadableEvent, decode
 from hoofprint.domain.events import RULES_VERSION, Event
-from hoofprint.eventstore.chain import Head, Row, is_text
+from hoofprint.eventstore.chain import Head, Row, Values, is_text
 from hoofprint.eventstore.client import Client, Refused
 from hoofprint.eventstore.errors import DamagedLog, StoreError
 from hoofprint.eventstore.protocol import (
@@ -94,6 +94,10 @@ class RemoteStore(EventStore):
     ) -> Iterator[Row]:
         for page in self._search(after, upto, types, containing, reverse, hashes=True):
             yield from page.rows
+
+    def pages(self, after: int, upto: int) -> Iterator[Sequence[Values]]:
+        found = self._search(after, upto, None, (), False, hashes=True)
+        return (page.rows for page in found if page.rows)
 
     def events(
         self,

@@ -9,7 +9,7 @@ from hoofprint.audit.envelopes import read_envelope
 from hoofprint.audit.verdicts import HOLDS, Verdict
 from hoofprint.domain.codec import UnreadableEvent, decode
 from hoofprint.domain.events import Event
-from hoofprint.eventstore import Row
+from hoofprint.eventstore.chain import Values
 
 _to_json = msgspec.json.Encoder().encode
 
@@ -20,7 +20,7 @@ class Decoded(NamedTuple):
     verdict: Verdict = HOLDS
 
 
-def decode_rows(rows: Iterable[Row]) -> Decoded:
+def decode_rows(rows: Iterable[Values]) -> Decoded:
     events: list[Event] = []
     exact = True
     for seq, _, kind, _, payload, _ in rows:

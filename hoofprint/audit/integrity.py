@@ -9,6 +9,7 @@ from hoofprint.audit.verdicts import HOLDS, Verdict
 from hoofprint.domain.codec import UnreadableEvent
 from hoofprint.domain.events import Event
 from hoofprint.eventstore import Row, chain_hash
+from hoofprint.eventstore.chain import Values
 from hoofprint.proofs.merkle import CompactRange, leaf_hash
 
 
@@ -27,9 +28,9 @@ class Integrity:
         self.leaves = CompactRange(seq)
         self._hash, self._wanted, self._with_tree = digest, wanted, with_tree
 
-    def take(self, rows: Sequence[Row], events: Iterable[Event] = ()) -> None:
+    def take(self, rows: Sequence[Values], events: Iterable[Event] = ()) -> None:
         """The rows that have the next numbers. Exact `events` of the first spare reading those."""
-        self.seq = rows[-1].seq
+        self.seq = rows[-1][0]
         if self.verdict is HOLDS:
             self.verdict = self._first_fault(rows, events)
 
@@ -37,7 +38,7 @@ class Integrity:
         if self.verdict is HOLDS:
             self.verdict = verdict
 
-    def _first_fault(self, rows: Sequence[Row], events: Iterable[Event]) -> Verdict:
+    def _first_fault(self, rows: Sequence[Values], events: Iterable[Event]) -> Verdict:
         previous = self._hash
         for (seq, at, kind, command_id, payload, digest), event in zip_longest(rows, events):
             if digest != chain_hash(previous, payload):

@@ -3,7 +3,7 @@
 That state is not trusted: the stretch counts only if the one before arrives at the same.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -16,9 +16,8 @@ from hoofprint.audit.verdicts import HOLDS, Verdict
 from hoofprint.domain.codec import UnreadableEvent
 from hoofprint.engine.replay import nearest_snapshot, state_at
 from hoofprint.eventstore import GENESIS, DamagedLog, EventStore, Row
+from hoofprint.eventstore.chain import Values
 from hoofprint.projections.state import INITIAL, State
-
-_ROWS_PER_PAGE = 500
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,7 @@ def audit_stretch(
                 claim.take(events)
                 if not readable.holds:
                     claim.fail(readable)
-            row = rows[-1]
+            row = Row(*rows[-1])
             progress(row.seq)
     except _Gap as gap:
         integrity.fail(gap.verdict)
@@ -132,14 +131,14 @@ def _boundary(row: Row, state: State | None) -> Boundary:
 
 def _numbered_pages(
     store: EventStore, stretch: Stretch, integrity: Integrity
-) -> Iterator[list[Row]]:
+) -> Iterator[Sequence[Values]]:
     """One row of each number, in order."""
     due = stretch.after + 1
     try:
         for page in _readable_pages(store, stretch):
-            in_order = [row.seq for row in page] == list(range(due, due + len(page)))
+            in_order = [row[0] for row in page] == list(range(due, due + len(page)))
             for rows in [page] if in_order else ([row] for row in page):
-                if (seq := rows[0].seq) > due:
+                if (seq := rows[0][0]) > due:
                     raise _Gap(due, "it is missing")
                 if seq < due:
                     integrity.fail(Verdict(seq, "a row of this number does not belong in the log"))
@@ -152,21 +151,13 @@ def _numbered_pages(
         raise _Gap(due, "it is missing")
 
 
-def _readable_pages(store: EventStore, stretch: Stretch) -> Iterator[list[Row]]:
+def _readable_pages(store: EventStore, stretch: Stretch) -> Iterator[Sequence[Values]]:
     """After a failure the rows are read singly, to find the first that cannot be read."""
-    seq, page = stretch.after, []
+    seq = stretch.after
     try:
-        for row in store.rows(seq, stretch.upto):
-            page.append(row)
-            if len(page) == _ROWS_PER_PAGE:
-                yield page
-                seq, page = row.seq, []
-    except DamagedLog:
-        if page:
+        for page in store.pages(seq, stretch.upto):
             yield page
-            seq = page[-1].seq
+            seq = page[-1][0]
+    except DamagedLog:
         while seq < stretch.upto and (single := store.row(seq := seq + 1)):
             yield [single]
-    else:
-        if page:
-            yield page

@@ -16,7 +16,9 @@ def log(location):
 
 def read(location):
     with open_store(location) as store:
-        return list(store.rows())
+        rows = list(store.rows())
+        assert [row for page in store.pages(0, 2**63 - 1) for row in page] == rows
+        return rows
 
 
 def copy_of_last(verb, seq, at="at", command_id="NULL"):
