@@ -1,4 +1,4 @@
-"""Exact amounts by type, in base units. No function here changes its arguments."""
+"""Exact amounts by type, in base units. Nothing changes them, so a result may be an argument."""
 
 from collections.abc import Iterable
 
@@ -8,6 +8,12 @@ Resources = dict[str, int]
 
 def add(total: Resources, amount: Resources, times: int = 1) -> Resources:
     """`total + amount * times`, without the types that come to zero."""
+    # A first charge and a last release are common, and need no arithmetic.
+    if not total:
+        if times == 1 and 0 not in amount.values():
+            return amount
+    elif times == -1 and total == amount:
+        return {}
     result = total.copy()
     for kind in amount:
         if value := total.get(kind, 0) + amount[kind] * times:

@@ -37,7 +37,7 @@ from hoofprint.eventstore.errors import DamagedLog
 from hoofprint.eventstore.segments import KEPT_TYPES, Archive, Segment, find_ids
 from hoofprint.eventstore.tables import MAX_INTEGER, clamp, commands, events
 
-_PAGE = 2000
+_FIRST_PAGE, _LARGEST_PAGE = 1000, 4000  # many reads stop early, and a long one wants few queries
 
 
 class LogReader:
@@ -242,6 +242,7 @@ class LogReader:
         query = query.where(self._in_range).order_by(seq.desc() if reverse else seq)
         nearest = select(func.max(seq) if reverse else func.min(seq)).where(self._in_range)
         low, high = span
+        size = _FIRST_PAGE
 
         def next_page(connection: Connection) -> tuple[int, int, Sequence[Any]]:
             # Starting at a row that exists crosses a gap of any size in one step.
@@ -249,9 +250,9 @@ class LogReader:
             if edge is None:
                 return low, high, ()
             if reverse:
-                first, last = max(low, int(edge) - _PAGE + 1), high
+                first, last = max(low, int(edge) - size + 1), high
             else:
-                first, last = low, min(high, int(edge) + _PAGE - 1)
+                first, last = low, min(high, int(edge) + size - 1)
             with connection.execute(query, {"low": first, "high": last}) as result:
                 return first, last, result.cursor.fetchall()  # the driver's own tuples
 
@@ -268,6 +269,7 @@ class LogReader:
                 yield page[::-1] if reverse else page
             else:
                 first, last, page, archived = self._database.read(checked_page)
+                size = min(2 * size, _LARGEST_PAGE)
                 if archived and first <= archived:
                     # The table may have lost these rows, if only a moment ago.
                     if not reverse or last <= archived:

@@ -97,7 +97,7 @@ def _rejected(view: Workload, event: ev.AppRejected) -> Workload:
 
 @reducer.on(ev.AppRemoved)
 def _removed(view: Workload, event: ev.AppEvent) -> Workload:
-    return replace(view, apps=view.apps.delete(event.app))
+    return Workload(view.apps.delete(event.app), view.asks, view.unconfirmed, view.held)
 
 
 @reducer.on(ev.AppStateChanged)
@@ -105,9 +105,12 @@ def _state_changed(view: Workload, event: ev.AppStateChanged) -> Workload:
     if event.state == "Expired":
         return _removed(view, event)
     timer = None if event.deadline is None else Timer(event.seq, event.deadline)
-    app = replace(view.apps[event.app], state=event.state, state_timer=timer)
+    app = view.apps[event.app]
     if event.state in RETIRED:
-        app = replace(app, listed=False, group=app.group if app.allocated else None)
+        group = app.group if app.allocated else None
+        app = replace(app, state=event.state, state_timer=timer, listed=False, group=group)
+    else:
+        app = replace(app, state=event.state, state_timer=timer)
     return _with_app(view, app)
 
 

@@ -93,7 +93,8 @@ def test_every_read_and_answer_is_as_before(anywhere, folder):
 
 @pytest.mark.parametrize("reverse", [False, True])
 def test_it_runs_beside_a_leader_and_a_reader_in_flight(anywhere, folder, reverse, monkeypatch):
-    monkeypatch.setattr(reading, "_PAGE", 4)
+    monkeypatch.setattr(reading, "_FIRST_PAGE", 2)
+    monkeypatch.setattr(reading, "_LARGEST_PAGE", 4)
     with open_store(anywhere, write=True) as leader, open_store(anywhere) as reader:
         assert leader.try_lead()
         events = reader.events(reverse=reverse)

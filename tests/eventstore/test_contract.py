@@ -51,7 +51,7 @@ def test_rows_hold_the_encoded_events_and_their_chain(store):
 
 def test_ranges_across_pages(store):
     grow(store, 4321)
-    ranges = [(0, None), (0, 2000), (1999, 4001), (7, 7), (9, 3), (-5, HUGE), (HUGE, None), (0, 0)]
+    ranges = [(0, None), (0, 1000), (999, 4001), (7, 7), (9, 3), (-5, HUGE), (HUGE, None), (0, 0)]
     for after, upto in ranges:
         expected = [n for n in range(1, 4322) if n > after and (upto is None or n <= upto)]
         for read in (store.rows, store.events):
