@@ -24,6 +24,7 @@ from hoofprint.domain.codec import UnreadableEvent, decode
 from hoofprint.domain.events import Event
 from hoofprint.eventstore.chain import (
     EMPTY,
+    GENESIS,
     Head,
     Row,
     Values,
@@ -67,6 +68,13 @@ class LogReader:
         if not found and 0 < seq <= self.archived_upto():
             found = self._archive.rows(self._archive.segment_of(seq), seq, seq)
         return as_row(found[0]) if found else None
+
+    def hash_at(self, seq: int) -> bytes:
+        """The chain's hash as it is stored; empty if the event is missing."""
+        if not seq:
+            return GENESIS
+        row = self.row(seq)
+        return row.hash if row else b""
 
     def archived_upto(self) -> int:
         """The last event that has been moved into a file; 0 if there is none."""

@@ -17,7 +17,6 @@ from hoofprint.audit.verdicts import Audit, Consistent, Redecidable, Verdict
 from hoofprint.audit.workers import Workers
 from hoofprint.eventstore import DamagedLog, EventStore
 from hoofprint.projections.state import INITIAL
-from hoofprint.proofs.tree import hash_at
 from hoofprint.query.provenance import Provenance, provenance
 
 
@@ -136,7 +135,7 @@ class _Run:
     def _is_of_this_log(self, stretch: Stretch, digest: bytes) -> bool:
         """A worker may have found another log under the same name."""
         with suppress(DamagedLog):
-            return digest == hash_at(self._store, stretch.upto)
+            return digest == self._store.hash_at(stretch.upto)
         return False
 
     def _to_the_end(self, joined: list[Outcome], receipt: Receipt | None) -> list[Outcome]:

@@ -14,7 +14,6 @@ from hoofprint.eventstore import DamagedLog, EventStore
 from hoofprint.eventstore.files import draft_of, file_errors
 from hoofprint.projections.snapshot import SNAPSHOT_VERSION
 from hoofprint.proofs.notes import read_text
-from hoofprint.proofs.tree import hash_at
 
 
 class Receipt(msgspec.Struct, frozen=True):
@@ -71,7 +70,7 @@ def snapshots_still_true(store: EventStore, receipt: Receipt, redecide: bool) ->
     if receipt.seq < 1:
         raise Outdated("it covers no event")
     try:
-        if hash_at(store, receipt.seq).hex() != receipt.hash:
+        if store.hash_at(receipt.seq).hex() != receipt.hash:
             raise Outdated("the log was CUT SHORT OR REWRITTEN since, or it is of another log")
     except DamagedLog as error:
         raise Outdated(error.reason) from None

@@ -48,18 +48,14 @@ class StateCache:
 
     def at(self, seq: int) -> State:
         known, known_hash = self._kept
-        if known.seq > seq or self._hash_at(known.seq) != known_hash:
+        if known.seq > seq or self._store.hash_at(known.seq) != known_hash:
             known = INITIAL
         if known.seq == seq:
             return known
-        new_hash = self._hash_at(seq)  # read first, so that a rewind meanwhile is seen next time
+        new_hash = self._store.hash_at(seq)  # first, so that a rewind meanwhile is seen next time
         state = state_at(self._store, seq, known)
         self._kept = state, new_hash
         return state
-
-    def _hash_at(self, seq: int) -> bytes:
-        row = self._store.row(seq) if seq else None
-        return row.hash if row else GENESIS
 
 
 def nearest_snapshot(store: EventStore, seq: int, fallback: State = INITIAL) -> State:

@@ -3,7 +3,7 @@
 import hmac
 from collections.abc import Callable
 
-from hoofprint.eventstore import GENESIS, DamagedLog, EventStore, chain_hash
+from hoofprint.eventstore import DamagedLog, EventStore, chain_hash
 from hoofprint.proofs.cache import SMALLEST_SUBTREE, TreeCache
 from hoofprint.proofs.merkle import CompactRange, Span, leaf_hash, node_hash
 
@@ -27,7 +27,7 @@ class LogTree:
     def hash_of(self, span: Span) -> bytes:
         if not self._cache.has_place_for(span):
             return self._compute(span)
-        history = f"{span.start} {span.end} ".encode() + hash_at(self._store, span.end)
+        history = f"{span.start} {span.end} ".encode() + self._store.hash_at(span.end)
         if cached := self._cache.get(span):
             digest, seal = cached
             if self._secret is None or hmac.compare_digest(seal, self._seal(history, digest)):
@@ -42,7 +42,7 @@ class LogTree:
     def _compute(self, span: Span) -> bytes:
         if span.end - span.start > SMALLEST_SUBTREE:
             return node_hash(*map(self.hash_of, span.halves()))
-        leaves, seq, previous = CompactRange(), span.start, hash_at(self._store, span.start)
+        leaves, seq, previous = CompactRange(), span.start, self._store.hash_at(span.start)
         for row in self._store.rows(*span):
             if row.seq != seq + 1 or row.hash != chain_hash(previous, row.payload):
                 break
@@ -54,11 +54,3 @@ class LogTree:
         self._done += span.end - span.start
         self._progress(self._done)
         return leaves.root()
-
-
-def hash_at(store: EventStore, seq: int) -> bytes:
-    """The chain's hash as it is stored; empty if the event is missing."""
-    if not seq:
-        return GENESIS
-    row = store.row(seq)
-    return row.hash if row else b""

@@ -11,7 +11,6 @@ from hoofprint.eventstore import GENESIS, EventStore
 from hoofprint.output.answers import Answer
 from hoofprint.projections.queues import Queue, reducer
 from hoofprint.projections.state import IllegalEvent, State
-from hoofprint.proofs.tree import hash_at
 from hoofprint.query.search import NOUNS, names_in, partitions_of
 from hoofprint.report.overview.cache import TABLES, open_cache
 from hoofprint.report.timeline import TIMELINE_TYPES
@@ -49,11 +48,11 @@ class Overview:
                 for table in TABLES:
                     self.cache.execute(f"DELETE FROM {table}")
             summary, self._summary = self._summary, None  # so that a failure leaves none
-            if summary is None or self._summary_hash != hash_at(self.store, seq):
+            if summary is None or self._summary_hash != self.store.hash_at(seq):
                 summary = _Summary(self, state_at(self.store, seq))
             while seq < events:
                 after, seq = seq, min(seq + _BLOCK, events)
-                digest = hash_at(self.store, seq)  # read first, so that a rewind meanwhile is seen
+                digest = self.store.hash_at(seq)  # read first, so that a rewind meanwhile is seen
                 summary.add(self.store.events(after, seq))
                 self.cache.execute(
                     "REPLACE INTO head (rowid, seq, hash) VALUES (1, ?, ?)", (seq, digest)
@@ -66,7 +65,7 @@ class Overview:
 
     def _valid_seq(self) -> int:
         seq, digest = self.cache.execute("SELECT seq, hash FROM head").fetchone() or (0, GENESIS)
-        return int(seq) if hash_at(self.store, seq) == digest else 0
+        return int(seq) if self.store.hash_at(seq) == digest else 0
 
 
 class _Summary:
