@@ -164,34 +164,48 @@ class _LiveJob:
         return _with_gaps(job, now if job.ended is None else job.ended, gaps)
 
 
-def jobs_of(events: Iterable[Any], period: Period) -> Iterator[Job]:
+def jobs_of(events: Iterable[ev.Event], period: Period) -> Iterator[Job]:
     """Those alive in the period, from the `JOB_TYPES` since the log's first event."""
-    by_name: dict[str, _LiveJob] = {}
-    causes, gaps = Causes(), list[Gap]()
-    for event in events:
-        kind = type(event)
-        if kind is ev.ReleaseReceived:
-            causes.latest = event
-            if event.result and event.key is None and (live := by_name.get(event.app)):
-                live.results.ended(None, event.at, event.result)  # it may have no ask left
-        elif kind is ev.NodeRemovalRequested:
-            causes.latest = event
-        elif kind is ev.GapReported:
-            add_gap(gaps, event.at, event.until)
-        elif kind is ev.AppRejected:
-            if event.at >= period.start:
-                job = _submitted(event, outcome="Rejected", ended=event.at)
-                yield _with_gaps(job, event.at, gaps)
-        elif kind is ev.AppPlaced:
-            job = _submitted(event, queue=event.queue, group=event.groups[0])
-            by_name[job.app] = _LiveJob(job, event.groups[0])
-        elif (live := by_name.get(event.app)) and _update(live, event, causes):
-            del by_name[event.app]
-            live.job.ended = event.at if live.completing_since is None else live.completing_since
-            if live.job.ended >= period.start:
-                yield live.close(event.at, gaps)
-    for live in by_name.values():
-        yield live.close(period.end, gaps)
+    tracker = JobTracker(period)
+    yield from tracker.follow(events)
+    yield from tracker.still_alive()
+
+
+class JobTracker:
+    def __init__(self, period: Period) -> None:
+        self._period, self._causes = period, Causes()
+        self._live: dict[str, _LiveJob] = {}
+        self._gaps: list[Gap] = []
+
+    def follow(self, events: Iterable[Any]) -> Iterator[Job]:
+        """The jobs that these events end."""
+        by_name, causes, gaps, period = self._live, self._causes, self._gaps, self._period
+        for event in events:
+            kind = type(event)
+            if kind is ev.ReleaseReceived:
+                causes.latest = event
+                if event.result and event.key is None and (live := by_name.get(event.app)):
+                    live.results.ended(None, event.at, event.result)  # it may have no ask left
+            elif kind is ev.NodeRemovalRequested:
+                causes.latest = event
+            elif kind is ev.GapReported:
+                add_gap(gaps, event.at, event.until)
+            elif kind is ev.AppRejected:
+                if event.at >= period.start:
+                    job = _submitted(event, outcome="Rejected", ended=event.at)
+                    yield _with_gaps(job, event.at, gaps)
+            elif kind is ev.AppPlaced:
+                job = _submitted(event, queue=event.queue, group=event.groups[0])
+                by_name[job.app] = _LiveJob(job, event.groups[0])
+            elif (live := by_name.get(event.app)) and _update(live, event, causes):
+                del by_name[event.app]
+                ended = event.at if live.completing_since is None else live.completing_since
+                if ended >= period.start:
+                    live.job.ended = ended
+                    yield live.close(event.at, gaps)
+
+    def still_alive(self) -> Iterator[Job]:
+        return (live.close(self._period.end, self._gaps) for live in self._live.values())
 
 
 def _with_gaps(job: Job, end: int, gaps: list[Gap]) -> Job:

@@ -1,8 +1,9 @@
 """The audit: split the log into stretches, check each, and join what they found."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -15,6 +16,7 @@ from hoofprint.audit.splitting import Stretch, merged, split, whole_log
 from hoofprint.audit.stretches import Outcome, audit_stretch
 from hoofprint.audit.verdicts import Audit, Consistent, Redecidable, Verdict
 from hoofprint.audit.workers import Workers
+from hoofprint.domain.events import Event
 from hoofprint.eventstore import DamagedLog, EventStore
 from hoofprint.projections.state import INITIAL
 from hoofprint.query.provenance import Provenance, provenance
@@ -30,13 +32,16 @@ def audit(
     save: Path | None = None,
     progress: Callable[[int], None] = lambda _: None,
     remark: Callable[[str], None] = lambda _: None,
+    on_events: Callable[[Sequence[Event]], None] = lambda _: None,
 ) -> Audit:
     """Audit the log up to its present end, and `save` a receipt if it passes.
 
     `progress` is told how many events are done, and `remark` what affects only the speed.
+    `on_events` is given each page that this process finds legal; a page may come twice.
     """
     head, checkpoints = store.head(), list(checkpoints)
-    run = _Run(store, whole_log(store, head.seq, checkpoints, redecide), workers, progress, remark)
+    whole = whole_log(store, head.seq, checkpoints, redecide)
+    run = _Run(store, whole, workers, progress, remark, on_events)
     resumed = run.resumed(resume) if resume else None
     outcomes = resumed or run.from_start()
     chain = judge_chain(outcomes, checkpoints)
@@ -69,9 +74,11 @@ class _Run:
         workers: Workers | None,
         progress: Callable[[int], None],
         remark: Callable[[str], None],
+        on_events: Callable[[Sequence[Event]], None],
     ) -> None:
         self._store, self._whole, self._workers = store, whole, workers
         self._progress, self._remark = progress, remark
+        self._audit = partial(audit_stretch, store, progress=progress, on_events=on_events)
         self.storage_fault: str | None = None
 
     def from_start(self) -> list[Outcome]:
@@ -114,7 +121,7 @@ class _Run:
                 results = stack.enter_context(workers.auditing(stretches))
             else:
                 workers, stretches = None, list(merged(stretches, self._whole))
-                results = (audit_stretch(self._store, one, self._progress) for one in stretches)
+                results = map(self._audit, stretches)
             self.storage_fault = self._store.storage_fault()  # while the workers run
             for outcome in results:
                 if outcome.stretch.from_snapshot and outcome.stretch.fold and not outcome.start:
@@ -146,7 +153,7 @@ class _Run:
         return [*joined, rest] if _follows(rest, joined, receipt) else []
 
     def _alone(self, after: int) -> Outcome:
-        return audit_stretch(self._store, replace(self._whole, after=after), self._progress)
+        return self._audit(replace(self._whole, after=after))
 
 
 def _follows(outcome: Outcome, before: list[Outcome], receipt: Receipt | None) -> bool:

@@ -14,6 +14,7 @@ from hoofprint.audit.snapshots import is_same_state, state_digest
 from hoofprint.audit.splitting import Stretch
 from hoofprint.audit.verdicts import HOLDS, Verdict
 from hoofprint.domain.codec import UnreadableEvent
+from hoofprint.domain.events import Event
 from hoofprint.engine.replay import nearest_snapshot, state_at
 from hoofprint.eventstore import GENESIS, DamagedLog, EventStore, Row
 from hoofprint.eventstore.chain import Values
@@ -53,7 +54,10 @@ class _Gap(Exception):
 
 
 def audit_stretch(
-    store: EventStore, stretch: Stretch, progress: Callable[[int], None] = lambda _: None
+    store: EventStore,
+    stretch: Stretch,
+    progress: Callable[[int], None] = lambda _: None,
+    on_events: Callable[[Sequence[Event]], None] = lambda _: None,
 ) -> Outcome:
     try:
         start, state = _start_of(store, stretch)
@@ -76,6 +80,8 @@ def audit_stretch(
                 claim.take(events)
                 if not readable.holds:
                     claim.fail(readable)
+            if consistency.verdict.holds:
+                on_events(events)
             row = Row(*rows[-1])
             progress(row.seq)
     except _Gap as gap:

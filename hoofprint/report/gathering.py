@@ -1,12 +1,11 @@
 """All that a report says. Only its waits, a number for each application, grow with the log."""
 
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple, cast
 
-from hoofprint.accounting.job_records import JOB_TYPES, jobs_of
-from hoofprint.accounting.meter import Meter
-from hoofprint.accounting.usage import Usage, UsageMeter
+from hoofprint.accounting.usage import Usage
 from hoofprint.audit.auditing import audit
 from hoofprint.audit.checkpoints import AnyCheckpoint
 from hoofprint.audit.verdicts import Audit
@@ -22,8 +21,9 @@ from hoofprint.projections.state import INITIAL
 from hoofprint.query.moments import check_spelling, event_number, starts_after
 from hoofprint.query.provenance import Provenance, provenance
 from hoofprint.query.scope import Scope, find_scope
-from hoofprint.report.timeline import TIMELINE_TYPES, QueueFollower, Steps, Timeline
-from hoofprint.report.waits import Waits, measure_waits
+from hoofprint.report.measuring import Measurement
+from hoofprint.report.timeline import Steps, Timeline
+from hoofprint.report.waits import Waits
 
 _LATEST = 10
 _MARKS = ("victim_marked", "victim_spared")
@@ -88,37 +88,45 @@ def gather_report(
 ) -> Report | NoFigures:
     for text in (start, end):
         check_spelling(text)  # before the long work
-    with progress("Auditing", store.head().seq) as reached:
-        found = audit(store, checkpoints=checkpoints, progress=reached)
+    head = store.head().seq
+    early = _EarlyMeasurement(lambda: find_scope(store, start, end, partition, horizon=head))
+    with progress("Auditing", head) as reached:
+        found = audit(store, checkpoints=checkpoints, progress=reached, on_events=early.offer)
     scope = _trusted_scope(store, found, start, end, partition)
     if isinstance(scope, str):
         kind = provenance(store, INITIAL, 0) if last_trusted(found) else None
         return NoFigures(found, store.location, scope, kind)
+    measurement = early.of(scope) if found.passed else Measurement(scope)
     with progress("Measuring", scope.period.upto) as reached:
-        timeline, usage, waits = measure(scope._replace(progress=reached))
+        timeline, usage, waits = measurement.finish(scope._replace(progress=reached))
     changes = _changes(scope, timeline.steps)
     preempted = any(history.victims for history in timeline.queues.values())
     preemptions = _preemptions(scope) if preempted else Preemptions(Counter(), [])
     return Report(found, scope, timeline, usage, waits, preemptions, changes, scope.provenance())
 
 
-def measure(scope: Scope) -> tuple[Timeline, Usage, Waits]:
-    """In one pass, since all three read much the same events."""
-    period, follower, meter = scope.period, QueueFollower(scope), UsageMeter(scope, "user")
-    of_meter, of_timeline, of_jobs = set(Meter.TYPES), set(TIMELINE_TYPES), set(JOB_TYPES)
+class _EarlyMeasurement:
+    """Measures the events as the audit decodes them, before it is known that they can be trusted.
 
-    def events() -> Iterator[Event]:
-        yield from scope.events(0, period.after, of_jobs)
-        for event in scope.events(period.after, period.upto, of_timeline | of_jobs):
-            if event.type in of_meter:
-                meter.read(event)
-            if event.type in of_timeline:
-                follower.read(event)
-            if event.type in of_jobs:
-                yield event
+    Any failure only ends it, since no error may hide the audit's verdict.
+    """
 
-    waits = measure_waits(jobs_of(events(), period), period.start)
-    return follower.finish(), meter.finish(), waits
+    def __init__(self, find: Callable[[], Scope]) -> None:
+        self._measurement: Measurement | None = None
+        with suppress(Exception):
+            self._measurement = Measurement(find())
+
+    def offer(self, events: Sequence[Event]) -> None:
+        try:
+            if self._measurement:
+                self._measurement.offer(events)
+        except Exception:
+            self._measurement = None
+
+    def of(self, scope: Scope) -> Measurement:
+        """A new one, unless it was of this very scope."""
+        early = self._measurement
+        return early if early and early.scope == scope else Measurement(scope)
 
 
 def last_trusted(found: Audit) -> int:

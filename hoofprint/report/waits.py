@@ -21,26 +21,31 @@ class Waits(NamedTuple):
     longest: list[Job]
 
 
-def measure_waits(jobs: Iterable[Job], start: int) -> Waits:
-    outcomes: Counter[str] = Counter()
-    by_queue: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))
-    longest: list[tuple[int, int, Job]] = []
-    waiting = 0
-    for job in jobs:
-        outcomes[shown_outcome(job)] += 1
-        if job.started is not None and job.started >= start:
-            by_queue[str(job.queue)].append(job.wait)
-        elif job.started is None and job.outcome in ("Accepted", "Resuming", "Running"):
-            waiting += 1
-        else:
-            continue
-        if job.wait:
-            keep = heapq.heappush if len(longest) < _LONGEST else heapq.heappushpop
-            keep(longest, (job.wait, -job.seq, job))
-    return Waits(
-        outcomes,
-        waiting,
-        sorted(wait for waits in by_queue.values() for wait in waits),
-        {queue: sorted(waits) for queue, waits in by_queue.items()},
-        [job for *_, job in sorted(longest, reverse=True)],
-    )
+class WaitTally:
+    def __init__(self, start: int) -> None:
+        self._start, self._waiting = start, 0
+        self._outcomes: Counter[str] = Counter()
+        self._by_queue: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))
+        self._longest: list[tuple[int, int, Job]] = []
+
+    def add(self, jobs: Iterable[Job]) -> None:
+        for job in jobs:
+            self._outcomes[shown_outcome(job)] += 1
+            if job.started is not None and job.started >= self._start:
+                self._by_queue[str(job.queue)].append(job.wait)
+            elif job.started is None and job.outcome in ("Accepted", "Resuming", "Running"):
+                self._waiting += 1
+            else:
+                continue
+            if job.wait:
+                keep = heapq.heappush if len(self._longest) < _LONGEST else heapq.heappushpop
+                keep(self._longest, (job.wait, -job.seq, job))
+
+    def finish(self) -> Waits:
+        return Waits(
+            self._outcomes,
+            self._waiting,
+            sorted(wait for waits in self._by_queue.values() for wait in waits),
+            {queue: sorted(waits) for queue, waits in self._by_queue.items()},
+            [job for *_, job in sorted(self._longest, reverse=True)],
+        )

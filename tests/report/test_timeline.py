@@ -6,9 +6,11 @@ from hoofprint.accounting.usage import measure_usage
 from hoofprint.domain.resources import add
 from hoofprint.domain.time import DAY, SECOND
 from hoofprint.engine.replay import replay
+from hoofprint.output.progress import no_progress
 from hoofprint.projections.state import EMPTY_CLUSTER
 from hoofprint.query.scope import find_scope
-from hoofprint.report.gathering import measure
+from hoofprint.report.gathering import gather_report
+from hoofprint.report.measuring import measure
 from hoofprint.report.timeline import MOST_STEPS
 from tests import scenarios
 from tests.accounting.accounted import (
@@ -101,3 +103,17 @@ def test_asks_wait_for_as_long_as_the_state_has_them_pending(path):
         }
     )
     assert timeline.pending == (cluster.queues["root"].pending if cluster.queues else {})
+
+
+@pytest.mark.parametrize("path", scenarios.FILES[::18], ids=scenarios.name_of)
+def test_measuring_during_the_audit_gives_what_a_pass_of_its_own_does(path):
+    store = scenario_store(path)
+    start, end = (str(store.head().seq * n // 4) for n in (1, 3))
+    report = gather_report(store, start, end, None, no_progress)
+    timeline, usage, waits = measure(report.scope)
+    assert (report.usage, report.waits) == (usage, waits)
+    for queue, history in timeline.queues.items():
+        loads = report.timeline.queues[queue].loads
+        assert {k: vars(load) for k, load in loads.items()} == {
+            k: vars(load) for k, load in history.loads.items()
+        }
