@@ -48,7 +48,3 @@ class Measurement:
                     yield event
 
         self._waits.add(self._jobs.follow(of_jobs()))
-
-
-def measure(scope: Scope) -> tuple[Timeline, Usage, Waits]:
-    return Measurement(scope).finish(scope)

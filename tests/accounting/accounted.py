@@ -7,6 +7,7 @@ from functools import cache
 from hoofprint.domain.commands import parse_command
 from hoofprint.engine.engine import Engine
 from hoofprint.eventstore import memory_store
+from hoofprint.report.measuring import Measurement
 from tests import scenarios
 from tests.running import apply
 
@@ -115,3 +116,8 @@ def tamper(db, statement):
         for (name,) in triggers.fetchall():
             connection.execute(f"DROP TRIGGER {name}")
         assert connection.execute(statement).rowcount
+
+
+def measure(scope):
+    """The timeline, usage and waits of a report."""
+    return Measurement(scope).finish(scope)

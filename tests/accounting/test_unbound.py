@@ -7,8 +7,16 @@ from hoofprint.domain.time import SECOND
 from hoofprint.output.progress import progress
 from hoofprint.query.scope import find_scope
 from hoofprint.report.gathering import gather_report
-from hoofprint.report.measuring import measure
-from tests.accounting.accounted import CLUSTER, PREEMPTION, ask, release, store_of, submit, tick
+from tests.accounting.accounted import (
+    CLUSTER,
+    PREEMPTION,
+    ask,
+    measure,
+    release,
+    store_of,
+    submit,
+    tick,
+)
 
 UNBOUND = (*CLUSTER, submit(0, "j"), ask(0, "j", "a", 2), {"at": 5, "op": "unbind", "key": "a"})
 

@@ -10,7 +10,6 @@ from hoofprint.output.progress import no_progress
 from hoofprint.projections.state import EMPTY_CLUSTER
 from hoofprint.query.scope import find_scope
 from hoofprint.report.gathering import gather_report
-from hoofprint.report.measuring import measure
 from hoofprint.report.timeline import MOST_STEPS
 from tests import scenarios
 from tests.accounting.accounted import (
@@ -19,6 +18,7 @@ from tests.accounting.accounted import (
     PREEMPTION,
     ask,
     configure,
+    measure,
     node,
     release,
     scenario_store,
