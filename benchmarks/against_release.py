@@ -14,9 +14,16 @@ import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from benchmarks.measuring import write_commands
 from benchmarks.workloads import WORKLOADS
+
+
+class Cost(NamedTuple):
+    wall_s: float
+    cpu_s: float
+    mb: float
 
 
 def cost(checkout, *arguments):
@@ -29,7 +36,8 @@ def cost(checkout, *arguments):
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"failed: {command}")
-    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
+    wall_s = time.perf_counter() - started
+    return Cost(wall_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
 
 
 def compare(title, checkouts, folder, runs, *arguments, new_log=False, now_also=()):

@@ -21,7 +21,7 @@ CASES = {case.__name__: case for case in (*backlogs.CASES, *filters.CASES, *cont
 def seconds(commands):
     with TemporaryDirectory() as folder:
         file = write_commands(Path(folder, "commands.jsonl"), commands)
-        return cost(Path(__file__).parents[1], "apply", file, "--db", Path(folder, "log.db"))[0]
+        return cost(Path(__file__).parents[1], "apply", file, "--db", Path(folder, "log.db")).cpu_s
 
 
 def meets_target(name, scale):

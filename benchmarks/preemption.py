@@ -2,8 +2,8 @@
 
 python -m benchmarks.preemption
 
-The times are CPU seconds of a whole `hoofprint apply`. The exit code is 1 if ten times the nodes
-and preemptions take more than 8 times as long.
+The times are CPU seconds of a whole `hoofprint apply`, the lowest of three runs. The exit code is 1
+if ten times the nodes and preemptions take more than 8 times as long.
 """
 
 import sys
@@ -32,13 +32,14 @@ def cpu_seconds(nodes):
     with TemporaryDirectory() as folder:
         commands = write_commands(Path(folder, "commands.jsonl"), takeover(nodes))
         log = Path(folder, "log.db")
-        seconds = cost(Path(__file__).parents[1], "apply", commands, "--db", log)[0]
+        seconds = cost(Path(__file__).parents[1], "apply", commands, "--db", log).cpu_s
         victims = measure("log", "--type", "victim_marked", "--json", "--db", log).output
     print(f"{nodes:,} nodes: {len(victims.splitlines()):,} preemptions in {seconds:.2f} s")
     return seconds
 
 
 if __name__ == "__main__":
-    small, large = cpu_seconds(100), cpu_seconds(1000)
-    print(f"{large / small:.1f}x")
+    runs = [(cpu_seconds(100), cpu_seconds(1000)) for _ in range(3)]
+    small, large = map(min, zip(*runs, strict=True))
+    print(f"{large:.2f} s against {small:.2f} s, {large / small:.1f}x")
     sys.exit(large / small > 8)
