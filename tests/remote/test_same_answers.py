@@ -178,7 +178,7 @@ def test_new_events_are_followed(db, switch, tmp_path):
         assert [event.actor for event in next(stretches)] == ["tim"]
 
 
-def test_each_method_of_a_store_reads_from_the_server_or_refuses(url):
+def test_each_method_of_a_store_reads_from_the_server_or_refuses(db, url):
     inherited = {name for name in dir(EventStore) if name[0] != "_"} - vars(RemoteStore).keys()
     writes = {
         "append": ([None], None),
@@ -190,8 +190,9 @@ def test_each_method_of_a_store_reads_from_the_server_or_refuses(url):
         "adopt_segments": (None,),
         "compact": (),
     }
-    assert inherited == writes.keys()
-    with open_store(url) as store:
+    assert inherited == {*writes, "hash_at"}
+    with open_store(url) as store, open_store(db) as local:
+        assert store.hash_at(5) == local.row(5).hash
         for name, arguments in writes.items():
             with pytest.raises(StoreError, match=r"for reading only|only the server"):
                 getattr(store, name)(*arguments)
