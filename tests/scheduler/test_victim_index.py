@@ -12,6 +12,7 @@ from hoofprint.scheduler.cache.victim_index import VictimIndex
 from hoofprint.scheduler.domains import Topology
 from hoofprint.scheduler.preemption.guarantee import Plan, plan_preemption
 from hoofprint.scheduler.scheduler import Scheduler
+from tests import sending
 from tests.scheduler.test_naive import HISTORIES, assert_same_events, take_every_short_cut
 from tests.sending import app
 
@@ -132,3 +133,33 @@ def test_contention_leads_to_the_same_events(monkeypatch):
     for seed in range(HISTORIES // 13):
         batches = contend(seed, steps=40, filters=seed % 3 > 0)
         assert_same_events([command for batch, *_ in batches for command in batch])
+
+
+def running(key, leaf, name, cores):
+    """A node, and an allocation that fills it."""
+    return [sending.node(name, cores), sending.ask(leaf, key, cores, node=name)]
+
+
+def nodes_planned(*batches):
+    """After each batch, the node that one index finds for a core of `root.b`."""
+    guarantees = {"a": {"vcore": 1}, "b": {"vcore": 2}, "c": {}}
+    queues = [{"name": name, "resources": {"guaranteed": g}} for name, g in guarantees.items()]
+    root = {"name": "root", "submitacl": "*", "queues": queues}
+    start = [{"op": "configure", "config": json.dumps({"partitions": [{"queues": [root]}]})}]
+    start += [app(name, f"root.{name}") for name in guarantees]
+    scheduler, index = Scheduler(INITIAL), VictimIndex(AttributeIndex(), Topology())
+    for batch in [[*start, *batches[0], sending.ask("b", "waits", 1)], *batches[1:]]:
+        events, _ = scheduler.decide(map(parse_command, sending.at(0, *batch)), 0, "test")
+        cluster = scheduler.state.partitions["default"]
+        index.notice(cluster, events)
+        yield plan_preemption(cluster, cluster.asks["waits"], 0, index).node
+
+
+def test_a_node_is_weighed_again_when_its_queue_gains_a_surplus_elsewhere():
+    first = running("a1", "a", "n1", 1) + running("c1", "c", "n2", 1)
+    assert list(nodes_planned(first, running("a2", "a", "n3", 1))) == ["n2", "n1"]
+
+
+def test_a_node_is_weighed_again_when_the_asks_budget_grows():
+    first = running("c1", "c", "n1", 2) + running("c2", "c", "n2", 1) + running("b1", "b", "n3", 1)
+    assert list(nodes_planned(first, [{"op": "remove_node", "node": "n3"}])) == ["n2", "n1"]
