@@ -68,11 +68,15 @@ def test_a_forged_boundary_is_caught_though_the_later_ones_agree_with_it(db, seq
     assert (found.intact.seq, found.consistent.seq, found.redecidable.seq) == (None, seq, None)
 
 
+def not_in_this_process(*_, **__):
+    pytest.fail("a stretch was not left to the workers")
+
+
 def test_processes_give_the_same_verdict(db, monkeypatch):
     unguard(db, "UPDATE events SET at = 5 WHERE seq = 12")
     expected = audited(db, "--jobs", 1)
     assert expected[0]["intact"]["seq"] == 12
-    monkeypatch.setattr(auditing, "audit_stretch", None)  # none may run here
+    monkeypatch.setattr(auditing, "audit_stretch", not_in_this_process)
     assert audited(db, "--jobs", 2) == expected
 
 
@@ -90,7 +94,7 @@ def test_dask_gives_the_same_verdict(db, monkeypatch):
         dask = "--dask", cluster.scheduler_address
         expected = audited(db)[0]
         with monkeypatch.context() as patch:
-            patch.setattr(auditing, "audit_stretch", None)  # none may run here
+            patch.setattr(auditing, "audit_stretch", not_in_this_process)
             assert audited(db.name, *dask)[0] == expected and expected["passed"]
         unguard(db, "DELETE FROM events WHERE seq = 12")
         found = audited(db, *dask)[0]
