@@ -6,12 +6,38 @@ from benchmarks.cliff_cases.commands import app, ask, configure, nodes, queue, r
 from benchmarks.cliff_cases.filters import pod, term
 
 
-def futile_preemption(scale, hard):
-    yield configure(queue("a"), queue("b", guaranteed=400))
-    yield from (*nodes(1000 * scale, 8), app("a"), app("b", "root.b"))
-    yield from (ask("a", f"high{n}", 1, priority=10) for n in range(1000 * scale))
+def futile_round(scale, preemptor, leaves=("b",)):
+    """Each node has an allocation that no preemptor can take, and each wants a whole node."""
+    yield configure(queue("a"), *(queue(name, guaranteed=400) for name in leaves))
+    yield from (*nodes(1000 * scale, 8), app("a"), *(app(name, f"root.{name}") for name in leaves))
+    yield from (ask("a", f"high{n}", 1, priority=10**6) for n in range(1000 * scale))
     yield from (ask("a", f"low{n}", 1) for n in range(7000 * scale))
-    yield from (ask("b", f"b{n}", 8, n * hard, at=2) for n in range(200 * scale))
+    yield from (preemptor(n) | {"at": 2} for n in range(200 * scale))
+    yield tick(33)
+
+
+def futile_preemption(scale, hard):
+    return futile_round(scale, lambda n: ask("b", f"b{n}", 8, n * hard))
+
+
+def futile_priorities(scale, hard):
+    return futile_round(scale, lambda n: ask("b", f"b{n}", 8, priority=n * hard))
+
+
+def futile_queues(scale, hard):
+    leaves = [f"b{n}" for n in range(200 * scale if hard else 1)]
+    return futile_round(scale, lambda n: ask(leaves[n * hard], f"b{n}", 8), leaves)
+
+
+def futile_surpluses(scale, hard):
+    """Each node belongs to a queue that can spare half of it, and 200 queues want a whole one."""
+    count = 200 * scale
+    giving = [queue(f"a{n}", guaranteed=36) for n in range(count)]
+    asking = [queue(f"b{n}", guaranteed=400) for n in range(200)]
+    yield from (configure(*giving, *asking), *nodes(5 * count, 8))
+    yield from (app(each["name"], f"root.{each['name']}") for each in giving + asking)
+    yield from (ask(f"a{n // 40}", f"a{n}", 1, node=f"n{n // 8}") for n in range(40 * count))
+    yield from (ask(f"b{n * hard}", f"b{n}", 8, at=2) for n in range(200))
     yield tick(33)
 
 
@@ -115,6 +141,9 @@ def quota_preemption(scale, hard):
 
 CASES = (
     futile_preemption,
+    futile_priorities,
+    futile_queues,
+    futile_surpluses,
     preempting_sizes,
     preempting_priorities,
     preempting_replicas,

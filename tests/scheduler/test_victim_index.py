@@ -5,6 +5,7 @@ from collections import Counter
 from random import Random
 
 from hoofprint.domain.commands import parse_command
+from hoofprint.domain.events import AttemptsStarted, VictimMarked
 from hoofprint.domain.time import SECOND
 from hoofprint.projections.state import INITIAL
 from hoofprint.scheduler.cache.attribute_index import AttributeIndex
@@ -163,3 +164,23 @@ def test_a_node_is_weighed_again_when_its_queue_gains_a_surplus_elsewhere():
 def test_a_node_is_weighed_again_when_the_asks_budget_grows():
     first = running("c1", "c", "n1", 2) + running("c2", "c", "n2", 1) + running("b1", "b", "n3", 1)
     assert list(nodes_planned(first, [{"op": "remove_node", "node": "n3"}])) == ["n2", "n1"]
+
+
+def test_failures_of_fenced_queues_do_not_stand_for_one_that_reaches_further():
+    promised = {"resources": {"guaranteed": {"vcore": 1}}}
+    fenced = promised | {"properties": {"preemption.policy": "fence"}}
+    leaves = {"a": {}, "b": fenced, "c": fenced, "d": promised}
+    queues = [{"name": name, **more} for name, more in leaves.items()]
+    root = {"name": "root", "submitacl": "*", "queues": queues}
+    history = sending.at(
+        0,
+        {"op": "configure", "config": json.dumps({"partitions": [{"queues": [root]}]})},
+        *(app(name, f"root.{name}") for name in leaves),
+        *running("a1", "a", "n1", 1),
+        *(sending.ask(name, f"{name}1", 1) for name in "bcd"),
+    )
+    scheduler = Scheduler(INITIAL)
+    scheduler.decide(map(parse_command, history), 0, "test")
+    events = [event for batch in scheduler.advance(30 * SECOND) for event in batch]
+    tried = [e.key for e in events if isinstance(e, AttemptsStarted | VictimMarked)]
+    assert tried == ["b1", "c1", "a1"]

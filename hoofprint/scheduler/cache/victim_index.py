@@ -8,12 +8,13 @@ from heapq import merge
 from hoofprint.domain import events as ev
 from hoofprint.domain.resources import largest_of
 from hoofprint.projections.state import Cluster
+from hoofprint.projections.workload import Ask
 from hoofprint.scheduler.cache.attribute_index import AttributeIndex
 from hoofprint.scheduler.cache.node_ranking import TOO_MANY, NodeRanking, Room
 from hoofprint.scheduler.cache.sorted_list import unsort
 from hoofprint.scheduler.domains import Topology
 from hoofprint.scheduler.filters import node_key
-from hoofprint.scheduler.preemption.candidates import Candidate, VictimRank, victim_rank
+from hoofprint.scheduler.preemption.candidates import Candidate, Candidates, VictimRank, victim_rank
 from hoofprint.scheduler.preemption.guarantee import VictimSearch
 from hoofprint.scheduler.preemption.planner import Clearance, Planner, plain_cost
 from hoofprint.scheduler.preemption.victims import may_be_victim, settled_room
@@ -54,6 +55,12 @@ class VictimIndex(VictimSearch):
 
     def candidates_in_order(self, planner: Planner) -> Iterator[Candidate]:
         yield from merge(*self._candidates_by_leaf(planner), key=lambda c: victim_rank(c.ask))
+
+    def candidates_key(self, cluster: Cluster, ask: Ask) -> Hashable:
+        self._read(cluster)
+        candidates = Candidates(cluster, ask)
+        reached = frozenset(group for group in self._ordered if candidates.reaches(*group))
+        return reached, frozenset(ask.resources)
 
     def cheapest_node(self, planner: Planner) -> Clearance | None:
         ask = planner.ask

@@ -20,7 +20,13 @@ from hoofprint.scheduler.limits import (
 )
 from hoofprint.scheduler.ordering import oldest_first
 from hoofprint.scheduler.preemption.candidates import Candidates
-from hoofprint.scheduler.preemption.guarantee import Plan, VictimSearch, most_room, plan_preemption
+from hoofprint.scheduler.preemption.guarantee import (
+    Plan,
+    VictimSearch,
+    exceeds_own_guarantee,
+    most_room,
+    plan_preemption,
+)
 from hoofprint.scheduler.preemption.planner import guarantors
 from hoofprint.scheduler.preemption.victims import mark_for_ask
 from hoofprint.scheduler.transaction import PartitionTransaction
@@ -81,22 +87,27 @@ def fails_again(txn: PartitionTransaction, ask: Ask, search: VictimSearch) -> bo
 def _plan(txn: PartitionTransaction, ask: Ask, search: VictimSearch) -> Plan | None:
     hopeless, leaf = txn.hopeless.as_of(txn.batch.seq), txn.cluster.apps[ask.app].queue
     kind = leaf, shape_of(ask), ask.priority, ask.reservation  # all that a plan depends on
-    if kind not in hopeless and _is_within_reach(txn, ask):
+    if kind not in hopeless and _is_within_reach(txn, ask, search):
         if isinstance(plan := plan_preemption(txn.cluster, ask, txn.now, search), Plan):
             return plan
         hopeless[kind] = True
         if plan in ("no_node", "no_candidates"):  # these may have taken a look at every node
-            txn.reach.as_of(txn.batch.seq).setdefault(Candidates(txn.cluster, ask).outlook, None)
+            txn.reach.as_of(txn.batch.seq).setdefault(search.candidates_key(txn.cluster, ask), None)
     return None
 
 
-def _is_within_reach(txn: PartitionTransaction, ask: Ask) -> bool:
-    """After one such ask has searched in vain, those of other sizes need no search of their own."""
-    reach = txn.reach.as_of(txn.batch.seq)
-    if not reach or (outlook := Candidates(txn.cluster, ask).outlook) not in reach:
+def _is_within_reach(txn: PartitionTransaction, ask: Ask, search: VictimSearch) -> bool:
+    """After one ask has searched in vain, others with its candidates may need no search."""
+    cluster, reach = txn.cluster, txn.reach.as_of(txn.batch.seq)
+    if not reach or exceeds_own_guarantee(cluster, ask):
         return True
-    if (rooms := reach[outlook]) is None:
-        rooms = reach[outlook] = most_room(txn.cluster, ask)
+    outlook = Candidates(cluster, ask).outlook  # quicker to find than the key, but shared by fewer
+    if (rooms := reach.get(outlook)) is None:
+        if (key := search.candidates_key(cluster, ask)) not in reach:
+            return True
+        if (rooms := reach[key]) is None:
+            rooms = most_room(cluster, ask)
+        reach[outlook] = reach[key] = rooms
     return any(fits(ask.resources, room) for room in rooms)
 
 

@@ -1,6 +1,6 @@
 """Planning a preemption between queues."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Literal, NamedTuple
 
 from hoofprint.domain.resources import Resources, add
@@ -48,6 +48,10 @@ class VictimSearch:
     def candidates_in_order(self, planner: Planner) -> Iterator[Candidate]:
         yield from in_order(planner.candidates)
 
+    def candidates_key(self, cluster: Cluster, ask: Ask) -> Hashable:
+        """In one state, asks with the same key have the same candidates."""
+        return Candidates(cluster, ask).outlook
+
 
 FULL_SEARCH = VictimSearch()
 
@@ -56,10 +60,14 @@ def plan_preemption(
     cluster: Cluster, ask: Ask, now: int, search: VictimSearch = FULL_SEARCH
 ) -> Plan | Failure:
     """What an attempt would do now, or why it would fail."""
-    leaf = cluster.queues[cluster.apps[ask.app].queue]
-    if not affords(leaf, ask.resources, unmarked_usage(leaf)):  # as most attempts do
+    if exceeds_own_guarantee(cluster, ask):  # as most attempts do
         return "over_guarantee"
     return _plan(Planner(cluster, ask, now), search)
+
+
+def exceeds_own_guarantee(cluster: Cluster, ask: Ask) -> bool:
+    leaf = cluster.queues[cluster.apps[ask.app].queue]
+    return not affords(leaf, ask.resources, unmarked_usage(leaf))
 
 
 def rehearse_preemption(cluster: Cluster, ask: Ask, now: int) -> Rehearsal:
