@@ -4,14 +4,18 @@ import json
 from collections import Counter
 from random import Random
 
+import pytest
+
 from hoofprint.domain.commands import parse_command
 from hoofprint.domain.events import AttemptsStarted, VictimMarked
+from hoofprint.domain.resources import fits
 from hoofprint.domain.time import SECOND
 from hoofprint.projections.state import INITIAL
 from hoofprint.scheduler.cache.attribute_index import AttributeIndex
 from hoofprint.scheduler.cache.victim_index import VictimIndex
 from hoofprint.scheduler.domains import Topology
-from hoofprint.scheduler.preemption.guarantee import Plan, plan_preemption
+from hoofprint.scheduler.preemption.candidates import Donor
+from hoofprint.scheduler.preemption.guarantee import Plan, most_room, plan_preemption
 from hoofprint.scheduler.scheduler import Scheduler
 from tests import sending
 from tests.scheduler.test_naive import HISTORIES, assert_same_events, take_every_short_cut
@@ -129,11 +133,37 @@ def test_each_waiting_ask_gets_the_same_plan():
     assert outcomes.keys() >= {1, 2, 3, "no_node", "over_guarantee"}
 
 
+def test_no_plan_makes_more_room_than_the_bound():
+    planned = 0
+    for seed in range(HISTORIES // 3):
+        for _, _, cluster, now in contend(seed, steps=30, filters=False):
+            for waiting in (each for each in cluster.asks.values() if each.state == "pending"):
+                if isinstance(plan_preemption(cluster, waiting, now), Plan):
+                    planned += 1
+                    assert any(fits(waiting.resources, r) for r in most_room(cluster, waiting))
+    assert planned > 50
+
+
 def test_contention_leads_to_the_same_events(monkeypatch):
     take_every_short_cut(monkeypatch)
     for seed in range(HISTORIES // 13):
         batches = contend(seed, steps=40, filters=seed % 3 > 0)
         assert_same_events([command for batch, *_ in batches for command in batch])
+
+
+@pytest.mark.parametrize(
+    ("guaranteed", "most"),
+    [
+        ({}, {"vcore": 6, "memory": 9}),
+        ({"vcore": 6}, {"vcore": 0, "memory": 0}),
+        ({"vcore": 4}, {"vcore": 3, "memory": 4}),  # one victim
+        ({"vcore": 4, "memory": 4}, {"vcore": 5, "memory": 7}),  # two, for their memory
+    ],
+)
+def test_a_surplus_limits_the_number_of_victims(guaranteed, most):
+    amounts = [{"vcore": 1, "memory": 4}, {"vcore": 2, "memory": 3}, {"vcore": 3, "memory": 2}]
+    donor = Donor("root.a", {kind: ("root.a", amount) for kind, amount in guaranteed.items()})
+    assert donor.most_spared({"root.a": {"vcore": 6, "memory": 9}}, amounts) == most
 
 
 def running(key, leaf, name, cores):

@@ -58,9 +58,7 @@ class VictimIndex(VictimSearch):
 
     def candidates_key(self, cluster: Cluster, ask: Ask) -> Hashable:
         self._read(cluster)
-        candidates = Candidates(cluster, ask)
-        reached = frozenset(group for group in self._ordered if candidates.reaches(*group))
-        return reached, frozenset(ask.resources)
+        return Candidates(cluster, ask).key_among(self._ordered)
 
     def cheapest_node(self, planner: Planner) -> Clearance | None:
         ask = planner.ask

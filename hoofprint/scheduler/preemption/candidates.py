@@ -1,9 +1,11 @@
 """Whom an ask may preempt to reach its guarantee."""
 
 from collections.abc import Hashable, Iterable, Iterator
+from heapq import nlargest
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
-from hoofprint.domain.resources import Resources, add, exceeds, subtract, tightest
+from hoofprint.domain.resources import Resources, add, exceeds, subtract, tightest, total_of
 from hoofprint.domain.settings import ROOT, lineage
 from hoofprint.projections.nodes import Node
 from hoofprint.projections.queues import Queue, Queues
@@ -70,6 +72,18 @@ class Donor(NamedTuple):
         surplus = self.surplus(usage)
         return any(surplus.get(kind, 0) >= n for kind, n in amount.items() if kind in wanted)
 
+    def most_spared(self, usage: Usage, amounts: list[Resources]) -> Resources:
+        """An upper bound on what it can spare of these, whichever are taken.
+
+        The victims must together fit its surplus of some type, and that limits their number.
+        """
+        counts = [
+            sum(total <= surplus for total in accumulate(sorted(a.get(kind, 0) for a in amounts)))
+            for kind, surplus in self.surplus(usage).items()
+        ]
+        count = max(counts, default=len(amounts))
+        return {k: sum(nlargest(count, (a.get(k, 0) for a in amounts))) for k in total_of(amounts)}
+
 
 class Candidate(NamedTuple):
     ask: Ask
@@ -101,6 +115,15 @@ class Candidates:
     def outlook(self) -> Hashable:
         """Asks with the same one have the same candidates."""
         return self._leaf, self._ask.priority, tuple(self._ask.resources), self.boundary
+
+    def key_among(self, groups: Iterable[tuple[str, int]]) -> Hashable:
+        """As `outlook`, given the leaf and priority of every possible victim."""
+        reached = frozenset(
+            (leaf, priority, *terms[0].guarantees.items())
+            for leaf, priority in groups
+            if not isinstance(terms := self._terms_of(leaf), str) and priority <= terms[1]
+        )
+        return reached, frozenset(self._ask.resources)
 
     def __iter__(self) -> Iterator[Candidate]:
         return self.under(self.boundary)

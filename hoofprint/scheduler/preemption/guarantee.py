@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from hoofprint.domain.resources import Resources, add
 from hoofprint.projections.state import Cluster
 from hoofprint.projections.workload import Ask
-from hoofprint.scheduler.preemption.candidates import Candidate, Candidates, in_order
+from hoofprint.scheduler.preemption.candidates import Candidate, Candidates, Donor, Usage, in_order
 from hoofprint.scheduler.preemption.planner import (
     Clearance,
     Planner,
@@ -49,7 +49,7 @@ class VictimSearch:
         yield from in_order(planner.candidates)
 
     def candidates_key(self, cluster: Cluster, ask: Ask) -> Hashable:
-        """In one state, asks with the same key have the same candidates."""
+        """In one state, asks with the same key have the same candidates, on the same terms."""
         return Candidates(cluster, ask).outlook
 
 
@@ -97,10 +97,13 @@ def _plan(planner: Planner, search: VictimSearch) -> Plan | Failure:
 
 
 def most_room(cluster: Cluster, ask: Ask) -> list[Resources]:
-    """The room of each node if all the ask's candidates left it. Empty if it has no candidate."""
+    """The most that the ask's candidates could leave on each node. Empty if it has none."""
+    shares: dict[tuple[str | None, str], tuple[Donor, list[Resources]]] = {}
+    for victim, donor in Candidates(cluster, ask):
+        shares.setdefault((victim.node, donor.path), (donor, []))[1].append(victim.resources)
     freed: dict[str | None, Resources] = {}
-    for victim, _ in Candidates(cluster, ask):
-        freed[victim.node] = add(freed.get(victim.node, {}), victim.resources)
+    for (name, _), (donor, amounts) in shares.items():
+        freed[name] = add(freed.get(name, {}), donor.most_spared(Usage(cluster), amounts))
     nodes = cluster.nodes.values() if freed else ()
     rooms = (add(settled_room(cluster, node), freed.get(node.name, {})) for node in nodes)
     return list({frozenset(room.items()): room for room in rooms}.values())
