@@ -12,7 +12,7 @@ from hoofprint.accounting.meter import Consumption, Meter
 from hoofprint.accounting.results import Causes, Results
 from hoofprint.domain import events as ev
 from hoofprint.domain.lifecycle import ENDED, JobResult
-from hoofprint.domain.resources import Resources, add, canonical
+from hoofprint.domain.resources import Resources, add, canonical, largest_of
 from hoofprint.domain.time import to_datetime
 from hoofprint.output.documents import datetime_or_none, in_seconds, unit_seconds
 from hoofprint.projections.state import Gap
@@ -128,10 +128,8 @@ class _LiveJob:
 
     def hold(self, change: Resources, times: int, now: int) -> None:
         self.count_up_to(now)
-        self.held, peak = add(self.held, change, times), self.job.peak
-        for kind, amount in self.held.items():
-            if amount > peak.get(kind, 0):
-                peak[kind] = amount
+        self.held = add(self.held, change, times)
+        self.job.peak = largest_of([self.job.peak, self.held])
 
     def count_up_to(self, now: int) -> None:
         if self.held:

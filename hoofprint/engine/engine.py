@@ -136,12 +136,9 @@ class Engine:
 
     def stage_batch(self, commands: list[Command], now: int) -> list[Event]:
         """As `stage`, for one batch that hoofprint made itself: no ids, and no deadline is due."""
-        try:
+        with self._all_or_nothing():
             events, _ = self._scheduler.decide(commands, now, self._actor)
             self._hold(events)
-        except BaseException:
-            self._forget_staged()
-            raise
         return events
 
     def stage_deadlines(self, to: int) -> Iterator[Staged]:

@@ -24,6 +24,11 @@ from tests.sending import app
 LEAVES = "root.a", "root.b", "root.team.c", "root.team.d", "root.team.e"
 
 
+def with_queues(queues):
+    root = {"name": "root", "submitacl": "*", "queues": queues}
+    return {"op": "configure", "config": json.dumps({"partitions": [{"queues": [root]}]})}
+
+
 def configure(random):
     def queue(name, guarantees, maximum=None, **more):
         bounds = {"guaranteed": random.choice(guarantees), "max": maximum}
@@ -36,8 +41,7 @@ def configure(random):
         queue("b", [12, 60], properties={"preemption.delay": "3h"}),
         queue("team", [18, 24, 36], random.choice([None, 36]), queues=team),
     ]
-    root = {"name": "root", "submitacl": "*", "queues": queues}
-    return {"op": "configure", "config": json.dumps({"partitions": [{"queues": [root]}]})}
+    return with_queues(queues)
 
 
 def node(random, op="add_node"):
@@ -175,8 +179,7 @@ def nodes_planned(*batches):
     """After each batch, the node that one index finds for a core of `root.b`."""
     guarantees = {"a": {"vcore": 1}, "b": {"vcore": 2}, "c": {}}
     queues = [{"name": name, "resources": {"guaranteed": g}} for name, g in guarantees.items()]
-    root = {"name": "root", "submitacl": "*", "queues": queues}
-    start = [{"op": "configure", "config": json.dumps({"partitions": [{"queues": [root]}]})}]
+    start = [with_queues(queues)]
     start += [app(name, f"root.{name}") for name in guarantees]
     scheduler, index = Scheduler(INITIAL), VictimIndex(AttributeIndex(), Topology())
     for batch in [[*start, *batches[0], sending.ask("b", "waits", 1)], *batches[1:]]:
@@ -201,10 +204,9 @@ def test_failures_of_fenced_queues_do_not_stand_for_one_that_reaches_further():
     fenced = promised | {"properties": {"preemption.policy": "fence"}}
     leaves = {"a": {}, "b": fenced, "c": fenced, "d": promised}
     queues = [{"name": name, **more} for name, more in leaves.items()]
-    root = {"name": "root", "submitacl": "*", "queues": queues}
     history = sending.at(
         0,
-        {"op": "configure", "config": json.dumps({"partitions": [{"queues": [root]}]})},
+        with_queues(queues),
         *(app(name, f"root.{name}") for name in leaves),
         *running("a1", "a", "n1", 1),
         *(sending.ask(name, f"{name}1", 1) for name in "bcd"),

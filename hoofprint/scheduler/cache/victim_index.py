@@ -112,7 +112,7 @@ class VictimIndex(VictimSearch):
         self._read(planner.cluster)
         asks, candidates = planner.cluster.asks, planner.candidates
         for (leaf, priority), ranks in self._ordered.items():
-            if candidates.reaches(leaf, priority):
+            if candidates.donor_at(leaf, priority):
                 yield candidates.among(leaf, (asks[key] for *_, key in ranks))
 
     def _read(self, cluster: Cluster) -> None:

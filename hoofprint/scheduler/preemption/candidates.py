@@ -119,9 +119,9 @@ class Candidates:
     def key_among(self, groups: Iterable[tuple[str, int]]) -> Hashable:
         """As `outlook`, given the leaf and priority of every possible victim."""
         reached = frozenset(
-            (leaf, priority, *terms[0].guarantees.items())
+            (leaf, priority, *donor.guarantees.items())
             for leaf, priority in groups
-            if not isinstance(terms := self._terms_of(leaf), str) and priority <= terms[1]
+            if (donor := self.donor_at(leaf, priority))
         )
         return reached, frozenset(self._ask.resources)
 
@@ -134,9 +134,12 @@ class Candidates:
             if not isinstance(self._terms_of(queue.path), str):
                 yield from self.among(queue.path, possible_victims(self._cluster, queue))
 
-    def reaches(self, leaf: str, priority: int) -> bool:
-        """Whether an allocation of this leaf and priority may be one."""
-        return not isinstance(terms := self._terms_of(leaf), str) and priority <= terms[1]
+    def donor_at(self, leaf: str, priority: int) -> Donor | None:
+        """None unless an allocation of this leaf and priority may be a candidate."""
+        if isinstance(terms := self._terms_of(leaf), str):
+            return None
+        donor, highest = terms
+        return donor if priority <= highest else None
 
     def among(self, leaf: str, allocations: Iterable[Ask]) -> Iterator[Candidate]:
         judged = (self._judge(ask, leaf) for ask in allocations)

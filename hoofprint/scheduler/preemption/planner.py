@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from hoofprint.domain.resources import Resources, add, fits, total_of, within
+from hoofprint.domain.resources import Resources, add, fits, subtract, total_of, within
 from hoofprint.domain.settings import lineage
 from hoofprint.domain.time import HOUR, SECOND
 from hoofprint.projections.nodes import Node
@@ -81,7 +81,7 @@ class Planner:
             while not affords(queue, self.ask.resources, used):
                 if (candidate := next(candidates, None)) is None:
                     return False
-                used = add(used, candidate.ask.resources, -1)
+                used = subtract(used, candidate.ask.resources)
         return True
 
     def cheapest_of(self, names: Iterable[str]) -> Clearance | None:
